@@ -1,0 +1,1 @@
+"""What to change: searches and comparisons built on the questions."""

@@ -1,0 +1,38 @@
+"""Names for the arrays that are passed around."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+# Of any width: the simulators pick the narrowest that holds their numbers.
+Ints: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def signed_type(largest: int) -> np.dtype[Any]:
+    """The narrowest signed integer that holds `-largest` to `largest`."""
+    return np.min_scalar_type(-int(largest) - 1)
+
+
+def as_numbers(flags: Flags) -> Ints:
+    """Flags as 0 and 1 without a copy, since arithmetic on booleans pays for a cast."""
+    return flags.view(np.int8)
+
+
+def dense_ranks(keys: list[Ints]) -> Ints:
+    """Number the entries from 0 in order of the first key, then the second, and so on."""
+    ranks = np.zeros(keys[0].size, np.int64)
+    for key in keys:
+        places = _closed_up(key.ravel())
+        ranks = _closed_up(ranks * (places.max() + 1) + places)
+    return ranks.reshape(keys[0].shape)
+
+
+def _closed_up(numbers: Ints) -> Ints:
+    shifted = numbers - numbers.min()
+    if shifted.max() > 8 * numbers.size:
+        return np.unique(shifted, return_inverse=True)[1]
+    return np.cumsum(np.bincount(shifted) > 0)[shifted] - 1

@@ -1,0 +1,48 @@
+"""The one error that users see, and help with misspelt names."""
+
+import difflib
+import logging
+from collections.abc import Iterable, Sequence
+
+notice = logging.getLogger("rollunder").warning
+
+
+class RollunderError(ValueError):
+    """Bad input. The message says what is wrong, where, and what to do."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is not a known `kind`, and suggest the nearest one."""
+    choices = {choice.casefold(): choice for choice in known}
+    message = f"Unknown {kind} {quoted(name)}."
+    if not choices:
+        return f"{message} There are none to choose from."
+    typed = str(name).casefold()[:100]
+    near = difflib.get_close_matches(typed, choices, n=1, cutoff=0.5)
+    if near:
+        return f'{message} Did you mean "{choices[near[0]]}"?'
+    listed = ", ".join(list(choices.values())[:25])
+    return f"{message} Choose from: {listed}{', ...' if len(choices) > 25 else '.'}"
+
+
+def choose(kind: str, name: object, known: Iterable[str]) -> str:
+    """Return the known spelling of `name`, whatever its letter case."""
+    choices = list(known)
+    if name in choices:
+        return str(name)
+    for choice in choices:
+        if choice.casefold() == str(name).strip().casefold():
+            return choice
+    raise RollunderError(unknown(kind, name, choices))
+
+
+def quoted(text: object) -> str:
+    """Quote what a user typed, cut short if it would flood the message."""
+    typed = str(text)
+    return f'"{typed}"' if len(typed) <= 80 else f'"{typed[:77]}..."'
+
+
+def refuse_all(problems: Sequence[str]) -> None:
+    """Raise every problem in one go, so that a file needs only one round of mending."""
+    if problems:
+        raise RollunderError("\n".join(dict.fromkeys(problems)))

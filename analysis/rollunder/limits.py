@@ -1,0 +1,29 @@
+"""The stated limits. Input past one of them is refused before any work is done."""
+
+from rollunder.errors import RollunderError
+
+CHARACTERS = 10_000
+ROSTER_BYTES = 20 * 2**20
+UNPACKED_BYTES = 64 * 2**20
+ROSTER_CELLS = 3_000_000
+COMBATANTS = 200
+VALUE = 10_000
+DICE = 1_000
+SIDES = 1_000
+FORMULA_LENGTH = 1_000
+NESTING = 50
+ROWS = 5_000_000
+TRIALS = 10**12
+ROUNDS = 1_000
+RULE_FILE_BYTES = 256 * 2**10
+# Derived values, targets and damage are worked out from values, so they get more room.
+WORKED_OUT = 10**9
+
+
+def at_most(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise RollunderError(f"Too many {what}: {amount:,}. The limit is {limit:,}.")
+
+
+def rows(count: int) -> None:
+    at_most(count, ROWS, "rows in the result")

@@ -1,0 +1,1 @@
+"""A chart for each question, in one style."""

@@ -1,0 +1,1 @@
+"""What the dice do: each question has an exact form and a simulator."""

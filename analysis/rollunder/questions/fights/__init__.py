@@ -1,0 +1,1 @@
+"""One fight engine and the exact duel, both driven by the rule file."""

@@ -1,0 +1,1 @@
+"""Studies, their findings, and the report that the notebooks make."""

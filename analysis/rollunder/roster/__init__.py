@@ -1,0 +1,1 @@
+"""Characters, read from the spreadsheets that designers keep."""

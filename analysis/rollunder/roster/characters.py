@@ -1,0 +1,132 @@
+"""Characters, and the roster that holds them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from rollunder import limits, typed
+from rollunder.errors import RollunderError, quoted, refuse_all, unknown
+from rollunder.roster.cells import tidy
+from rollunder.roster.headers import Layout
+from rollunder.rulebook.notation import Dice
+from rollunder.rulebook.rules import Rules
+from rollunder.rulebook.schema import Weapon
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a character's cells are, for messages and for writing changes back."""
+
+    layout: Layout
+    row: int
+    columns: Mapping[str, int]
+    labels: list[str]
+
+    def cell(self, column: int) -> str:
+        label = self.labels[column] if column < len(self.labels) else ""
+        source = self.layout.sheet.label
+        if self.layout.across:
+            return f"{source}, row {column + 1} ({label}), column {_letters(self.row)}"
+        return f"{source}, row {self.row + 1}, column {label or _letters(column)}"
+
+
+def _letters(column: int) -> str:
+    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    name: str
+    # Statistics, armour and the like. An empty cell has no entry.
+    numbers: Mapping[str, int]
+    origin: Origin
+    dice: Mapping[str, Dice] = field(default_factory=dict)
+    weapons: Mapping[str, str] = field(default_factory=dict)
+
+    def changed(self, numbers: Mapping[str, int]) -> "Character":
+        return replace(self, numbers={**self.numbers, **numbers})
+
+    def lacks(self, key: str) -> str:
+        """Why this character has no number for `key`."""
+        if key not in self.origin.columns:
+            return f"{self.origin.layout.sheet.label} has no column {key}, which this question needs."
+        place = self.origin.cell(self.origin.columns[key])
+        if key in self.dice:
+            return f"{place}: {quoted(self.dice[key])} is dice, which only `population` rolls."
+        return f"{place}: the cell is empty, so {self.name} has no {key}."
+
+    def weapon(self, slot: str, rules: Rules) -> Weapon | None:
+        if slot not in self.weapons:
+            return None
+        try:
+            return rules.weapon(self.weapons[slot])
+        except RollunderError as error:
+            column = self.origin.columns.get(slot)
+            place = self.name if column is None else self.origin.cell(column)
+            raise RollunderError(f"{place}: {error}") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """Characters under one rule set. Get one from `load_roster`."""
+
+    rules: Rules
+    characters: tuple[Character, ...]
+    layout: Layout
+    skills: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Roster of {len(self)} under {self.rules.name}>"
+
+    def __iter__(self) -> Iterator[Character]:
+        return iter(self.characters)
+
+    def __len__(self) -> int:
+        return len(self.characters)
+
+    @property
+    def names(self) -> list[str]:
+        return [character.name for character in self]
+
+    @property
+    def files(self) -> list[Path]:
+        return [*filter(None, [self.layout.sheet.path]), *self.rules.files]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Character]:
+        return {character.name.casefold(): character for character in self}
+
+    def find(self, name: object) -> Character | None:
+        return self._by_name.get(tidy(str(name)).casefold())
+
+    def __getitem__(self, name: object) -> Character:
+        if character := self.find(name):
+            return character
+        raise RollunderError(f"{self.layout.sheet.label}: {unknown('character', name, self.names)}")
+
+    def only(self, characters: Iterable[Character]) -> "Roster":
+        return replace(self, characters=tuple(characters))
+
+    def side(self, names: str | Iterable[str]) -> list[Character]:
+        """The fighters of `"Guardsman*3,Inquisitor"`, or of a list of such entries."""
+        fighters: list[Character] = []
+        for text in typed.names(names):
+            pieces = text.split(",")
+            limits.at_most(len(pieces), 5 * limits.COMBATANTS, "names on a side")
+            while pieces:
+                # A name may itself hold commas, so the longest reading is tried first.
+                readings = (",".join(pieces[:n]) for n in range(min(len(pieces), 5), 1, -1))
+                entry = next((text for text in readings if self.find(self._split(text)[0])), pieces[0])
+                del pieces[: entry.count(",") + 1]
+                name, count = self._split(entry)
+                if name.strip():
+                    fighters += [self[name]] * typed.whole(count, "number of combatants", 1, limits.COMBATANTS)
+        refuse_all([] if fighters else ['A side needs a fighter, as "Guardsman*3,Inquisitor".'])
+        return fighters
+
+    def _split(self, entry: str) -> tuple[str, str]:
+        match = None if self.find(entry) else re.fullmatch(r"(.+)\*([^*]+)", entry)
+        return (match[1], match[2]) if match else (entry, "1")

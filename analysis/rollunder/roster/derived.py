@@ -1,0 +1,88 @@
+"""Works out derived values, for one character or for many at once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rollunder.arrays import Flags, Ints
+from rollunder.errors import RollunderError, refuse_all
+from rollunder.roster.characters import Character
+from rollunder.rulebook.formula import Formula
+from rollunder.rulebook.rules import Rules
+
+
+class Profile(dict[str, int]):
+    """One character's values by the names that formulas use, each worked out when first read."""
+
+    def __init__(self, character: Character, rules: Rules) -> None:
+        super().__init__(character.numbers)
+        self.character, self.rules = character, rules
+
+    def __missing__(self, name: str) -> int:
+        settings = self.rules.settings
+        key = self.rules.character_names.get(name, name)
+        if key != name:
+            value = self[key]
+        elif key in settings.derived:
+            # Inputs first and in order, so that a long chain of values does not recurse.
+            for needed in self.rules.steps_to(key):
+                self[needed] = settings.derived[needed].number(self)
+            value = self[key]
+        elif (default := _default(self.rules, key)) is not None and key not in self.character.dice:
+            value = default
+        else:
+            raise RollunderError(self.character.lacks(key))
+        self[name] = value
+        return value
+
+
+def _default(rules: Rules, key: str) -> int | None:
+    column = rules.settings.columns.get(key)
+    return column.default if column else None
+
+
+def missing(character: Character, rules: Rules, names: Iterable[str]) -> list[str]:
+    """A message for each cell that `names` need and that holds no number."""
+    return [
+        character.lacks(key)
+        for key in rules.inputs(names)
+        if key not in character.numbers and (key in character.dice or _default(rules, key) is None)
+    ]
+
+
+class Columns:
+    """Every value of many characters, with `known` false wherever a cell that it needs is empty."""
+
+    def __init__(self, rules: Rules, given: Mapping[str, Ints], known: Mapping[str, Flags]) -> None:
+        self.rules, self.values, self.known = rules, dict(given), dict(known)
+        self.size = len(next(iter(given.values())))
+        for name in rules.derived_order:
+            self.values[name], self.known[name] = self.work_out(rules.settings.derived[name])
+
+    @staticmethod
+    def of(characters: Sequence[Character], rules: Rules, extra: Iterable[str] = ()) -> "Columns":
+        given, known = {}, {}
+        for key in (*rules.settings.statistics, *rules.settings.columns, *extra):
+            default = _default(rules, key)
+            cells = [c.numbers.get(key, None if key in c.dice else default) for c in characters]
+            given[key] = np.array([cell or 0 for cell in cells], np.int64)
+            known[key] = np.array([cell is not None for cell in cells])
+        return Columns(rules, given, known)
+
+    def work_out(self, formula: Formula) -> tuple[Ints, Flags]:
+        scope, known = self.scope_for(formula)
+        return np.broadcast_to(formula.whole(scope, known), known.shape), known
+
+    def scope_for(self, formula: Formula) -> tuple[dict[str, Any], Flags]:
+        keys = {name: self.rules.character_names[name] for name in formula.names}
+        known = np.ones(self.size, bool)
+        for key in keys.values():
+            known &= self.known[key]
+        return {name: self.values[key] for name, key in keys.items()}, known
+
+
+def require(characters: Iterable[Character], rules: Rules, names: Iterable[str]) -> None:
+    """Refuse a question that needs empty cells, naming all of them."""
+    needed = list(names)
+    refuse_all([message for character in characters for message in missing(character, rules, needed)])

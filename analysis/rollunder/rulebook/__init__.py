@@ -1,0 +1,1 @@
+"""Rule files, their formulas and dice notation."""

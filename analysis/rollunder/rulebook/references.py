@@ -1,0 +1,128 @@
+"""Checks that every name in a rule file refers to something."""
+
+import graphlib
+import keyword
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from pydantic import BaseModel
+
+from rollunder.errors import RollunderError, quoted, refuse_all, unknown
+from rollunder.rulebook.documents import dotted
+from rollunder.rulebook.formula import Formula
+from rollunder.rulebook.schema import Settings
+from rollunder.rulebook.syntax import TRUTHS
+
+FOE = "foe_"
+_ROLL = ("value", "modified", "target", "roll", "tens", "units", "double", "swapped")
+_ROLLED = (*_ROLL, "passed", "margin", "level")
+_WEAPON = ("weapon_modifier", "weapon_minimum", "weapon_ranged", "parry")
+_BLOW = ("dice", "bonus", "armour")
+
+
+def formulas(node: object, path: tuple[int | str, ...] = ()) -> Iterator[tuple[str, Formula]]:
+    """Every formula under `node`, with its key."""
+    if isinstance(node, Formula):
+        yield dotted(path), node
+    elif isinstance(node, BaseModel | dict):
+        for name, child in dict(node).items():
+            yield from formulas(child, (*path, name))
+    elif isinstance(node, list):
+        for number, child in enumerate(node):
+            yield from formulas(child, (*path, number))
+
+
+def character_names(settings: Settings) -> dict[str, str]:
+    """Every name by which a formula can read a character, and the value that it means."""
+    names = {
+        alias: name
+        for name, statistic in settings.statistics.items()
+        for alias in statistic.aliases
+        if alias.isidentifier()
+    }
+    return names | {name: name for name in (*settings.statistics, *settings.columns, *settings.derived)}
+
+
+def derived_order(settings: Settings, source_of: Callable[[str], str]) -> list[str]:
+    """The derived values, each after those that it needs."""
+    needs = {name: rule.names & settings.derived.keys() for name, rule in settings.derived.items()}
+    try:
+        return list(graphlib.TopologicalSorter(needs).static_order())
+    except graphlib.CycleError as error:
+        circle = error.args[1]
+    key = f"derived.{circle[0]}"
+    raise RollunderError(
+        f"{source_of(key)}, {key}: these need each other in a cycle: {' -> '.join(circle)}."
+    )
+
+
+def check_references(settings: Settings, source_of: Callable[[str], str]) -> None:
+    faults = [*_unknown_names(settings), *_clashes(settings), *_dangling(settings)]
+    refuse_all([f"{source_of(key)}, {key}: {fault}" for key, fault in faults][:50])
+
+
+def _unknown_names(settings: Settings) -> Iterator[tuple[str, str]]:
+    own = tuple(character_names(settings))
+    both = (*own, *(FOE + name for name in own), *_WEAPON)
+    seen_by = {
+        "test.statistic": ("value",),
+        "test.skill": ("value",),
+        "test.modifiers": ("modifier",),
+        "test.passes": _ROLL,
+        "test.margin": (*_ROLL, "passed"),
+        "test.outcomes*": (*_ROLL, "passed", "margin"),
+        "situations.*.value": ("value",),
+        "situations.*.target": ("value", "target"),
+        "opposed.target": ("target", "other"),
+        "opposed.rank*": _ROLLED,
+        "extended.gain": (*_ROLLED, "extra"),
+        "initiative.*rank*": _ROLLED,
+        "fight.location": _ROLLED,
+        "fight.damage": (*both, *_ROLLED, *_BLOW),
+        "fight.*.modifier": both,
+        "fight.*.bonus": both,
+        "*": own,
+    }
+    for key, formula in formulas(settings):
+        known = next(names for pattern, names in seen_by.items() if fnmatchcase(key, pattern))
+        for name in sorted(formula.names.difference(known))[:3]:
+            yield key, unknown("name", name, known)
+
+
+def _clashes(settings: Settings) -> Iterator[tuple[str, str]]:
+    taken = {*TRUTHS, *_ROLLED, *_WEAPON, *_BLOW, "name"}
+    for section in ("statistics", "columns", "derived"):
+        for name in getattr(settings, section):
+            if not name.isidentifier() or keyword.iskeyword(name) or name.startswith(FOE):
+                yield f"{section}.{name}", "Formulas need a name of letters, digits and _."
+            elif name in taken:
+                yield f"{section}.{name}", f"The name {quoted(name)} already has a meaning."
+            taken.add(name)
+    outcomes = [outcome.name for outcome in settings.test.outcomes]
+    if len(set(outcomes)) < len(outcomes):
+        yield "test.outcomes", "Two outcomes have one name. Join their conditions with or."
+
+
+def _dangling(settings: Settings) -> Iterator[tuple[str, str]]:
+    def among(key: str, kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+        faults.extend((key, unknown(kind, n, known)) for n in names if n and n not in known)
+
+    faults: list[tuple[str, str]] = []
+    own = character_names(settings)
+    for name, action in settings.actions.items():
+        among(f"actions.{name}", "statistic", (action.tests, action.against), own)
+        among(f"actions.{name}", "situation", action.situations, settings.situations)
+    for name, situation in settings.situations.items():
+        among(f"situations.{name}", "statistic", situation.statistics, own)
+    for name, factor in settings.recovery.items():
+        among(f"recovery.{name}", "derived value", (name, factor), own)
+    initiative = settings.initiative
+    among("initiative.variant", "variant", [initiative.variant], initiative.variants)
+    if fight := settings.fight:
+        among("fight.charge", "situation", [fight.charge], settings.situations)
+        if fight.locations and not fight.location:
+            faults.append(("fight.location", "Hit locations need this formula, such as swapped."))
+        rolls = [roll for faces in fight.locations.values() for roll in faces]
+        if twice := sorted(roll for roll in range(101) if rolls.count(roll) > 1):
+            faults.append(("fight.locations", f"The roll {twice[0]} is in two locations."))
+    yield from faults

@@ -1,0 +1,74 @@
+"""Checks that a formula's text is in our language. The tree is only ever read, never run."""
+
+import ast
+import itertools
+import re
+import warnings
+from fractions import Fraction
+
+from rollunder import limits
+from rollunder.errors import RollunderError, quoted, unknown
+
+FUNCTIONS = ("min", "max", "abs", "floor", "ceil", "round")
+TRUTHS = {"true": 1, "false": 0}
+_GRAMMAR = "+ - * /, comparisons, and, or, not, x if c else y, " + ", ".join(FUNCTIONS)
+_ALLOWED = (
+    *(ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.UnaryOp, ast.UAdd, ast.USub, ast.Not),
+    *(ast.BoolOp, ast.And, ast.Or, ast.IfExp, ast.Name, ast.Load),
+    *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
+)
+
+
+def check_size(text: str, what: str) -> None:
+    limits.at_most(len(text), limits.FORMULA_LENGTH, f"characters in {what}")
+    depths = itertools.accumulate((letter == "(") - (letter == ")") for letter in text)
+    limits.at_most(max(depths, default=0), limits.NESTING, f"levels of nesting in {what}")
+
+
+def parse(text: str) -> tuple[ast.expr, frozenset[str]]:
+    """The tree of a formula, and the names that it reads."""
+    check_size(text, "a formula")
+    # Rulebooks write 05, which Python does not take for a number.
+    source = re.sub(r"(?<![\w.])0+(?=\d)", "", " ".join(text.split()))
+    try:
+        if "#" in source:
+            raise SyntaxError
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(source, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise RollunderError(f"{quoted(text)} is not a formula. Formulas use {_GRAMMAR}.") from None
+    names: set[str] = set()
+    waiting: list[tuple[ast.AST, int]] = [(tree, 0)]
+    while waiting:
+        node, depth = waiting.pop()
+        children = _checked_children(node, source)
+        if isinstance(node, ast.Name) and node.id not in TRUTHS:
+            names.add(node.id)
+        if children and not isinstance(node, ast.Name):
+            limits.at_most(depth, limits.NESTING, "levels of nesting in a formula")
+        # a + b + c is a list to its writer, however deep it is as a tree.
+        chain = node.left if isinstance(node, ast.BinOp) else None
+        waiting += [(child, depth + (child is not chain)) for child in children]
+    return tree, frozenset(names)
+
+
+def _checked_children(node: ast.AST, source: str) -> list[ast.AST]:
+    if isinstance(node, ast.Constant):
+        written = source.encode()[node.col_offset : node.end_col_offset].decode()
+        if not re.fullmatch(r"\d{1,15}|\d{0,9}\.\d{0,9}|True|False", written):
+            raise RollunderError(f"{quoted(written)} is not a plain number of up to 15 digits.")
+        number = Fraction(int(written == "True") if written.isalpha() else written)
+        vars(node)["number"] = number
+        return []
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
+        name = node.func.id
+        if name not in FUNCTIONS:
+            raise RollunderError(unknown("function", name, FUNCTIONS))
+        several = name in ("min", "max")
+        if not node.args or several != (len(node.args) > 1):
+            raise RollunderError(f"{name} takes {'two or more numbers' if several else 'one number'}.")
+        return list(node.args)
+    if not isinstance(node, _ALLOWED):
+        raise RollunderError(f"{quoted(source)} is not allowed. Formulas use only {_GRAMMAR}.")
+    return list(ast.iter_child_nodes(node))

@@ -1,0 +1,1 @@
+"""Random streams, blocks, workers and intervals. Nothing here knows a game."""

@@ -1,0 +1,70 @@
+"""Runs the same blocks on a Dask cluster. A block carries its tables, so workers need no files."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from typing import Any
+
+from rollunder.errors import RollunderError, quoted
+from rollunder.sampling.workers import Pending, Workers
+
+_PATIENCE_SECONDS = 4
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self.room = 3 * sum(client.nthreads().values())
+
+    def submit(self, work: Callable[[], Any], more: float) -> Pending:
+        # Dask runs a block again elsewhere if its worker dies, and the block's seed goes with it.
+        pending: Pending = self.client.submit(work, pure=False)
+        return pending
+
+
+@contextmanager
+def cluster(scheduler: Any) -> Iterator[Workers]:
+    """Use a scheduler's address, or a client that the caller keeps open."""
+    try:
+        import distributed
+    except ImportError:
+        raise RollunderError(
+            'A scheduler needs the cluster extra. In the project folder: pip install ".[cluster]"'
+        ) from None
+    with ExitStack() as stack:
+        client = scheduler
+        if isinstance(scheduler, str):
+            client = stack.enter_context(_connected(distributed.Client, scheduler))
+        elif not isinstance(scheduler, distributed.Client):
+            raise RollunderError("The scheduler must be an address or a Dask client.")
+        _check_workers(client)
+        try:
+            yield Cluster(client)
+        except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
+            raise RollunderError(f"The Dask cluster was lost before the work was done: {error}") from None
+
+
+def _connected(connect: Callable[..., Any], address: str) -> Any:
+    try:
+        return connect(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError):
+        raise RollunderError(
+            f"No Dask scheduler answered at {quoted(address)} within {_PATIENCE_SECONDS} seconds. "
+            "An address looks like tcp://127.0.0.1:8786."
+        ) from None
+
+
+def _check_workers(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+    except TimeoutError:
+        raise RollunderError("The Dask scheduler answered, but it has no workers.") from None
+    for package in ("rollunder", "numpy"):
+        for worker, theirs in client.run(version, package, on_error="return").items():
+            # A worker that has just died is Dask's to deal with.
+            if theirs != version(package) and not isinstance(theirs, OSError):
+                raise RollunderError(
+                    f"The Dask worker {worker} needs {package} {version(package)}, as here, "
+                    "or a seed would not repeat its result."
+                )

@@ -1,0 +1,121 @@
+"""Fair dice from raw random bits, in bulk. Surplus words are rejected, never wrapped round."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from rollunder.arrays import Array, Floats, Ints
+
+# Few enough words to stay in the processor's cache.
+_CHUNK = 2**18
+# Past this many classes, one bincount is quicker than a comparison for each.
+_FEW_CLASSES = 16
+
+
+def words(rng: Generator, count: int, kind: Any = np.uint16) -> Ints:
+    """`count` raw random words."""
+    size = np.dtype(kind).itemsize
+    raw: Ints = rng.bit_generator.random_raw(-(-count * size // 8))
+    return raw.view(kind)[:count]
+
+
+def _word_for(cells: int) -> tuple[Any, int]:
+    """The kind of word that picks one of `cells`, and how many words stand for each cell."""
+    return (np.uint8, 255 // cells) if cells <= 127 else (np.uint16, 65535 // cells)
+
+
+def faces(rng: Generator, sides: int, count: int) -> Ints:
+    """`count` rolls of one die, numbered from 0."""
+    kind, copies = _word_for(sides)
+    rolls = words(rng, count, kind)
+    rolls //= copies
+    surplus = np.flatnonzero(rolls >= sides)
+    if surplus.size:
+        rolls[surplus] = rng.integers(sides, size=surplus.size, dtype=kind)
+    return rolls
+
+
+def count_classes(rng: Generator, trials: int, sizes: Ints) -> Ints:
+    """Roll a die `trials` times, and count the rolls in each class of its faces.
+
+    The faces are numbered class by class, so class k is the next `sizes[k]` of them. Every trial
+    is one random word, which stands for one face.
+    """
+    kind, copies = _word_for(int(sizes.sum()))
+    edges = np.cumsum(sizes) * copies
+    below = np.zeros(len(edges), np.int64)
+    while (left := trials - int(below[-1])) > 0:
+        drawn = words(rng, min(left, _CHUNK), kind)
+        if len(edges) <= _FEW_CLASSES:
+            below += [np.count_nonzero(drawn < edge) for edge in edges.tolist()]
+        else:
+            below += np.r_[0, np.bincount(drawn, minlength=edges[-1]).cumsum()][edges]
+    return np.diff(below, prepend=0)
+
+
+def count_each(codes: Ints, kinds: int) -> Ints:
+    """How often each code below `kinds` occurs."""
+    if kinds > _FEW_CLASSES:
+        return np.bincount(codes, minlength=kinds)[:kinds]
+    return np.array([np.count_nonzero(codes == code) for code in range(kinds)])
+
+
+class Lookup:
+    """Loaded dice, one to a row, each rolled with one word and one look-up.
+
+    A result gets as many slots of the table as fit wholly inside its chance. The few slots left
+    over are marked, and a word that lands on one draws again from what the rounding left out, so
+    every result keeps its exact chance.
+    """
+
+    def __init__(self, rows: Sequence[tuple[Ints, Floats]], kind: Any, bits: int = 16) -> None:
+        self.bits = bits
+        self.slots = np.full((len(rows), 2**bits), -1, kind)
+        ladders = []
+        for row, (results, chances) in enumerate(rows):
+            scaled = chances / chances.sum() * 2**bits
+            whole = scaled.astype(np.intp)
+            self.slots[row, : whole.sum()] = np.repeat(results.astype(kind), whole)
+            ladder = np.cumsum(scaled - whole)
+            ladders.append(row + ladder / (ladder[-1] or 1))
+        self.ladder = np.concatenate(ladders)
+        self.results = np.concatenate([results for results, _ in rows]).astype(kind)
+        self.last = np.cumsum([len(results) for results, _ in rows]) - 1
+
+    def read(self, drawn: Ints, rng: Generator, row: int | Array = 0) -> Ints:
+        """The results that the 16-bit words `drawn` stand for, on one row or a row for each."""
+        if self.bits < 16:
+            drawn = drawn >> (16 - self.bits)
+        if isinstance(row, int):
+            results: Ints = self.slots[row].take(drawn, mode="wrap")
+        else:
+            results = self.slots.ravel().take((row.astype(np.uint32) << self.bits) | drawn, mode="wrap")
+        marked = np.flatnonzero(results < 0)
+        if marked.size:
+            rows = row if isinstance(row, int) else row[marked]
+            steps = self.ladder.searchsorted(rows + rng.random(marked.size), side="right")
+            results[marked] = self.results[np.minimum(steps, self.last[rows])]
+        return results
+
+    @staticmethod
+    def doubled(results: Ints, chances: Floats) -> "Lookup":
+        """Two rolls of a die with results under 128 in each word. View what it reads as int8."""
+        pairs = (results[:, None] * 256 + results).ravel()
+        return Lookup([(pairs, np.outer(chances, chances).ravel())], np.int16)
+
+
+def scaled_below(drawn: Ints, counts: Ints, rng: Generator) -> Ints:
+    """Turn each word into a fair choice below its own count, by Lemire's multiply and reject."""
+    bits = 8 * drawn.itemsize
+    product = drawn.astype(f"u{2 * drawn.itemsize}")
+    product *= counts
+    choices: Ints = (product >> bits).astype(np.uint8)
+    remainder = product.astype(drawn.dtype)
+    unfair = np.array([2**bits % max(count, 1) for count in range(int(counts.max()) + 1)])
+    if unfair.any():
+        suspects = np.flatnonzero(remainder < int(unfair.max()))
+        rejected = suspects[remainder[suspects] < unfair[counts[suspects]]]
+        choices[rejected] = rng.integers(counts[rejected])
+    return choices

@@ -1,0 +1,86 @@
+"""How far a simulated number may be from the truth."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rollunder.arrays import Floats
+
+Z95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Numbers with their 95% intervals, which have no width when the numbers are exact."""
+
+    p: Floats
+    low: Floats
+    high: Floats
+
+    @staticmethod
+    def exact(numbers: Any) -> "Estimate":
+        p = np.asarray(numbers, float)
+        return Estimate(p, p, p)
+
+    @staticmethod
+    def stacked(parts: "list[Estimate]") -> "Estimate":
+        return Estimate(*(np.array([getattr(e, end) for e in parts]) for end in ("p", "low", "high")))
+
+    def __getitem__(self, rows: Any) -> "Estimate":
+        return Estimate(self.p[rows], self.low[rows], self.high[rows])
+
+    def columns(self) -> dict[str, Floats]:
+        # Sums of floats can stray a hair outside 0 to 1.
+        return {end: getattr(self, end).ravel().clip(0, 1) for end in ("p", "low", "high")}
+
+    @property
+    def widest(self) -> float:
+        """The greatest half-width."""
+        return float(np.max(self.high - self.low, initial=0)) / 2
+
+
+def wilson(counts: Any, trials: Any) -> Estimate:
+    """The Wilson interval, which stays honest for rare results."""
+    trials = np.asarray(trials, float)
+    p = np.asarray(counts / trials)
+    pull = Z95**2 / trials
+    centre = (p + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
+    return Estimate(p, np.where(p == 0, 0, centre - half), np.where(p == 1, 1, centre + half))
+
+
+def mean(total: Any, squares: Any, trials: Any) -> Estimate:
+    """A mean from its sums. With no trials it is not a number."""
+    trials = np.where(np.asarray(trials) > 0, trials, np.nan)
+    average = total / trials
+    half = Z95 * np.sqrt(np.maximum(squares / trials - average**2, 0) / np.maximum(trials - 1, 1))
+    return Estimate(average, average - half, average + half)
+
+
+def paired(total: Any, squares: Any, trials: Any) -> Estimate:
+    """The mean of paired differences between -1 and 1.
+
+    One made-up trial each way keeps the interval open when no pair has differed yet.
+    """
+    padded = mean(total, squares + 2, trials + 2)
+    gain = np.asarray(total / trials)
+    return Estimate(gain, np.minimum(padded.low, gain), np.maximum(padded.high, gain))
+
+
+def surprise(p: Floats, truth: Floats, trials: Any) -> Floats:
+    """Minus the log of a bound on the chance of straying this far from `truth` (Chernoff).
+
+    Unlike a z-score it holds for results that turn up only a few times.
+    """
+    tiny = 1e-300
+    truth = np.clip(truth, tiny, 1 - 1e-16)
+    hits = p * np.log(np.maximum(p, tiny) / truth)
+    misses = (1 - p) * np.log(np.maximum(1 - p, tiny) / (1 - truth))
+    return np.asarray(trials * (hits + misses))
+
+
+def too_surprising(comparisons: int, false_alarms: float = 0.001) -> float:
+    """The surprise that luck passes so seldom, over all the comparisons together."""
+    return math.log(2 * max(comparisons, 1) / false_alarms)

@@ -1,0 +1,30 @@
+"""A progress bar for long work, shown only where a person is watching."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+# Set in the kernel that makes a report, whose notebooks nobody watches.
+UNWATCHED = "ROLLUNDER_REPORT"
+
+_showing = ContextVar("showing", default=False)
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Callable[[float], object]]:
+    """Give a function to call with each amount done. Work inside other work shows no bar."""
+    in_notebook = "ipykernel" in sys.modules and UNWATCHED not in os.environ
+    if _showing.get() or not (in_notebook or sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
+    token = _showing.set(True)
+    try:
+        with tqdm(desc=label, total=total, delay=1, leave=False, bar_format=layout) as bar:
+            yield lambda done: bar.update(min(done, total - bar.n))
+    finally:
+        _showing.reset(token)

@@ -1,0 +1,55 @@
+"""Small pieces of English for messages and findings."""
+
+from collections.abc import Iterable
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """Join items as a sentence would.
+
+    >>> listed(["WS", "S", "T"])
+    'WS, S and T'
+    """
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def spaced(name: str) -> str:
+    """A column or outcome name as words."""
+    return name.replace("_", " ")
+
+
+def percent(p: float, digits: int = 1) -> str:
+    """A chance in percent. What is possible never reads as 0%, nor what can fail as 100%."""
+    step = 10.0**-digits
+    if 0 < 100 * p < step / 2:
+        return f"<{step:.{digits}f}%"
+    if 1e-10 < 100 * (1 - p) < step / 2:
+        return f">{100 - step:.{digits}f}%"
+    # The nudge takes exact halves up, as a designer checking by hand would.
+    return f"{100 * p + 1e-11:.{digits}f}%"
+
+
+def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    """The first and last of each stretch of consecutive numbers."""
+    found: list[tuple[int, int]] = []
+    for number in map(int, numbers):
+        if found and found[-1][1] == number - 1:
+            found[-1] = (found[-1][0], number)
+        else:
+            found.append((number, number))
+    return found
+
+
+def spans(numbers: Iterable[int]) -> str:
+    """Numbers as stretches.
+
+    >>> spans([1, 2, 3, 7])
+    '1 to 3 and 7'
+    """
+    return listed(str(low) if low == high else f"{low} to {high}" for low, high in runs(numbers))

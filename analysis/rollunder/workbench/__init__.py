@@ -1,0 +1,1 @@
+"""A folder to work in, JupyterLab and the sliders."""
