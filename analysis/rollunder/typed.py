@@ -12,6 +12,7 @@ from rollunder.errors import RollunderError, quoted
 
 Values: TypeAlias = int | str | Iterable[int | str]
 Names: TypeAlias = str | Iterable[str] | None
+Sides: TypeAlias = str | Iterable[str]
 
 _RANGE = re.compile(r"(.+?)\.\.(.+?)(?::(.+))?")
 

@@ -12,7 +12,9 @@ _NUMBER = re.compile(
     r"([-+]?) ?(\d{1,20})(?:[.,](0+))? ?%?(?: ?(?:\( ?[-+]?\d+ ?\)|\[ ?[-+]?\d+ ?\]))?", re.ASCII
 )
 _NOTHING = re.compile(r"[-\N{HYPHEN}-\N{HORIZONTAL BAR}\N{MINUS SIGN}]*|none|n/a", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{SOFT HYPHEN}"))
+_INVISIBLE = dict.fromkeys(
+    map(ord, "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{SOFT HYPHEN}")
+)
 _LOOK_ALIKES = str.maketrans("OolI", "0011")
 
 
@@ -41,7 +43,9 @@ def number_or_dice(text: str) -> int | Dice:
     if match[3] == "000" and 1 <= abs(number) <= 10:
         raise RollunderError(f"{quoted(text)} could be {number} or {number}000. Write it plainly.")
     if abs(number) > limits.VALUE:
-        raise RollunderError(f"{quoted(text)} is past the limit of {limits.VALUE:,} either side of 0.")
+        raise RollunderError(
+            f"{quoted(text)} is past the limit of {limits.VALUE:,} either side of 0."
+        )
     return number
 
 
@@ -54,5 +58,9 @@ def _not_a_number(text: str) -> str:
     if re.fullmatch(r"[-+]?\d*[.,]\d+ ?%?", text):
         return f"{quoted(text)} is not a whole number."
     mended = text.translate(_LOOK_ALIKES)
-    hint = f" Did you mean {mended}?" if mended.isascii() and mended.isdigit() and len(text) < 6 else ""
+    hint = (
+        f" Did you mean {mended}?"
+        if mended.isascii() and mended.isdigit() and len(text) < 6
+        else ""
+    )
     return f"{quoted(text)} is not a number.{hint}"

@@ -51,7 +51,9 @@ class Character:
     def lacks(self, key: str) -> str:
         """Why this character has no number for `key`."""
         if key not in self.origin.columns:
-            return f"{self.origin.layout.sheet.label} has no column {key}, which this question needs."
+            return (
+                f"{self.origin.layout.sheet.label} has no column {key}, which this question needs."
+            )
         place = self.origin.cell(self.origin.columns[key])
         if key in self.dice:
             return f"{place}: {quoted(self.dice[key])} is dice, which only `population` rolls."
@@ -119,11 +121,15 @@ class Roster:
             while pieces:
                 # A name may itself hold commas, so the longest reading is tried first.
                 readings = (",".join(pieces[:n]) for n in range(min(len(pieces), 5), 1, -1))
-                entry = next((text for text in readings if self.find(self._split(text)[0])), pieces[0])
+                entry = next(
+                    (text for text in readings if self.find(self._split(text)[0])), pieces[0]
+                )
                 del pieces[: entry.count(",") + 1]
                 name, count = self._split(entry)
                 if name.strip():
-                    fighters += [self[name]] * typed.whole(count, "number of combatants", 1, limits.COMBATANTS)
+                    fighters += [self[name]] * typed.whole(
+                        count, "number of combatants", 1, limits.COMBATANTS
+                    )
         refuse_all([] if fighters else ['A side needs a fighter, as "Guardsman*3,Inquisitor".'])
         return fighters
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rollunder.arrays import Flags, Ints
-from rollunder.errors import RollunderError, refuse_all
+from rollunder.errors import RollunderError
 from rollunder.roster.characters import Character
 from rollunder.rulebook.formula import Formula
 from rollunder.rulebook.rules import Rules
@@ -42,11 +42,13 @@ def _default(rules: Rules, key: str) -> int | None:
     return column.default if column else None
 
 
-def missing(character: Character, rules: Rules, names: Iterable[str]) -> list[str]:
+def missing(characters: Iterable[Character], rules: Rules, names: Iterable[str]) -> list[str]:
     """A message for each cell that `names` need and that holds no number."""
+    keys = rules.inputs(names)
     return [
         character.lacks(key)
-        for key in rules.inputs(names)
+        for character in characters
+        for key in keys
         if key not in character.numbers and (key in character.dice or _default(rules, key) is None)
     ]
 
@@ -80,9 +82,3 @@ class Columns:
         for key in keys.values():
             known &= self.known[key]
         return {name: self.values[key] for name, key in keys.items()}, known
-
-
-def require(characters: Iterable[Character], rules: Rules, names: Iterable[str]) -> None:
-    """Refuse a question that needs empty cells, naming all of them."""
-    needed = list(names)
-    refuse_all([message for character in characters for message in missing(character, rules, needed)])

@@ -68,7 +68,9 @@ class Headings:
         parts = _parts(heading)
         keys = list(dict.fromkeys(self._keys[part] for part in parts if part in self._keys))
         # "Strength (bonus)" and "Bonus (S)" are not Strength, and "Armour (legs)" is not all armour.
-        known = all(part in self._keys or part in ("", "ap", "d100", "points", "dice") for part in parts)
+        known = all(
+            part in self._keys or part in ("", "ap", "d100", "points", "dice") for part in parts
+        )
         return keys if known else []
 
     def named_in(self, row: list[str]) -> set[str]:
@@ -121,7 +123,9 @@ def find_table(sheets: list[Sheet], rules: Rules | None) -> Layout:
         raise RollunderError(_no_fit(str(source), sheets, rules))
     rivals = [layout for layout in layouts if _fit(layout) == _fit(best)]
     if len(games := dict.fromkeys(layout.headings.rules.name for layout in rivals)) > 1:
-        raise RollunderError(f"{source}: its columns fit {listed(games)} equally. Choose with --rules.")
+        raise RollunderError(
+            f"{source}: its columns fit {listed(games)} equally. Choose with --rules."
+        )
     if len(names := dict.fromkeys(layout.sheet.name for layout in rivals)) > 1:
         raise RollunderError(
             f"{source}: the sheets {listed(names)} each hold a roster. "
@@ -135,9 +139,18 @@ def _fit(layout: Layout) -> tuple[int, int, int, bool]:
     rows = layout.sheet.rows
     if not layout.found:
         return 0, 0, 0, False
-    line = [row[layout.start] for row in rows[:_LOOK] if len(row) > layout.start] if layout.across else rows[layout.start]
+    line = (
+        [row[layout.start] for row in rows[:_LOOK] if len(row) > layout.start]
+        if layout.across
+        else rows[layout.start]
+    )
     extras = headings.named_in(line) & headings.rules.settings.columns.keys()
-    return layout.found, layout.found - len(headings.statistics), len(extras), not layout.sheet.fault
+    return (
+        layout.found,
+        layout.found - len(headings.statistics),
+        len(extras),
+        not layout.sheet.fault,
+    )
 
 
 def _no_fit(source: str, sheets: list[Sheet], rules: Rules | None) -> str:

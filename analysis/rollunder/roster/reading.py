@@ -20,6 +20,7 @@ from rollunder.words import listed
 RosterLike: TypeAlias = Any
 
 _SUMMARIES = {"total", "totals", "sum", "average", "averages", "avg", "mean"}
+_MOST_NOTICES = 10
 _COMMENTS = {"", "note", "notes", "comment", "comments", "description", "index"}
 
 
@@ -47,6 +48,7 @@ class _Reader:
         self.notices: list[str] = []
         self.skipped: list[str] = []
         self.unread: dict[str, None] = {}
+        self.weapons: dict[str, str] = {}
         self.skills: dict[str, None] = {}
 
     def read(self) -> Roster:
@@ -56,7 +58,9 @@ class _Reader:
         if not self.characters:
             raise RollunderError(f"{self.source} has headings but no characters.")
         if self.skipped:
-            self.notices.append(f"{self.source}: skipped, with no statistics: {listed(self.skipped)}.")
+            self.notices.append(
+                f"{self.source}: skipped, with no statistics: {listed(self.skipped)}."
+            )
         if self.unread:
             self.notices.append(f"{self.source}: the rules do not read {listed(self.unread)}.")
         characters = tuple(self.characters.values())
@@ -71,12 +75,20 @@ class _Reader:
                 continue
             row = [cells.tidy(cell) for cell in raw]
             numeric = sum(map(cells.is_number, row))
-            is_header = numeric < 2 and self.headings.count(raw) >= min(self.layout.found, 2) + numeric
+            is_header = (
+                numeric < 2 and self.headings.count(raw) >= min(self.layout.found, 2) + numeric
+            )
             if is_header or not blocks:
                 # Under a header of two rows, a blank takes the heading above it.
-                above = blocks[-1][1] if blocks and not blocks[-1][2] else self.row_above(number, blocks)
+                above = (
+                    blocks[-1][1]
+                    if blocks and not blocks[-1][2]
+                    else self.row_above(number, blocks)
+                )
                 row += [""] * (len(above) - len(row))
-                labels = [text or (above[n] if n < len(above) else "") for n, text in enumerate(row)]
+                labels = [
+                    text or (above[n] if n < len(above) else "") for n, text in enumerate(row)
+                ]
                 blocks.append((number, labels, {}))
             else:
                 blocks[-1][2][number] = row
@@ -102,7 +114,11 @@ class _Reader:
         people = {}
         for number, row in rows.items():
             # One text all the way along is a heading in merged cells.
-            banner = len(texts := set(row) - {""}) == 1 and row.count(text := min(texts)) > 2 and text[0].isalpha()
+            banner = (
+                len(texts := set(row) - {""}) == 1
+                and row.count(text := min(texts)) > 2
+                and text[0].isalpha()
+            )
             if not banner and not all(cells.is_empty(row[n]) for n in statistics):
                 people[number] = row
             elif any(row):
@@ -121,7 +137,9 @@ class _Reader:
             # pandas renames a second WS to WS.1.
             keys = self.headings.meanings(label) or self.headings.meanings(label.removesuffix(".1"))
             if len(keys) > 1:
-                self.problems.append(f"{header.cell(number)}: {quoted(label)} names both {listed(keys)}.")
+                self.problems.append(
+                    f"{header.cell(number)}: {quoted(label)} names both {listed(keys)}."
+                )
             elif keys and keys[0] == "name" and "name" in columns:
                 columns["name"] = number if plain(label) == "name" else columns["name"]
             elif keys and keys[0] in columns:
@@ -132,7 +150,9 @@ class _Reader:
             elif keys:
                 columns[keys[0]] = number
             elif plain(label).startswith(("armour", "armor")) and "(" in label:
-                self.problems.append(f"{header.cell(number)}: {quoted(label)} is not a hit location's armour.")
+                self.problems.append(
+                    f"{header.cell(number)}: {quoted(label)} is not a hit location's armour."
+                )
             elif plain(label) in derived:
                 self.notices.append(f"{self.source}: {label} is worked out by the rules, not read.")
         return columns
@@ -155,7 +175,9 @@ class _Reader:
                     f"Put quotation marks round any cell that holds {separator!r}."
                 )
 
-    def place_the_rest(self, columns: dict[str, int], labels: list[str], rows: list[list[str]]) -> None:
+    def place_the_rest(
+        self, columns: dict[str, int], labels: list[str], rows: list[list[str]]
+    ) -> None:
         """Find the names if no heading gave them away, and any skills."""
         others = [n for n in range(len(labels)) if n not in columns.values()]
         texts = {n: [row[n] for row in rows if not cells.is_empty(row[n])] for n in others}
@@ -189,9 +211,12 @@ class _Reader:
         for key, column in origin.columns.items():
             text = row[column]
             if key == "name" or cells.is_empty(text):
+                # On one location a dash takes the general armour off, where a blank leaves it on.
+                if text and key.startswith("armour_"):
+                    numbers[key] = 0
                 continue
             if key in WEAPONS:
-                weapons[key] = text
+                weapons[key] = self.weapon(text)
                 continue
             try:
                 value = cells.number_or_dice(text)
@@ -211,6 +236,17 @@ class _Reader:
         else:
             self.characters[name.casefold()] = Character(name, numbers, origin, dice, weapons)
 
+    def weapon(self, text: str) -> str:
+        """An unknown weapon stops only a fight, so that other questions can still be asked."""
+        if text not in self.weapons:
+            try:
+                self.weapons[text] = self.rules.weapon_name(text)
+            except RollunderError as error:
+                self.weapons[text] = text
+                if self.rules.settings.fight and len(self.notices) < _MOST_NOTICES:
+                    self.notices.append(f"{self.source}: {error}")
+        return self.weapons[text]
+
     def sums_up(self, row: list[str], origin: Origin) -> bool:
         """Whether a row holds the total or the average of those above it."""
         others = self.characters.values()
@@ -220,6 +256,9 @@ class _Reader:
                 given = float(row[origin.columns[key]].replace(",", ".").rstrip("%"))
             except ValueError:
                 return False
-            if len(above) < 2 or min(abs(given - sum(above)), abs(given - sum(above) / len(above))) > 0.5:
+            if (
+                len(above) < 2
+                or min(abs(given - sum(above)), abs(given - sum(above) / len(above))) > 0.5
+            ):
                 return False
         return True

@@ -13,7 +13,11 @@ from rollunder.roster import workbooks
 from rollunder.roster.workbooks import Grid, shown
 
 _SEPARATORS = ",;\t|"
-_WORKBOOKS = {".xlsx": workbooks.read_xlsx, ".xlsm": workbooks.read_xlsx, ".ods": workbooks.read_ods}
+_WORKBOOKS = {
+    ".xlsx": workbooks.read_xlsx,
+    ".xlsm": workbooks.read_xlsx,
+    ".ods": workbooks.read_ods,
+}
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,18 @@ def sheets_of(source: Any) -> list[Sheet]:
     grids = workbooks.read(data, path, _WORKBOOKS[suffix])
     names = [choose("sheet", wanted, grids)] if wanted else list(grids)
     return [
-        Sheet(f"{path}, sheet {name}" if len(grids) > 1 else str(path), grids[name], name, path=path)
+        Sheet(
+            f"{path}, sheet {name}" if len(grids) > 1 else str(path), grids[name], name, path=path
+        )
         for name in names
     ]
 
 
 def _from_text(text: str, path: Path) -> list[Sheet]:
     stated = re.match(r'"?sep=(.)"?\W*?$', text[:200], re.IGNORECASE | re.MULTILINE)
-    limits.at_most(text.count("\n") + text.count("\r") // 2, limits.ROSTER_CELLS // 10, f"lines in {path}")
+    limits.at_most(
+        text.count("\n") + text.count("\r") // 2, limits.ROSTER_CELLS // 10, f"lines in {path}"
+    )
     sheets = []
     # The header decides between these, as it does between the sheets of a workbook.
     for separator in [stated[1]] if stated else [s for s in _SEPARATORS if s in text] or [","]:

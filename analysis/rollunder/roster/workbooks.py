@@ -140,14 +140,18 @@ def read_ods(archive: zipfile.ZipFile, data: bytes, budget: _Budget) -> dict[str
     return grids
 
 
-def _ods_row(element: ElementTree.Element, top: int, merges: list[Merge], budget: _Budget) -> list[str]:
+def _ods_row(
+    element: ElementTree.Element, top: int, merges: list[Merge], budget: _Budget
+) -> list[str]:
     row: list[str] = []
     blanks = 0
     for cell in element:
         repeats = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
         if text := _ods_text(cell):
             budget.spend(blanks + repeats)
-            height, width = (int(cell.get(f"{_TABLE}number-{way}-spanned", 1)) for way in ("rows", "columns"))
+            height, width = (
+                int(cell.get(f"{_TABLE}number-{way}-spanned", 1)) for way in ("rows", "columns")
+            )
             if height * width > 1:
                 merges.append((top, len(row) + blanks, height, width))
             row += [""] * blanks + [text] * repeats

@@ -2,13 +2,13 @@
 
 import ast
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from rollunder import limits
-from rollunder.arrays import Flags, Ints
+from rollunder.arrays import Flags, Ints, dense_ranks
 from rollunder.errors import RollunderError, quoted
 from rollunder.rulebook import syntax
 from rollunder.rulebook.ratios import Ratio, Rounding, pick
@@ -80,12 +80,29 @@ class Formula:
         )
 
 
+def ranked(rank: Sequence[Formula], parts: Sequence[tuple[Scope, tuple[int, ...]]]) -> Ints:
+    """Rank the cells of several scopes together, by each formula in turn. Nothing is rounded."""
+    keys = []
+    for formula in rank:
+        results = [(formula.exact(scope), shape) for scope, shape in parts]
+        top = np.concatenate([np.broadcast_to(ratio.top, shape) for ratio, shape in results])
+        if all(ratio.bottom_bound == 1 for ratio, _ in results):
+            keys.append(top)
+            continue
+        bottom = np.concatenate([np.broadcast_to(ratio.bottom, shape) for ratio, shape in results])
+        # Equal fractions divide to the very same float.
+        keys.append(np.unique(top / bottom, return_inverse=True)[1].reshape(top.shape))
+    return dense_ranks(keys)
+
+
 def example(scope: Scope, names: list[str], where: Any) -> str:
     """The first values at which something went wrong, in words."""
     shown = list(dict.fromkeys([*names, *(name for name in ("target", "roll") if name in scope)]))
     flags, *columns = np.broadcast_arrays(where, *(scope[name] for name in shown))
     first = int(flags.argmax())
-    parts = [f"{name} = {int(column.flat[first])}" for name, column in zip(shown, columns, strict=True)]
+    parts = [
+        f"{name} = {int(column.flat[first])}" for name, column in zip(shown, columns, strict=True)
+    ]
     return f", for example when {', '.join(parts)}" if parts else ""
 
 

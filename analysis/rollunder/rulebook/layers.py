@@ -39,7 +39,10 @@ def presets() -> tuple[str, ...]:
 def layers_of(name: str, folder: Path, above: tuple[Path, ...] = ()) -> list[Layer]:
     """The layers of a preset or a file, from our defaults upwards."""
     if name.casefold() in presets():
-        return [_ours(_HERE / "defaults.toml"), _ours(_HERE / "presets" / f"{name.casefold()}.toml")]
+        return [
+            _ours(_HERE / "defaults.toml"),
+            _ours(_HERE / "presets" / f"{name.casefold()}.toml"),
+        ]
     path = folder / name
     referrer = f"{above[-1]}, extends: " if above else ""
     if "\0" in name or len(name) > 1000 or not (path.suffix or path.is_file()):
@@ -69,7 +72,9 @@ def layer_from(changes: Changes) -> Layer:
     if isinstance(changes, Mapping):
         pairs = list(changes.items())
     else:
-        pairs = [_typed(text) for text in ([changes] if isinstance(changes, str) else changes or ())]
+        pairs = [
+            _typed(text) for text in ([changes] if isinstance(changes, str) else changes or ())
+        ]
     settings: dict[str, Any] = {}
     for key, setting in pairs:
         for step in reversed(str(key).split(".", _DEEPEST_KEY)):

@@ -16,7 +16,7 @@ from rollunder.rulebook.syntax import TRUTHS
 FOE = "foe_"
 _ROLL = ("value", "modified", "target", "roll", "tens", "units", "double", "swapped")
 _ROLLED = (*_ROLL, "passed", "margin", "level")
-_WEAPON = ("weapon_modifier", "weapon_minimum", "weapon_ranged", "parry")
+WEAPON = ("weapon_modifier", "weapon_minimum", "weapon_ranged", "parry")
 _BLOW = ("dice", "bonus", "armour")
 
 
@@ -40,7 +40,9 @@ def character_names(settings: Settings) -> dict[str, str]:
         for alias in statistic.aliases
         if alias.isidentifier()
     }
-    return names | {name: name for name in (*settings.statistics, *settings.columns, *settings.derived)}
+    return names | {
+        name: name for name in (*settings.statistics, *settings.columns, *settings.derived)
+    }
 
 
 def derived_order(settings: Settings, source_of: Callable[[str], str]) -> list[str]:
@@ -63,7 +65,7 @@ def check_references(settings: Settings, source_of: Callable[[str], str]) -> Non
 
 def _unknown_names(settings: Settings) -> Iterator[tuple[str, str]]:
     own = tuple(character_names(settings))
-    both = (*own, *(FOE + name for name in own), *_WEAPON)
+    both = (*own, *(FOE + name for name in own), *WEAPON)
     seen_by = {
         "test.statistic": ("value",),
         "test.skill": ("value",),
@@ -90,7 +92,7 @@ def _unknown_names(settings: Settings) -> Iterator[tuple[str, str]]:
 
 
 def _clashes(settings: Settings) -> Iterator[tuple[str, str]]:
-    taken = {*TRUTHS, *_ROLLED, *_WEAPON, *_BLOW, "name"}
+    taken = {*TRUTHS, *_ROLLED, *WEAPON, *_BLOW, "name"}
     for section in ("statistics", "columns", "derived"):
         for name in getattr(settings, section):
             if not name.isidentifier() or keyword.iskeyword(name) or name.startswith(FOE):

@@ -11,7 +11,15 @@ from rollunder.errors import RollunderError, refuse_all, unknown
 from rollunder.files import PathLike
 from rollunder.rulebook import references
 from rollunder.rulebook.documents import validated
-from rollunder.rulebook.layers import Changes, Layer, layer_from, layers_of, leaves, presets, stacked
+from rollunder.rulebook.layers import (
+    Changes,
+    Layer,
+    layer_from,
+    layers_of,
+    leaves,
+    presets,
+    stacked,
+)
 from rollunder.rulebook.notation import parse_dice
 from rollunder.rulebook.schema import Assumption, FightRules, Settings, Weapon
 
@@ -44,12 +52,14 @@ class Rules:
             formula.place, formula.rounding = f"{self.source_of(key)}, {key}", settings.rounding
         self.derived_order = references.derived_order(settings, self.source_of)
         self.character_names = references.character_names(settings)
-        self._weapons: dict[str, Weapon] = {}
+        self._weapon_names = {_squashed(name): name for name in settings.weapons}
         self._reach = {name: {key} for name, key in self.character_names.items()}
         for name in self.derived_order:
             self._reach[name].update(*(self._reach[need] for need in settings.derived[name].names))
         self._leaves = {
-            key: setting for key, setting in leaves(self.resolved) if not _touches(key, _DESCRIPTIONS)
+            key: setting
+            for key, setting in leaves(self.resolved)
+            if not _touches(key, _DESCRIPTIONS)
         }
         self._assumed = {name: self._still_assumed(name) for name in settings.assumptions}
 
@@ -68,7 +78,9 @@ class Rules:
         """The game's title, with a house-rule file's name unless that file has a title."""
         title = self.settings.title or self.name
         last_file = max((n for n, layer in enumerate(self._layers) if layer.path), default=0)
-        return f"{title} ({self.name})" if self._origins.get("title", last_file) < last_file else title
+        return (
+            f"{title} ({self.name})" if self._origins.get("title", last_file) < last_file else title
+        )
 
     @property
     def files(self) -> list[Path]:
@@ -83,18 +95,19 @@ class Rules:
             )
         return self.settings.fight
 
+    def weapon_name(self, text: str) -> str:
+        """A weapon as the rule file spells it, or its dice in capitals."""
+        if _squashed(text) in self._weapon_names:
+            return self._weapon_names[_squashed(text)]
+        if not re.match(r"[(\s]*(\d|d[\d%])", text, re.IGNORECASE):
+            nearest = unknown("weapon", text, self.settings.weapons)
+            raise RollunderError(f"{nearest} A weapon can also be dice, such as 2D6.")
+        return parse_dice(text).text.upper().replace(" ", "")
+
     def weapon(self, text: str) -> Weapon:
         """A listed weapon, or one that is only its damage dice."""
-        if text not in self._weapons:
-            listed = {_squashed(name): weapon for name, weapon in self.settings.weapons.items()}
-            if _squashed(text) in listed:
-                self._weapons[text] = listed[_squashed(text)]
-            elif re.match(r"[(\s]*(\d|d[\d%])", text, re.IGNORECASE):
-                self._weapons[text] = Weapon.model_construct(damage=parse_dice(text))
-            else:
-                nearest = unknown("weapon", text, self.settings.weapons)
-                raise RollunderError(f"{nearest} A weapon can also be dice, such as 2D6.")
-        return self._weapons[text]
+        name = self.weapon_name(text)
+        return self.settings.weapons.get(name) or Weapon.model_construct(damage=parse_dice(name))
 
     def steps_to(self, name: str) -> list[str]:
         """The derived values on the way to `name`, in an order that they can be worked out."""
@@ -103,7 +116,9 @@ class Rules:
     def inputs(self, names: Iterable[str]) -> list[str]:
         """The statistics and columns that `names` rest on, in the rule file's order."""
         reached = set[str]().union(*(self._reach.get(name, ()) for name in names))
-        return [key for key in (*self.settings.statistics, *self.settings.columns) if key in reached]
+        return [
+            key for key in (*self.settings.statistics, *self.settings.columns) if key in reached
+        ]
 
     def keys_behind(self, names: Iterable[str]) -> list[str]:
         """The settings that give `names` their values."""
@@ -121,7 +136,9 @@ class Rules:
         rows: list[tuple[str, Any, Status]] = []
         for key, setting in self._leaves.items():
             house = self._layers[self._origins[key]].house
-            rows.append((key, setting, "assumed" if key in assumed else "house" if house else "stated"))
+            rows.append(
+                (key, setting, "assumed" if key in assumed else "house" if house else "stated")
+            )
         return rows
 
     def assumptions(self, used: Iterable[str] | None = None) -> list[Assumption]:
@@ -134,8 +151,12 @@ class Rules:
         ]
 
     def house_rules(self) -> list[str]:
-        changes = [f"{key} = {as_toml(value)}" for key, value, status in self.marked() if status == "house"]
-        removed = [key for layer in self._layers for key, value in leaves(layer.settings) if value is False]
+        changes = [
+            f"{key} = {as_toml(value)}" for key, value, status in self.marked() if status == "house"
+        ]
+        removed = [
+            key for layer in self._layers for key, value in leaves(layer.settings) if value is False
+        ]
         return changes + [f"{key} is removed" for key in removed if not _touches(key, self._leaves)]
 
     def alternatives(self, used: Iterable[str]) -> list[tuple[str, "Rules"]]:
@@ -176,7 +197,11 @@ def load_rules(rules: RulesLike = None, set: Changes = None) -> Rules:
     if not isinstance(rules, Rules):
         name = DEFAULT if rules is None else str(rules)
         is_preset = name.casefold() in presets()
-        rules = _preset(name.casefold()) if is_preset else Rules(Path(name).stem, layers_of(name, Path()))
+        rules = (
+            _preset(name.casefold())
+            if is_preset
+            else Rules(Path(name).stem, layers_of(name, Path()))
+        )
     return rules.changed(set) if set else rules
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -27,6 +27,10 @@ class Spread:
 
     totals: Ints
     chances: Floats
+
+    @cached_property
+    def key(self) -> bytes:
+        return self.totals.tobytes() + self.chances.tobytes()
 
     @staticmethod
     def gather(totals: Ints, chances: Floats) -> "Spread":
@@ -96,7 +100,9 @@ def _unbroken(totals: Ratio) -> bool:
 
 def _merged(totals: Ratio, chances: Floats) -> tuple[Ratio, Floats]:
     totals = totals.reduced()
-    top, bottom = (np.broadcast_to(part, chances.shape).ravel() for part in (totals.top, totals.bottom))
+    top, bottom = (
+        np.broadcast_to(part, chances.shape).ravel() for part in (totals.top, totals.bottom)
+    )
     order = np.lexsort((bottom, top))
     top, bottom = top[order], bottom[order]
     starts = np.flatnonzero(np.r_[True, (np.diff(top) != 0) | (np.diff(bottom) != 0)])

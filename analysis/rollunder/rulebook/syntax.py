@@ -67,7 +67,9 @@ def _checked_children(node: ast.AST, source: str) -> list[ast.AST]:
             raise RollunderError(unknown("function", name, FUNCTIONS))
         several = name in ("min", "max")
         if not node.args or several != (len(node.args) > 1):
-            raise RollunderError(f"{name} takes {'two or more numbers' if several else 'one number'}.")
+            raise RollunderError(
+                f"{name} takes {'two or more numbers' if several else 'one number'}."
+            )
         return list(node.args)
     if not isinstance(node, _ALLOWED):
         raise RollunderError(f"{quoted(source)} is not allowed. Formulas use only {_GRAMMAR}.")

@@ -131,7 +131,9 @@ def roll_table(rules: Rules, targets: Targets) -> RollTable:
     return RollTable(scope, scope["passed"], scope["margin"], level)
 
 
-def _certain(rules: Rules, scope: dict[str, Any], shape: tuple[int, int], passed: bool) -> RollTable:
+def _certain(
+    rules: Rules, scope: dict[str, Any], shape: tuple[int, int], passed: bool
+) -> RollTable:
     """No roll gives the plainest result: the least of the passes, or the best of the fails."""
     rolled = roll_table(rules, Targets.plain([25, 50, 75]))
     levels = rolled.level[rolled.passed == passed]
@@ -149,7 +151,9 @@ def outcome_names(rules: Rules) -> list[str]:
     return [outcome.name for outcome in rules.settings.test.outcomes]
 
 
-def keys_for_target(rules: Rules, situations: Iterable[str] = (), tested_as: str | None = "statistic") -> list[str]:
+def keys_for_target(
+    rules: Rules, situations: Iterable[str] = (), tested_as: str | None = "statistic"
+) -> list[str]:
     """The settings that decide whether a test passes, for listing its assumptions."""
     keys = ["test.faces", "test.passes", "test.modifiers"]
     keys += [f"test.{tested_as}"] if tested_as else []

@@ -4,12 +4,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from rollunder.arrays import Array
 from rollunder.sampling.intervals import Estimate, wilson
 from rollunder.sampling.workers import Pending, Workers
+
+# An array, or anything else that can be added up.
+Counts: TypeAlias = Any
 
 _FIRST_BLOCK = 1024
 
@@ -19,16 +22,16 @@ class Job:
     """One simulation."""
 
     # Rolls a block of trials and returns counts, never trials. It must pickle.
-    roll: Callable[[np.random.Generator, int], Array]
+    roll: Callable[[np.random.Generator, int], Counts]
     # The most trials to a block. It depends on the question alone, never on the workers.
     block: int
     # The result's numbers, from the counts and the number of trials.
-    estimate: Callable[[Array, int], Estimate] = wilson
+    estimate: Callable[[Counts, int], Estimate] = wilson
 
 
 @dataclass(frozen=True)
 class Tally:
-    counts: Array
+    counts: Counts
     trials: int
     estimate: Estimate
 
@@ -39,8 +42,8 @@ def generator(seed: int, key: tuple[int, ...] = ()) -> np.random.Generator:
 
 
 def _roll_block(
-    roll: Callable[[np.random.Generator, int], Array], trials: int, seed: int, key: tuple[int, ...]
-) -> Array:
+    roll: Callable[[np.random.Generator, int], Counts], trials: int, seed: int, key: tuple[int, ...]
+) -> Counts:
     return roll(generator(seed, key), trials)
 
 
@@ -48,7 +51,7 @@ class _Run:
     def __init__(self, number: int, job: Job) -> None:
         self.number, self.job = number, job
         self.blocks_sent = self.trials_sent = self.trials = 0
-        self.counts: Array = np.zeros((), np.int64)
+        self.counts: Counts = None
         self.over = False
 
 
@@ -67,7 +70,11 @@ class Effort:
 
 
 def run_jobs(
-    jobs: Iterable[Job], count: int, effort: Effort, workers: Workers, advance: Callable[[float], object]
+    jobs: Iterable[Job],
+    count: int,
+    effort: Effort,
+    workers: Workers,
+    advance: Callable[[float], object],
 ) -> Iterator[tuple[int, Tally]]:
     """Yield each job's number and tally as it ends.
 
@@ -88,7 +95,11 @@ def run_jobs(
             key = (effort.stream, 0 if effort.same_dice else run.number, run.blocks_sent)
             run.blocks_sent += 1
             run.trials_sent += size
-            more = count - run.number + (0 if effort.precision else (effort.trials - run.trials_sent) / size)
+            more = (
+                count
+                - run.number
+                + (0 if effort.precision else (effort.trials - run.trials_sent) / size)
+            )
             block = partial(_roll_block, run.job.roll, size, effort.seed, key)
             in_flight.append((run, size, workers.submit(block, more)))
             if run.trials_sent < effort.trials:
@@ -98,7 +109,8 @@ def run_jobs(
         run, size, pending = in_flight.popleft()
         if run.over:
             continue
-        run.counts, run.trials = run.counts + pending.result(), run.trials + size
+        run.counts = run.counts + pending.result() if run.trials else pending.result()
+        run.trials += size
         advance(size / effort.trials)
         if effort.precision or run.trials == effort.trials:
             estimate = run.job.estimate(run.counts, run.trials)

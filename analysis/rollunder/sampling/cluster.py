@@ -41,8 +41,14 @@ def cluster(scheduler: Any) -> Iterator[Workers]:
         _check_workers(client)
         try:
             yield Cluster(client)
-        except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
-            raise RollunderError(f"The Dask cluster was lost before the work was done: {error}") from None
+        except (
+            CancelledError,
+            distributed.KilledWorker,
+            distributed.comm.CommClosedError,
+        ) as error:
+            raise RollunderError(
+                f"The Dask cluster was lost before the work was done: {error}"
+            ) from None
 
 
 def _connected(connect: Callable[..., Any], address: str) -> Any:

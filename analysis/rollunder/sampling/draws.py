@@ -91,7 +91,9 @@ class Lookup:
         if isinstance(row, int):
             results: Ints = self.slots[row].take(drawn, mode="wrap")
         else:
-            results = self.slots.ravel().take((row.astype(np.uint32) << self.bits) | drawn, mode="wrap")
+            results = self.slots.ravel().take(
+                (row.astype(np.uint32) << self.bits) | drawn, mode="wrap"
+            )
         marked = np.flatnonzero(results < 0)
         if marked.size:
             rows = row if isinstance(row, int) else row[marked]

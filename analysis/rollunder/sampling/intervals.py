@@ -26,7 +26,9 @@ class Estimate:
 
     @staticmethod
     def stacked(parts: "list[Estimate]") -> "Estimate":
-        return Estimate(*(np.array([getattr(e, end) for e in parts]) for end in ("p", "low", "high")))
+        return Estimate(
+            *(np.array([getattr(e, end) for e in parts]) for end in ("p", "low", "high"))
+        )
 
     def __getitem__(self, rows: Any) -> "Estimate":
         return Estimate(self.p[rows], self.low[rows], self.high[rows])

@@ -55,7 +55,9 @@ class Plan:
 
     def scout(self, jobs: Iterable[Job], count: int, trials: int, stream: int) -> list[Tally]:
         """Try candidates on the same few dice, to choose among them rather than to report."""
-        return self._run(jobs, count, Effort(self.effort.seed, trials, None, stream, same_dice=True))
+        return self._run(
+            jobs, count, Effort(self.effort.seed, trials, None, stream, same_dice=True)
+        )
 
     def _run(self, jobs: Iterable[Job], count: int, effort: Effort) -> list[Tally]:
         with progress("Rolling", count) as advance:

@@ -79,7 +79,9 @@ def _ignore_interrupts() -> None:
 @contextmanager
 def _deaf_to_interrupts() -> Iterator[None]:
     """Hold Ctrl-C back, so that a process started now does not die of it with a traceback."""
-    if threading.current_thread() is not threading.main_thread() or not hasattr(signal, "pthread_sigmask"):
+    if threading.current_thread() is not threading.main_thread() or not hasattr(
+        signal, "pthread_sigmask"
+    ):
         yield
         return
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

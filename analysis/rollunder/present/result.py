@@ -1,0 +1,78 @@
+"""The answer to a question, and how it was obtained."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from rollunder.files import PathLike
+from rollunder.rulebook.rules import Rules
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """`table` is the tidy DataFrame. Print a result for the table that a person would want."""
+
+    question: str
+    table: pd.DataFrame
+    rule_set: Rules
+    by: str = ""
+    trials: int | None = None
+    seed: int | None = None
+    # The settings that the numbers rest on, which decide the assumptions listed.
+    used: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    # False when a check failed or a goal was out of reach.
+    ok: bool = True
+    inputs: tuple[Path, ...] = ()
+
+    @property
+    def rules(self) -> str:
+        return self.rule_set.name
+
+    @property
+    def method(self) -> str:
+        return "exact" if self.trials is None else "simulate"
+
+    @property
+    def assumptions(self) -> list[str]:
+        """What the numbers rest on that the game does not state."""
+        own = [assumption.says for assumption in self.rule_set.assumptions(self.used)]
+        return [*own, *self.details.get("assumptions", ())]
+
+    @property
+    def provenance(self) -> str:
+        titles = self.details.get("titles") or self.rule_set.title
+        if self.trials is None:
+            return f"{titles}. Exact."
+        even = "trials" not in self.table or self.table.trials.nunique() == 1
+        trials = f"{'' if even else 'up to '}{self.trials:,} trial{'s' * (self.trials > 1)}"
+        return f"{titles}. Simulated: {trials}, seed {self.seed}; ± is the 95% interval."
+
+    def plot(self, ax: "Axes | None" = None, view: str | None = None) -> "Axes":
+        """Draw the right chart for this question. `view` can be "at_least" or "at_most"."""
+        from rollunder.present.charts.drawing import plot
+
+        return plot(self, ax, view)
+
+    def save(self, path: PathLike, view: str | None = None) -> Path:
+        """Save the table (.csv .json .xlsx .md) or its chart (.png .svg .pdf)."""
+        from rollunder.present.exports import save
+
+        return save(self, path, view)
+
+    def __repr__(self) -> str:
+        from rollunder.present.terminal import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from rollunder.present.markup import as_html
+
+        return as_html(self)

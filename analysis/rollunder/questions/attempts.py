@@ -1,0 +1,94 @@
+"""The options that shape one side's test."""
+
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from rollunder import limits, typed
+from rollunder.errors import RollunderError, unknown
+from rollunder.questions.rolling import RollChanges
+from rollunder.rulebook.rules import Rules
+from rollunder.rulebook.tables import Targets, keys_for_target, targets_for
+from rollunder.sampling.plan import Sampling
+
+
+class Rolling(TypedDict, total=False):
+    skill: bool
+    situations: typed.Names
+    bonus_dice: int | str
+    advantage: int | str
+    flip: bool
+    reroll: bool
+
+
+class TestOptions(Rolling, Sampling, total=False):
+    pass
+
+
+class ContestOptions(TestOptions, total=False):
+    """An option with no side is for both. Numbers for both and for one side add up."""
+
+    modifier: int | str
+    difficulty: int | str
+    modifier_a: int | str
+    modifier_b: int | str
+    difficulty_a: int | str
+    difficulty_b: int | str
+    skill_a: bool
+    skill_b: bool
+    situations_a: typed.Names
+    situations_b: typed.Names
+    bonus_dice_a: int | str
+    bonus_dice_b: int | str
+    advantage_a: int | str
+    advantage_b: int | str
+    flip_a: bool
+    flip_b: bool
+    reroll_a: bool
+    reroll_b: bool
+
+
+@dataclass(frozen=True)
+class Attempt:
+    modifier: int = 0
+    tested_as: str = "statistic"
+    situations: tuple[str, ...] = ()
+    changes: RollChanges = RollChanges()  # noqa: RUF009 (frozen, so it can be shared)
+
+    @staticmethod
+    def read(options: Any, side: str = "") -> "Attempt":
+        def given(name: str) -> list[Any]:
+            keys = [name, f"{name}_{side}"] if side else [name]
+            return [options[key] for key in keys if options.get(key) is not None]
+
+        def total(name: str, what: str, most: int = limits.VALUE) -> int:
+            amount = sum(typed.whole(number, what, -most, most) for number in given(name))
+            return typed.whole(amount, what, -most, most)
+
+        return Attempt(
+            total("modifier", "modifier") - total("difficulty", "Difficulty"),
+            "skill" if any(given("skill")) else "statistic",
+            tuple(name for names in given("situations") for name in typed.names(names)),
+            RollChanges(
+                total("bonus_dice", "number of bonus dice", limits.DICE),
+                total("advantage", "advantage", limits.DICE),
+                any(given("flip")),
+                any(given("reroll")),
+            ),
+        )
+
+    def targets(self, rules: Rules, values: Any, modifiers: Any = 0) -> Targets:
+        return targets_for(
+            rules, values, modifiers + self.modifier, self.situations, self.tested_as
+        )
+
+    def keys(self, rules: Rules) -> list[str]:
+        ranked = ["test.margin", "test.outcomes"] if self.changes.advantage else []
+        return [*keys_for_target(rules, self.situations, self.tested_as), *ranked]
+
+
+def sampling_in(options: Any, allowed: Any) -> dict[str, Any]:
+    """The sampling options among `options`, once it is clear that none is misspelt."""
+    for name in options:
+        if name not in allowed.__annotations__:
+            raise RollunderError(unknown("option", name, allowed.__annotations__))
+    return {name: options[name] for name in options if name in Sampling.__annotations__}

@@ -1,0 +1,157 @@
+"""`actions`: everyone's chance at every named action."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from rollunder import limits, typed
+from rollunder.errors import RollunderError, notice, refuse_all, unknown
+from rollunder.present.result import Result
+from rollunder.questions import odds
+from rollunder.questions.answers import answer
+from rollunder.questions.attempts import Attempt, TestOptions, sampling_in
+from rollunder.questions.contests import A_WINS, contest
+from rollunder.questions.opposition import keys_for_contest
+from rollunder.roster.characters import Character, Roster
+from rollunder.roster.derived import Profile, missing
+from rollunder.roster.headers import plain
+from rollunder.roster.reading import RosterLike, load_roster
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.rules import Rules, RulesLike
+from rollunder.rulebook.schema import Action
+from rollunder.rulebook.tables import situations_named, targets_for
+from rollunder.sampling.plan import Plan, planning
+from rollunder.words import listed
+
+
+def actions(
+    roster: RosterLike,
+    *,
+    action: typed.Names = None,
+    name: typed.Names = None,
+    against: typed.Names = None,
+    modifier: int | str = 0,
+    difficulty: typed.Values = 0,
+    rules: RulesLike = None,
+    set: Changes = None,
+    **options: Unpack[TestOptions],
+) -> Result:
+    """The chance to pass each action, or to win it against each other character.
+
+    `action`, `name` and `against` narrow the table. An action whose Difficulty the game gives
+    keeps it, whatever `difficulty` is.
+    """
+    cast = load_roster(roster, rules, set)
+    game = cast.rules
+    attempt = replace(Attempt.read(options), modifier=typed.whole(modifier, "modifier"))
+    chosen = _chosen(cast, typed.names(action))
+    actors = [cast[each] for each in typed.names(name)] or list(cast)
+    foes = [cast[each] for each in typed.names(against)] or list(cast)
+    difficulties = typed.values(difficulty, "Difficulty")
+    limits.rows(
+        sum(
+            len(actors)
+            * (max(len(foes) - (not against), 1) if deed.against else 1)
+            * len(_difficulties(deed, difficulties))
+            for deed in chosen.values()
+        )
+    )
+    refuse_all(
+        missing(actors, game, [deed.tests for deed in chosen.values()])
+        + missing(foes, game, [deed.against for deed in chosen.values()])
+    )
+    frames, used = [], attempt.keys(game)
+    with planning(sampling_in(options, TestOptions)) as plan:
+        for label, deed in chosen.items():
+            able = [c for c in actors if deed.tests not in cast.skills or deed.tests in c.numbers]
+            if able:
+                own = _attempt_at(cast, deed, attempt)
+                rows = _rows(game, deed, own, able, foes, _difficulties(deed, difficulties), plan)
+                frames.append(pd.DataFrame({"name": rows.pop("name"), "action": label, **rows}))
+                used += [
+                    f"actions.{label}",
+                    *own.keys(game),
+                    *keys_for_contest(game) * bool(deed.against),
+                ]
+    if not frames:
+        raise RollunderError(f"None of these characters has {listed(chosen)}.")
+    order = {character.name: n for n, character in enumerate(actors)}
+    table = pd.concat(frames).sort_values("name", key=lambda names: names.map(order), kind="stable")
+    return answer("actions", cast, plan, table.reset_index(drop=True), dict.fromkeys(used))
+
+
+def _chosen(cast: Roster, wanted: list[str]) -> dict[str, Action]:
+    settings = cast.rules.settings
+    known = dict(settings.actions) or {key: Action(tests=key) for key in settings.statistics}
+    known |= {skill: Action(tests=skill) for skill in cast.skills}
+    spellings = {plain(label): label for label in known}
+    for label in wanted:
+        if plain(label) not in spellings:
+            raise RollunderError(unknown("action", label, known))
+    if wanted:
+        return {spellings[plain(label)]: known[spellings[plain(label)]] for label in wanted}
+    absent = settings.statistics.keys() - {key for c in cast for key in c.origin.columns}
+    if absent:
+        notice(
+            f"Left out the actions that need {listed(sorted(absent))}: the roster has no such column."
+        )
+    return {
+        label: deed
+        for label, deed in known.items()
+        if not absent & {*cast.rules.inputs([deed.tests, deed.against])}
+    }
+
+
+def _difficulties(deed: Action, asked: list[int]) -> list[int]:
+    return asked if deed.difficulty is None else [deed.difficulty]
+
+
+def _attempt_at(cast: Roster, deed: Action, attempt: Attempt) -> Attempt:
+    """A situation for one statistic, such as a load on Initiative, leaves other actions alone."""
+    known = cast.rules.settings.situations
+    certain = any(known[name].no_roll for name in deed.situations)
+    fitting = [
+        name
+        for name in situations_named(cast.rules, attempt.situations)
+        if deed.tests in (known[name].statistics or [deed.tests])
+        and not (certain and known[name].no_roll)
+    ]
+    tested_as = "skill" if deed.tests in cast.skills else attempt.tested_as
+    return replace(attempt, situations=(*deed.situations, *fitting), tested_as=tested_as)
+
+
+def _rows(
+    rules: Rules,
+    deed: Action,
+    attempt: Attempt,
+    actors: Sequence[Character],
+    foes: Sequence[Character],
+    difficulties: list[int],
+    plan: Plan,
+) -> dict[str, Any]:
+    names = np.array([c.name for c in actors], object)
+    rivals = np.array([c.name for c in foes] if deed.against else [""], object)
+    who, whom, which = np.indices((len(names), len(rivals), len(difficulties))).reshape(3, -1)
+    # Nobody opposes themselves, unless there is nobody else to compare with.
+    others = names[who] != rivals[whom]
+    if others.any():
+        who, whom, which = who[others], whom[others], which[others]
+    difficulty = np.array(difficulties)[which]
+    targets = attempt.targets(rules, _values(actors, deed.tests, rules)[who], -difficulty)
+    if deed.against:
+        theirs = targets_for(rules, _values(foes, deed.against, rules), 0, deed.situations)[whom]
+        estimate = contest(rules, targets, theirs, (attempt.changes, odds.PLAIN), plan)[:, A_WINS]
+    else:
+        estimate = odds.chances(rules, targets, odds.failed, 2, attempt.changes, plan)[:, 0]
+    tests = f"{deed.tests} v {deed.against}" if deed.against else deed.tests
+    extras = {"tests": tests, "difficulty": difficulty, "target": targets.target}
+    return {"name": names[who], "against": rivals[whom], **estimate.columns(), **extras}
+
+
+def _values(characters: Sequence[Character], key: str, rules: Rules) -> Any:
+    return np.array(
+        [c.numbers[key] if key in c.numbers else Profile(c, rules)[key] for c in characters]
+    )

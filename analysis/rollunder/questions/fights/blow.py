@@ -1,0 +1,169 @@
+"""`attack`: one attack's hit chance and damage, or a weapon by armour table."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from rollunder import limits, typed
+from rollunder.arrays import Ints
+from rollunder.errors import choose, refuse_all
+from rollunder.present.result import Result
+from rollunder.questions.answers import answer
+from rollunder.questions.fights.arena import Arena
+from rollunder.questions.fights.attacks import SLOTS, Attack, names_read
+from rollunder.questions.throws import throw
+from rollunder.roster.characters import Character, Roster
+from rollunder.roster.derived import missing
+from rollunder.roster.reading import RosterLike, load_roster
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.ratios import Rounding
+from rollunder.rulebook.references import FOE
+from rollunder.rulebook.rules import RulesLike
+from rollunder.rulebook.tables import FACES, keys_for_target
+from rollunder.sampling import draws
+from rollunder.sampling.blocks import Job
+from rollunder.sampling.intervals import Estimate
+from rollunder.sampling.plan import Sampling, planning
+
+
+def attack(
+    roster: RosterLike,
+    a: str,
+    b: str,
+    *,
+    by: str = "damage",
+    kind: str = "melee",
+    weapons: typed.Names = None,
+    armour: typed.Values | None = None,
+    modifier: int | str = 0,
+    difficulty: int | str = 0,
+    situations: typed.Names = None,
+    rules: RulesLike = None,
+    set: Changes = None,
+    **options: Unpack[Sampling],
+) -> Result:
+    """The damage of one attack by `a` on `b`, after armour.
+
+    With `by="weapon"`, `weapons` or `armour`: the same for each weapon against each armour.
+    """
+    table = (
+        choose("way to split an attack", by, ("damage", "weapon")) == "weapon"
+        or bool(weapons)
+        or armour is not None
+    )
+    kind = choose("kind of attack", kind, SLOTS)
+    cast = load_roster(roster, rules, set)
+    game, arena, attacker, foe = cast.rules, Arena(cast.rules, {}), cast[a], cast[b]
+    read = _check_cells(arena, kind, attacker, foe)
+    net = typed.whole(modifier, "modifier") - typed.whole(difficulty, "Difficulty")
+    named = tuple(typed.names(situations))
+    pairs: dict[tuple[Any, ...], tuple[Character, Character]] = {(): (attacker, foe)}
+    if table:
+        values = typed.values("0..8:2" if armour is None else armour, "armour")
+        names = weapons_to_try(cast, weapons, kind)
+        limits.at_most(len(names) * len(values), 10_000, "cells in a weapon by armour table")
+        pairs = {
+            (name, n): (armed(attacker, name, kind), armoured(foe, n))
+            for name in names
+            for n in values
+        }
+    attacks = [
+        arena.attacks.of(kind, arena.fighter(x), arena.fighter(y), named, net)
+        for x, y in pairs.values()
+    ]
+    limits.rows(sum(len(each.on_hit.totals) + 1 for each in attacks))
+    with planning(options) as plan:
+        if plan.exact():
+            estimates = [
+                Estimate.exact(np.r_[1 - each.hit, each.on_hit.chances]) for each in attacks
+            ]
+        else:
+            jobs = (Job(partial(_strike, each, game.settings.rounding), 2**18) for each in attacks)
+            estimates = [tally.estimate for tally in plan.simulate(jobs, len(attacks))]
+    frames = []
+    for key, each, estimate in zip(pairs, attacks, estimates, strict=True):
+        damage = np.r_[0, each.on_hit.totals]
+        columns = {
+            **dict(zip(("weapon", "armour"), key, strict=False)),
+            "damage": damage,
+            "hit": np.arange(len(damage)) > 0,
+        }
+        frames.append(pd.DataFrame({**columns, **estimate.columns(), "target": each.target}))
+    used = [
+        f"fight.{kind}",
+        "fight.damage",
+        "fight.uses_skill",
+        *keys_for_target(game, named),
+        *game.keys_behind(read),
+    ]
+    rows = pd.concat(frames, ignore_index=True)
+    return answer(
+        "attack",
+        cast,
+        plan,
+        rows,
+        used,
+        by="weapon" if table else "damage",
+        a=attacker.name,
+        b=foe.name,
+    )
+
+
+def _check_cells(arena: Arena, kind: str, attacker: Character, foe: Character) -> set[str]:
+    how = getattr(arena.settings, kind)
+    formulas = [arena.settings.damage]
+    if how:
+        formulas += filter(
+            None,
+            [how.modifier, how.bonus, how.tests if arena.fighter(attacker).skill is None else None],
+        )
+    names = [name for formula in formulas for name in formula.names]
+    theirs = [name.removeprefix(FOE) for name in names if name.startswith(FOE)]
+    unrolled = [
+        c.lacks(key)
+        for c, kept in ((attacker, "skill"), (foe, "armour"))
+        for key in c.dice
+        if key.startswith(kept)
+    ]
+    refuse_all(
+        missing([attacker], arena.rules, names) + missing([foe], arena.rules, theirs) + unrolled
+    )
+    return names_read([*formulas])
+
+
+def weapons_to_try(cast: Roster, given: typed.Names, kind: str = "melee") -> list[str]:
+    """Those named, or else those that the rules list, or else those that the roster holds."""
+    listed = [
+        name
+        for name, weapon in cast.rules.settings.weapons.items()
+        if weapon.ranged == (kind == "ranged")
+    ]
+    held = [character.weapons.get(SLOTS[kind], cast.rules.fight.unarmed) for character in cast]
+    named = [name.strip() for text in typed.names(given) for name in text.split(",")]
+    return list(dict.fromkeys(map(cast.rules.weapon_name, named or listed or held)))
+
+
+def armed(character: Character, weapon: str, kind: str = "melee") -> Character:
+    return replace(character, weapons={**character.weapons, SLOTS[kind]: weapon})
+
+
+def armoured(character: Character, armour: int) -> Character:
+    """The character with this armour on every location."""
+    numbers = {
+        key: value for key, value in character.numbers.items() if not key.startswith("armour_")
+    }
+    return replace(character, numbers={**numbers, "armour": armour})
+
+
+def _strike(each: Attack, rounding: Rounding, rng: Generator, trials: int) -> Ints:
+    rows = each.rows.take(draws.faces(rng, FACES, trials))
+    rows = rows[rows >= 0]
+    if not rows.size:
+        return np.r_[trials, np.zeros(len(each.on_hit.totals), int)]
+    damage = each.damage[rows, each.totals.searchsorted(throw(each.dice, rounding, rng, rows.size))]
+    hits = np.bincount(each.on_hit.totals.searchsorted(damage), minlength=len(each.on_hit.totals))
+    return np.r_[trials - rows.size, hits]

@@ -1,0 +1,137 @@
+"""`fight`: who wins, how long it takes, and who is left standing."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from rollunder import limits, typed
+from rollunder.arrays import Array
+from rollunder.errors import choose
+from rollunder.present.result import Result
+from rollunder.questions.answers import answer
+from rollunder.questions.attempts import sampling_in
+from rollunder.questions.fights import duel
+from rollunder.questions.fights.arena import Arena, FightOptions, Side
+from rollunder.questions.fights.replay import Replay
+from rollunder.questions.fights.setup import OUTCOMES, UNFINISHED, Endings
+from rollunder.questions.fights.simulate import fight_job
+from rollunder.roster.reading import RosterLike, load_roster
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.rules import RulesLike
+from rollunder.sampling.blocks import generator
+from rollunder.sampling.intervals import Estimate, mean, wilson
+from rollunder.sampling.plan import planning
+
+
+def fight(
+    roster: RosterLike,
+    a: typed.Sides,
+    b: typed.Sides,
+    *,
+    by: str = "outcome",
+    replay: bool = False,
+    rules: RulesLike = None,
+    set: Changes = None,
+    **options: Unpack[FightOptions],
+) -> Result:
+    """Fight two sides, such as "Guardsman*3,Inquisitor". `by` can also be rounds or fighter.
+
+    With `replay`, the result is one seeded fight told roll by roll.
+    """
+    by = choose("way to split a fight", by, ("outcome", "rounds", "fighter"))
+    cast = load_roster(roster, rules, set)
+    side_a, side_b, arena = cast.side(a), cast.side(b), Arena(cast.rules, options)
+    everyone = [*side_a, *side_b]
+    arena.admit(everyone)
+    setup, used = arena.fight(side_a, side_b), arena.keys(everyone)
+    names = [*_numbered(side_a), *_numbered(side_b)]
+    sides = {"a": side_label(side_a), "b": side_label(side_b)}
+    with planning(sampling_in(options, FightOptions)) as plan:
+        if replay:
+            if len({*names}) < len(names):
+                names = [f"{name} ({'AB'[n >= len(side_a)]})" for n, name in enumerate(names)]
+            told = Replay(arena, side_a, side_b, names, generator(plan.effort.seed)).told()
+            plan.trials_run = 1
+            columns = {column: pd.array(cells, dtype=object) for column, cells in told.items()}
+            return answer("replay", cast, plan, columns, used)
+        if setup.harmless or plan.exact(duel.is_quick(setup)):
+            ends, trials = duel.exact(setup), None
+        else:
+            job = fight_job(setup, by_fighter=by == "fighter")
+            job = replace(job, estimate=lambda ends, trials: wilson(_reported(ends, by), trials))
+            tally = plan.simulate([job])[0]
+            ends, trials = tally.counts, tally.trials
+    estimate = (
+        wilson(_reported(ends, by), trials) if trials else Estimate.exact(_reported(ends, by))
+    )
+    if by == "outcome":
+        columns = {"outcome": OUTCOMES, **estimate.columns()}
+    elif by == "rounds":
+        columns = _by_rounds(ends, estimate)
+    else:
+        columns = {
+            "side": ["a"] * len(side_a) + ["b"] * len(side_b),
+            "name": names,
+            **estimate.columns(),
+        }
+        columns |= _health_left(ends, trials)
+    notes = ["Nobody can hurt anybody, so the fight is unfinished."] * setup.harmless
+    return answer(
+        "fight",
+        cast,
+        plan,
+        columns,
+        used,
+        by=by,
+        notes=notes,
+        length=_length(ends, trials),
+        **sides,
+    )
+
+
+def _reported(ends: Endings, by: str) -> Array:
+    if by == "rounds":
+        return np.append(ends.rounds, ends.outcomes[UNFINISHED])
+    return ends.outcomes if by == "outcome" else ends.standing
+
+
+def _by_rounds(ends: Endings, estimate: Estimate) -> dict[str, Any]:
+    rows = np.arange(np.flatnonzero(ends.rounds > 1e-17).max(initial=-1) + 1)
+    if ends.outcomes[UNFINISHED] > 0:
+        rows = np.append(rows, limits.ROUNDS)
+    return {
+        "rounds": np.minimum(rows + 1, limits.ROUNDS),
+        **estimate[rows].columns(),
+        "unfinished": rows == limits.ROUNDS,
+    }
+
+
+def _health_left(ends: Endings, trials: int | None) -> dict[str, Any]:
+    """The mean health of a fighter who is left standing."""
+    health = mean(ends.health, ends.health_squared, ends.standing)
+    health = health if trials else Estimate.exact(health.p)
+    return {"health": health.p, "health_low": health.low, "health_high": health.high}
+
+
+def _length(ends: Endings, trials: int | None) -> Estimate:
+    numbers = np.arange(1, limits.ROUNDS + 1)
+    length = mean(ends.rounds @ numbers, ends.rounds @ numbers**2, ends.rounds.sum())
+    return length if trials else Estimate.exact(length.p)
+
+
+def _numbered(side: Side) -> list[str]:
+    copies, seen = Counter(side), Counter[str]()
+    names = []
+    for character in side:
+        seen[character.name] += 1
+        names.append(
+            f"{character.name} {seen[character.name]}" if copies[character] > 1 else character.name
+        )
+    return names
+
+
+def side_label(side: Side) -> str:
+    return ", ".join(c.name if n == 1 else f"{c.name}*{n}" for c, n in Counter(side).items())

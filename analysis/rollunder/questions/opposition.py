@@ -1,0 +1,63 @@
+"""`opposed`: both sides test, and the rolls are compared."""
+
+from typing import Unpack
+
+import numpy as np
+
+from rollunder import limits, typed
+from rollunder.present.result import Result
+from rollunder.questions.answers import answer, labels
+from rollunder.questions.attempts import Attempt, ContestOptions, sampling_in
+from rollunder.questions.contests import OUTCOMES, contest
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.rules import Rules, RulesLike, load_rules
+from rollunder.sampling.plan import planning
+
+NO_ROLL = "A side that makes no roll has the least margin: 0 on its pass, -1 on its fail."
+
+
+def opposed(
+    a: typed.Values,
+    b: typed.Values,
+    *,
+    rules: RulesLike = None,
+    set: Changes = None,
+    **options: Unpack[ContestOptions],
+) -> Result:
+    """Who wins an opposed test, for one pair of values or every pair from two ranges.
+
+    >>> opposed(60, 40).table.p.tolist()
+    [0.518, 0.238, 0.004, 0.24]
+    """
+    game = load_rules(rules, set)
+    side_a, side_b = Attempt.read(options, "a"), Attempt.read(options, "b")
+    values_a, values_b = np.array(typed.values(a)), np.array(typed.values(b))
+    limits.rows(len(values_a) * len(values_b) * len(OUTCOMES))
+    pairs_a, pairs_b = np.divmod(np.arange(len(values_a) * len(values_b)), len(values_b))
+    mine, theirs = side_a.targets(game, values_a)[pairs_a], side_b.targets(game, values_b)[pairs_b]
+    with planning(sampling_in(options, ContestOptions)) as plan:
+        estimate = contest(game, mine, theirs, (side_a.changes, side_b.changes), plan)
+    columns = {
+        "a": mine.value.repeat(len(OUTCOMES)),
+        "b": theirs.value.repeat(len(OUTCOMES)),
+        "outcome": labels(OUTCOMES, np.tile(np.arange(len(OUTCOMES)), len(mine))),
+        **estimate.columns(),
+    }
+    used = [*side_a.keys(game), *side_b.keys(game), *keys_for_contest(game)]
+    return answer(
+        "opposed",
+        game,
+        plan,
+        columns,
+        used,
+        assumptions=[NO_ROLL] * bool(mine.no_roll or theirs.no_roll),
+    )
+
+
+def keys_for_contest(rules: Rules) -> list[str]:
+    read = {name for rule in rules.settings.opposed.rank for name in rule.names}
+    return [
+        "opposed",
+        *["test.margin"] * ("margin" in read),
+        *["test.outcomes"] * ("level" in read),
+    ]

@@ -1,0 +1,163 @@
+"""`initiative`: who acts in which position, or in which whole order."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from rollunder import limits, typed
+from rollunder.arrays import Ints
+from rollunder.errors import RollunderError, choose, quoted, refuse_all
+from rollunder.present.result import Result
+from rollunder.questions.answers import answer, labels
+from rollunder.questions.order import positions, sequences
+from rollunder.questions.order.lineup import LineUp, Procedure
+from rollunder.roster.characters import Roster
+from rollunder.roster.derived import Profile, missing
+from rollunder.roster.reading import RosterLike, load_roster
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.rules import Rules, RulesLike, load_rules
+from rollunder.rulebook.tables import Targets, situations_named, targets_for
+from rollunder.sampling.blocks import Job
+from rollunder.sampling.intervals import Estimate
+from rollunder.sampling.plan import Plan, Sampling, planning
+
+OTHER_ORDERS = "(all other orders)"
+
+
+def initiative(
+    combatants: Mapping[str, int] | Iterable[str] | RosterLike,
+    *,
+    variant: str | None = None,
+    by: str = "position",
+    top: int | str = 1000,
+    modifier: int | str = 0,
+    difficulty: int | str = 0,
+    situations: typed.Names = None,
+    rules: RulesLike = None,
+    set: Changes = None,
+    **options: Unpack[Sampling],
+) -> Result:
+    """Each combatant's chance of each position, or with `by="order"` the `top` likeliest orders.
+
+    Give names with their Initiative, or a roster. A situation is for all, or for one as "Bo=laden".
+
+    >>> initiative({"Ann": 51, "Bo": 50}, by="order").table.order.tolist()
+    ['Ann > Bo']
+    """
+    by = choose("way to split initiative", by, ("position", "order"))
+    given = _given(combatants)
+    source: Rules | Roster = (
+        load_rules(rules, set) if given is not None else load_roster(combatants, rules, set)
+    )
+    game = source.rules if isinstance(source, Roster) else source
+    procedure = Procedure(game, variant)
+    used = list(procedure.keys)
+    if isinstance(source, Roster):
+        limits.at_most(len(source), limits.COMBATANTS, "combatants")
+        read = [name for formula in procedure.formulas for name in formula.names]
+        refuse_all(missing(source, game, read))
+        given = {
+            character.name: procedure.values_of(Profile(character, game)) for character in source
+        }
+        used += ["initiative.value", *game.keys_behind(read)]
+    assert given is not None
+    names, values = list(given), np.array(list(given.values()))
+    net = typed.whole(modifier, "modifier") - typed.whole(difficulty, "Difficulty")
+    own = _situations_of(names, typed.names(situations))
+    each = [
+        targets_for(game, value, net, own[name], None)
+        for name, value in zip(names, values[:, 0], strict=True)
+    ]
+    if any(targets.no_roll for targets in each):
+        raise RollunderError("A situation with no roll does not apply to initiative.")
+    used += [f"situations.{name}" for mine in own.values() for name in situations_named(game, mine)]
+    targets = Targets(
+        *(
+            np.concatenate([getattr(t, key) for t in each])
+            for key in ("value", "modified", "target")
+        )
+    )
+    line = procedure.line_up(targets, values[:, 1:])
+    with planning(options) as plan:
+        if by == "position":
+            columns, notes = _positions(line, names, plan), []
+        else:
+            columns, notes = _orders(line, names, typed.whole(top, "number of orders", 1), plan)
+    return answer("initiative", source, plan, columns, used, by=by, notes=notes)
+
+
+def _given(combatants: Any) -> dict[str, tuple[int, ...]] | None:
+    """Names and values as typed, or None if `combatants` is a roster."""
+    if (
+        isinstance(combatants, str)
+        and "=" in combatants
+        and "." not in combatants.rpartition("=")[2]
+    ):
+        combatants = [combatants]
+    if isinstance(combatants, Mapping):
+        pairs = list(combatants.items())
+    elif isinstance(combatants, list | tuple):
+        pairs = [
+            (name, value) for name, _, value in (str(entry).rpartition("=") for entry in combatants)
+        ]
+    else:
+        return None
+    limits.at_most(len(pairs), limits.COMBATANTS, "combatants")
+    given: dict[str, tuple[int, ...]] = {}
+    for name, value in pairs:
+        if not str(name).strip():
+            raise RollunderError(f"{quoted(value)} needs a name and an Initiative, as Ann=10.")
+        if str(name).strip() in given:
+            raise RollunderError(f"Two combatants are named {quoted(name)}.")
+        given[str(name).strip()] = (typed.whole(value, f"Initiative of {name},"),)
+    refuse_all([] if given else ["Give at least one combatant, as Ann=10."])
+    return given
+
+
+def _situations_of(names: list[str], entries: list[str]) -> dict[str, list[str]]:
+    own: dict[str, list[str]] = {name: [] for name in names}
+    for entry in entries:
+        who, _, situation = entry.rpartition("=")
+        for name in [choose("combatant", who, names)] if who else names:
+            own[name].append(situation)
+    return own
+
+
+def _positions(line: LineUp, names: list[str], plan: Plan) -> dict[str, Any]:
+    if plan.exact(positions.is_quick(line)):
+        estimate = Estimate.exact(positions.exact_positions(line))
+    else:
+        job = Job(partial(positions.count_positions, line), positions.block_for(line))
+        estimate = plan.simulate([job])[0].estimate
+    who, place, shared = np.indices((len(line), len(line), 1 + line.together)).reshape(3, -1)
+    columns = {"name": labels(names, who), "position": place + 1, "shared": shared == 1}
+    return columns | estimate[who, place, shared].columns()
+
+
+def _orders(
+    line: LineUp, names: list[str], top: int, plan: Plan
+) -> tuple[dict[str, Any], list[str]]:
+    orders = sequences.likeliest(line, top)
+    written = [_written(ahead, names) for ahead in orders.ahead] + [OTHER_ORDERS] * (
+        not orders.complete
+    )
+    if plan.exact():
+        estimate = Estimate.exact(np.r_[orders.chances, 1 - orders.chances.sum()])
+    else:
+        job = Job(
+            partial(sequences.count_orders, line, orders.ahead), positions.block_for(line) // 8
+        )
+        estimate = plan.simulate([job])[0].estimate
+    notes = [
+        "There are too many orders to try them all, so these are the likeliest that a search found."
+    ]
+    return {"order": written, **estimate[: len(written)].columns()}, notes * (not orders.proven)
+
+
+def _written(ahead: Ints, names: list[str]) -> str:
+    groups: dict[int, list[str]] = {}
+    for place, name in zip(ahead.tolist(), names, strict=True):
+        groups.setdefault(place, []).append(name)
+    return " > ".join(" = ".join(groups[place]) for place in sorted(groups))

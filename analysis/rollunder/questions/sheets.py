@@ -1,0 +1,87 @@
+"""`sheet`: statistics, derived values, recovery, and what a zero means."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rollunder.arrays import Flags, Ints
+from rollunder.errors import notice
+from rollunder.present.result import Result
+from rollunder.questions.answers import answer
+from rollunder.roster.characters import Roster
+from rollunder.roster.derived import Columns
+from rollunder.roster.headers import WEAPONS
+from rollunder.roster.reading import RosterLike, load_roster
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.rules import RulesLike
+
+_MOST_NOTICES = 20
+
+
+def sheet(roster: RosterLike, *, rules: RulesLike = None, set: Changes = None) -> Result:
+    """Each character's statistics and all that follows from them. An unknown value stays empty."""
+    cast = load_roster(roster, rules, set)
+    settings = cast.rules.settings
+    present = list(dict.fromkeys(key for character in cast for key in character.origin.columns))
+    equipment = [
+        key
+        for key in present
+        if key != "name" and key not in cast.rules.character_names and key not in cast.skills
+    ]
+    numbers = [key for key in equipment if key not in WEAPONS]
+    values = Columns.of(cast.characters, cast.rules, [*cast.skills, *numbers])
+    columns: dict[str, Any] = {"name": cast.names}
+    for key in (
+        *settings.statistics,
+        *settings.derived,
+        *cast.skills,
+        *(k for k in settings.columns if k in present),
+    ):
+        columns[key] = _column(values.values[key], values.known[key])
+    for key, factor in settings.recovery.items():
+        columns[f"days_to_recover_{key}"] = _days(values, key, factor)
+    for key in sorted(equipment, key=lambda key: (key not in WEAPONS, key)):
+        if key in WEAPONS:
+            columns[key] = [character.weapons.get(key, "") for character in cast]
+        else:
+            columns[key] = _column(values.values[key], values.known[key] | (key == "armour"))
+    if any(statistic.at_zero for statistic in settings.statistics.values()):
+        columns["at_zero"] = _at_zero(cast)
+    empty = [
+        c.lacks(key)
+        for c in cast
+        for key in settings.statistics
+        if key not in c.numbers and key in c.origin.columns
+    ]
+    for message in empty[:_MOST_NOTICES]:
+        notice(message)
+    return answer("sheet", cast, None, columns, cast.rules.keys_behind(settings.derived))
+
+
+def _column(numbers: Ints, known: Flags) -> Any:
+    return np.array(numbers) if known.all() else pd.arrays.IntegerArray(np.array(numbers), ~known)
+
+
+def _days(values: Columns, key: str, factor: str) -> Any:
+    """Days of rest from 0 to the maximum. A factor of 0 never gets there."""
+    names = values.rules.character_names
+    most, daily = values.values[names[key]], values.values[names[factor]]
+    known = values.known[names[key]] & values.known[names[factor]]
+    days = np.maximum(-(-most // np.maximum(daily, 1)), 0)
+    never = (daily <= 0) & known
+    return (
+        np.where(never, np.inf, np.where(known, days, np.nan))
+        if never.any()
+        else _column(days, known)
+    )
+
+
+def _at_zero(cast: Roster) -> list[str]:
+    effects = {key: s.at_zero for key, s in cast.rules.settings.statistics.items() if s.at_zero}
+    return [
+        ", ".join(
+            f"{key}: {effect}" for key, effect in effects.items() if c.numbers.get(key, 1) <= 0
+        )
+        for c in cast
+    ]
