@@ -101,6 +101,11 @@ def band(typed: str | Iterable[float | str]) -> tuple[float, float]:
     return shares[0], shares[1]
 
 
+def entries(typed: Names) -> list[str]:
+    """Names that may also be joined by commas, as `WS,T`."""
+    return [entry.strip() for text in names(typed) for entry in text.split(",") if entry.strip()]
+
+
 def names(typed: Names) -> list[str]:
     """One name or several, as a list."""
     if typed is None:

@@ -19,6 +19,10 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
+def plural(thing: str) -> str:
+    return f"{thing}{'es' if thing.endswith('s') else 's'}"
+
+
 def spaced(name: str) -> str:
     """A column or outcome name as words."""
     return name.replace("_", " ")

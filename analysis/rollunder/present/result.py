@@ -9,6 +9,7 @@ import pandas as pd
 
 from rollunder.files import PathLike
 from rollunder.rulebook.rules import Rules
+from rollunder.words import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +35,7 @@ class Result:
 
     @property
     def rules(self) -> str:
-        return self.rule_set.name
+        return str(self.details.get("names") or self.rule_set.name)
 
     @property
     def method(self) -> str:
@@ -51,9 +52,11 @@ class Result:
         titles = self.details.get("titles") or self.rule_set.title
         if self.trials is None:
             return f"{titles}. Exact."
+        if self.question == "replay":
+            return f"{titles}. One fight, seed {self.seed}."
         even = "trials" not in self.table or self.table.trials.nunique() == 1
-        trials = f"{'' if even else 'up to '}{self.trials:,} trial{'s' * (self.trials > 1)}"
-        return f"{titles}. Simulated: {trials}, seed {self.seed}; ± is the 95% interval."
+        trials = f"{'' if even else 'up to '}{counted(self.trials, 'trial')}"
+        return f"{titles}. Simulated: {trials}, seed {self.seed}."
 
     def plot(self, ax: "Axes | None" = None, view: str | None = None) -> "Axes":
         """Draw the right chart for this question. `view` can be "at_least" or "at_most"."""

@@ -70,6 +70,12 @@ def contest(
     return Estimate(*ends)
 
 
+def contest_matrix(rules: Rules, targets: Targets) -> Floats:
+    """The exact chances for every pair of `targets`: by A, by B, and by outcome."""
+    a, b = np.divmod(np.arange(len(targets) ** 2), len(targets))
+    return contest(rules, targets[a], targets[b]).p.reshape(len(targets), len(targets), -1)
+
+
 def _endless(rules: Rules, fault: str) -> RollunderError:
     settings = rules.settings.opposed
     keys = [f"opposed.{key}" for key in ("both_fail", "tie") if getattr(settings, key) == "reroll"]

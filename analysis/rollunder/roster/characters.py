@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rollunder import limits, typed
-from rollunder.errors import RollunderError, quoted, refuse_all, unknown
+from rollunder.errors import RollunderError, choose, quoted, refuse_all, unknown
 from rollunder.roster.cells import tidy
 from rollunder.roster.headers import Layout
 from rollunder.rulebook.notation import Dice
@@ -108,6 +108,12 @@ class Roster:
         if character := self.find(name):
             return character
         raise RollunderError(f"{self.layout.sheet.label}: {unknown('character', name, self.names)}")
+
+    def column(self, name: str, *others: str) -> str:
+        """The statistic that `name` spells, long or short, or else one of `others`."""
+        known = [*self.rules.settings.statistics, *others]
+        meant = [key for key in self.layout.headings.meanings(name) if key in known]
+        return meant[0] if len(meant) == 1 else choose("statistic", name, known)
 
     def only(self, characters: Iterable[Character]) -> "Roster":
         return replace(self, characters=tuple(characters))

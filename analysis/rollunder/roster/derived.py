@@ -72,13 +72,23 @@ class Columns:
             known[key] = np.array([cell is not None for cell in cells])
         return Columns(rules, given, known)
 
-    def work_out(self, formula: Formula) -> tuple[Ints, Flags]:
-        scope, known = self.scope_for(formula)
-        return np.broadcast_to(formula.whole(scope, known), known.shape), known
+    @staticmethod
+    def ordinary(rules: Rules) -> "Columns":
+        """One character who is ordinary in everything."""
+        settings, usual = rules.settings, rules.settings.characters.ordinary
+        given = {key: np.array([usual]) for key in settings.statistics}
+        given |= {
+            key: np.array([column.default or usual]) for key, column in settings.columns.items()
+        }
+        return Columns(rules, given, dict.fromkeys(given, np.array([True])))
 
-    def scope_for(self, formula: Formula) -> tuple[dict[str, Any], Flags]:
-        keys = {name: self.rules.character_names[name] for name in formula.names}
-        known = np.ones(self.size, bool)
-        for key in keys.values():
+    def work_out(
+        self, formula: Formula, others: Mapping[str, int] | None = None
+    ) -> tuple[Ints, Flags]:
+        """A formula's result for each character, and whether it is known."""
+        scope, known = dict[str, Any](others or {}), np.ones(self.size, bool)
+        for name in formula.names - scope.keys():
+            key = self.rules.character_names[name]
+            scope[name] = self.values[key]
             known &= self.known[key]
-        return {name: self.values[key] for name, key in keys.items()}, known
+        return np.broadcast_to(formula.whole(scope, known), known.shape), known

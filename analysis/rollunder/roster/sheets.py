@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from rollunder import files, limits
 from rollunder.errors import RollunderError, choose
 from rollunder.roster import workbooks
@@ -33,8 +35,10 @@ class Sheet:
 
 
 def sheets_of(source: Any) -> list[Sheet]:
-    """Read a DataFrame, a path, or `book.xlsx#Sheet`."""
-    if hasattr(source, "itertuples"):
+    """Read a DataFrame, a list of dicts, a path, or `book.xlsx#Sheet`."""
+    if isinstance(source, list) and all(isinstance(row, dict) for row in source):
+        source = pd.DataFrame(source)
+    if isinstance(source, pd.DataFrame):
         return [_from_frame(source)]
     if not isinstance(source, str | Path):
         raise RollunderError("A roster is the path of a file, or a pandas DataFrame.")

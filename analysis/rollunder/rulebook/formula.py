@@ -98,7 +98,9 @@ def ranked(rank: Sequence[Formula], parts: Sequence[tuple[Scope, tuple[int, ...]
 def example(scope: Scope, names: list[str], where: Any) -> str:
     """The first values at which something went wrong, in words."""
     shown = list(dict.fromkeys([*names, *(name for name in ("target", "roll") if name in scope)]))
-    flags, *columns = np.broadcast_arrays(where, *(scope[name] for name in shown))
+    given = [scope[name] for name in shown]
+    numbers = [each.rounded("nearest") if isinstance(each, Ratio) else each for each in given]
+    flags, *columns = np.broadcast_arrays(where, *numbers)
     first = int(flags.argmax())
     parts = [
         f"{name} = {int(column.flat[first])}" for name, column in zip(shown, columns, strict=True)
@@ -117,7 +119,8 @@ class _Working:
             case ast.Constant():
                 return Ratio.of(*vars(node)["number"].as_integer_ratio())
             case ast.Name(id=name):
-                return Ratio.of(syntax.TRUTHS[name] if name in syntax.TRUTHS else self.scope[name])
+                given = syntax.TRUTHS[name] if name in syntax.TRUTHS else self.scope[name]
+                return given if isinstance(given, Ratio) else Ratio.of(given)
             case ast.UnaryOp(op=sign, operand=operand):
                 inner = self.value(operand, live)
                 if isinstance(sign, ast.Not):

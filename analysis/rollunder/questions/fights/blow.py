@@ -143,7 +143,7 @@ def weapons_to_try(cast: Roster, given: typed.Names, kind: str = "melee") -> lis
         if weapon.ranged == (kind == "ranged")
     ]
     held = [character.weapons.get(SLOTS[kind], cast.rules.fight.unarmed) for character in cast]
-    named = [name.strip() for text in typed.names(given) for name in text.split(",")]
+    named = typed.entries(given)
     return list(dict.fromkeys(map(cast.rules.weapon_name, named or listed or held)))
 
 

@@ -1,7 +1,7 @@
 """`fight`: who wins, how long it takes, and who is left standing."""
 
 from collections import Counter
-from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,11 +17,11 @@ from rollunder.questions.fights import duel
 from rollunder.questions.fights.arena import Arena, FightOptions, Side
 from rollunder.questions.fights.replay import Replay
 from rollunder.questions.fights.setup import OUTCOMES, UNFINISHED, Endings
-from rollunder.questions.fights.simulate import fight_job
+from rollunder.questions.fights.simulate import block_for, play
 from rollunder.roster.reading import RosterLike, load_roster
 from rollunder.rulebook.layers import Changes
 from rollunder.rulebook.rules import RulesLike
-from rollunder.sampling.blocks import generator
+from rollunder.sampling.blocks import Job, generator
 from rollunder.sampling.intervals import Estimate, mean, wilson
 from rollunder.sampling.plan import planning
 
@@ -60,8 +60,11 @@ def fight(
         if setup.harmless or plan.exact(duel.is_quick(setup)):
             ends, trials = duel.exact(setup), None
         else:
-            job = fight_job(setup, by_fighter=by == "fighter")
-            job = replace(job, estimate=lambda ends, trials: wilson(_reported(ends, by), trials))
+            job = Job(
+                partial(play, setup, by == "fighter"),
+                block_for(setup),
+                lambda ends, trials: wilson(_reported(ends, by), trials),
+            )
             tally = plan.simulate([job])[0]
             ends, trials = tally.counts, tally.trials
     estimate = (

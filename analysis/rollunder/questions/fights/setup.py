@@ -114,7 +114,7 @@ class Endings:
     def __mul__(self, weight: float) -> "Endings":
         return Endings(*(part * weight for part in vars(self).values()))
 
-    @property
-    def wins(self) -> float:
-        """Side A's wins, plus half of the draws and unfinished fights."""
-        return float(self.outcomes[A_WINS] + (self.outcomes[DRAW] + self.outcomes[UNFINISHED]) / 2)
+
+def wins(outcomes: Array) -> float:
+    """Side A's wins, plus half of the draws and unfinished fights."""
+    return float(outcomes[A_WINS] + (outcomes[DRAW] + outcomes[UNFINISHED]) / 2)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from rollunder.arrays import Flags, Floats, Ints, as_numbers
 from rollunder.questions.fights.engine import Battle, Dice
 from rollunder.questions.fights.script import Script, script_for
-from rollunder.questions.fights.setup import Endings, Fight, Step
+from rollunder.questions.fights.setup import Endings, Fight, Step, wins
 from rollunder.sampling.blocks import Job, generator
 from rollunder.sampling.intervals import Estimate, paired, wilson
 
@@ -22,17 +22,21 @@ def steps(fight: Fight) -> Iterator[Step]:
     yield from (Step(fight.melee, number) for number in fight.plain_rounds)
 
 
-def _block(fight: Fight) -> int:
+def block_for(fight: Fight) -> int:
     return 2**17 if len(fight) <= 16 else 2**15 if len(fight) <= 64 else 2**13
 
 
-def fight_job(fight: Fight, by_fighter: bool = False) -> Job:
-    """A job whose estimate is side A's win share."""
+def share_job(fight: Fight) -> Job:
+    """A job that counts the outcomes, and whose estimate is side A's win share."""
     return Job(
-        partial(play, fight, by_fighter),
-        _block(fight),
-        lambda ends, trials: wilson(ends.wins, trials),
+        partial(_outcomes, fight),
+        block_for(fight),
+        lambda counts, trials: wilson(wins(counts), trials),
     )
+
+
+def _outcomes(fight: Fight, rng: Generator, trials: int) -> Floats:
+    return play(fight, False, rng, trials).outcomes
 
 
 def still_going(battle: Battle, step: Step) -> tuple[Flags, Flags, Flags]:
@@ -81,7 +85,7 @@ def paired_job(base: Fight, variants: Sequence[Fight]) -> Job:
     def estimate(sums: Floats, trials: int) -> Estimate:
         return paired(sums[0], sums[1], trials)
 
-    return Job(partial(_play_paired, [base, *variants]), _block(base) // 2, estimate)
+    return Job(partial(_play_paired, [base, *variants]), block_for(base) // 2, estimate)
 
 
 def _play_paired(fights: list[Fight], rng: Generator, trials: int) -> Floats:

@@ -98,7 +98,7 @@ def _given(combatants: Any) -> dict[str, tuple[int, ...]] | None:
         combatants = [combatants]
     if isinstance(combatants, Mapping):
         pairs = list(combatants.items())
-    elif isinstance(combatants, list | tuple):
+    elif isinstance(combatants, list | tuple) and not any(isinstance(c, dict) for c in combatants):
         pairs = [
             (name, value) for name, _, value in (str(entry).rpartition("=") for entry in combatants)
         ]

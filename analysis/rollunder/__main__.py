@@ -1,0 +1,23 @@
+"""`rollunder`, and `python -m rollunder`."""
+
+import gc
+import sys
+
+INTERRUPTED = 130
+
+
+def main() -> None:
+    # Importing pandas makes little garbage, and a fifth of the time would go on looking for it.
+    gc.set_threshold(100_000)
+    try:
+        from rollunder.cli.running import run
+
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    gc.freeze()
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""`tune`: the value of one statistic that comes nearest a goal."""
+
+from typing import Unpack
+
+import pandas as pd
+
+from rollunder import limits, typed
+from rollunder.advice.candidates import Bout
+from rollunder.advice.judge import Judge
+from rollunder.errors import RollunderError
+from rollunder.present.result import Result
+from rollunder.questions.answers import answer
+from rollunder.questions.attempts import sampling_in
+from rollunder.questions.fights.arena import FightOptions, Side
+from rollunder.roster.reading import RosterLike, load_roster
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.rules import RulesLike
+from rollunder.sampling.plan import planning
+from rollunder.words import percent
+
+
+def tune(
+    roster: RosterLike,
+    a: typed.Sides,
+    b: typed.Sides,
+    *,
+    stat: str,
+    goal: float | str = 0.5,
+    range: typed.Values | None = None,
+    rules: RulesLike = None,
+    set: Changes = None,
+    **options: Unpack[FightOptions],
+) -> Result:
+    """The value for side A whose win share is nearest `goal`.
+
+    `stat` is a statistic, armour, health, skill, or count: how many there are of the first named.
+    `result.ok` is false when the range does not span the goal.
+    """
+    bout = Bout(load_roster(roster, rules, set), a, b, options)
+    cast, wanted = bout.cast, typed.share(goal, "goal")
+    places = [f"armour_{place}" for place in cast.rules.fight.locations]
+    key = cast.column(stat, "armour", "count", "health", "skill", *places)
+    now = bout.a.count(bout.a[0]) if key == "count" else bout.a[0].numbers.get(key, 0)
+    tried = typed.values(
+        _usual_range(bout, key, now) if range is None else range, f"value of {key}"
+    )
+    # Of values that do equally well, the smallest change comes first and wins.
+    sides = {
+        value: _side_with(bout, key, value)
+        for value in sorted(tried, key=lambda value: abs(value - now))
+    }
+    sides = {value: side for value, side in sides.items() if bout.can_fight(side)}
+    if not sides:
+        raise RollunderError(f"No value of {key} in that range leaves side A any health.")
+    match_ups = [(side, bout.b) for side in sides.values()]
+    with planning(sampling_in(options, FightOptions)) as plan:
+        judge = Judge(bout.arena, plan)
+        best, shares = judge.best_of(match_ups, lambda p: -abs(p - wanted))
+        confirmed = judge.shares([match_ups[best]])
+    value, fair = list(sides)[best], shares[~shares.stalled]
+    span = f"from {min(tried)} to {max(tried)}"
+    if not fair.p.size:
+        notes = [
+            f"Every {key} {span} leaves over 1% of fights unfinished, and a stalemate is not balance."
+        ]
+    elif not fair.low.min() - 1e-9 <= wanted <= fair.high.max() + 1e-9:
+        notes = [
+            f"No {key} {span} reaches {percent(wanted)}: the win share runs from {percent(fair.p.min())} "
+            f"to {percent(fair.p.max())}. The nearest is shown. --range sets other values."
+        ]
+    else:
+        notes = []
+    curve = pd.DataFrame({"value": list(sides), **shares.columns()}).sort_values("value")
+    columns = {"stat": [key], "value": [value], **confirmed.estimate.columns(), "before": [now]}
+    return answer(
+        "tune",
+        cast,
+        plan,
+        columns,
+        bout.keys,
+        notes=notes,
+        ok=not notes,
+        curve=curve,
+        goal=wanted,
+        **bout.labels,
+    )
+
+
+def _usual_range(bout: Bout, key: str, now: int) -> str:
+    if key == "count":
+        room = limits.COMBATANTS - len(bout.a) - len(bout.b) + now
+        return f"1..{min(max(20, 2 * now), room)}"
+    least, most = (
+        (0, 20)
+        if key.startswith("armour")
+        else (1, max(100, 3 * bout.cast.rules.settings.characters.ordinary))
+    )
+    return f"{least}..{min(max(most, 2 * now), limits.VALUE)}"
+
+
+def _side_with(bout: Bout, key: str, value: int) -> Side:
+    if key != "count":
+        return bout.changed(lambda _: {key: value})
+    first, count = bout.a[0], typed.whole(value, "head count", 1, limits.COMBATANTS)
+    return [first] * count + [character for character in bout.a if character is not first]

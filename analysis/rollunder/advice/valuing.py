@@ -1,0 +1,179 @@
+"""`worth`: what each statistic buys side A."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from rollunder import typed
+from rollunder.advice.breakpoints import breakpoint_between
+from rollunder.advice.candidates import Bout, left_alone
+from rollunder.arrays import Floats
+from rollunder.errors import choose, refuse_all
+from rollunder.present.result import Result
+from rollunder.questions.answers import answer
+from rollunder.questions.attempts import sampling_in
+from rollunder.questions.fights import duel
+from rollunder.questions.fights.arena import FightOptions, Side
+from rollunder.questions.fights.setup import Fight, wins
+from rollunder.questions.fights.simulate import paired_job
+from rollunder.roster.characters import Character
+from rollunder.roster.reading import RosterLike, load_roster
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.rules import RulesLike
+from rollunder.sampling.blocks import Tally
+from rollunder.sampling.plan import planning
+from rollunder.words import listed
+
+_VARIANTS_AT_ONCE = 12
+# The curve beside the table has many points, so each gets fewer trials than were asked for.
+_CURVE_TRIALS = 20_000
+
+
+def worth(
+    roster: RosterLike,
+    a: typed.Sides,
+    b: typed.Sides,
+    *,
+    step: int | str = 5,
+    armour_step: int | str = 1,
+    unit: str | None = None,
+    by: str = "stat",
+    span: int | str = 15,
+    rules: RulesLike = None,
+    set: Changes = None,
+    **options: Unpack[FightOptions],
+) -> Result:
+    """The gain in win share when everyone on side A gets `step` more of a statistic.
+
+    `exchange` is that gain in points of `unit`, by default the statistic behind health. With
+    `by="curve"`, every step up to `span` either way, with its breakpoints.
+    """
+    by = choose("way to split worth", by, ("stat", "curve"))
+    bout = Bout(load_roster(roster, rules, set), a, b, options)
+    cast, size, reach = bout.cast, typed.whole(step, "step"), typed.whole(span, "span", 1, 200)
+    extras = [key for key in ("skill", "health") if any(key in c.numbers for c in bout.a)]
+    steps = {key: size for key in (*cast.rules.settings.statistics, *extras)}
+    steps["armour"] = typed.whole(armour_step, "armour step")
+    refuse_all(
+        [
+            fault
+            for step in steps.items()
+            for c in _raised(bout, *step)
+            for fault in bout.arena.faults(c)
+        ]
+    )
+    curved = [*bout.used, *extras, *["armour"] * ("armour" in cast.rules.fight.damage.names)]
+    unit = cast.column(unit, *curved) if unit else _behind_health(bout, curved)
+    points = _points(bout, list(dict.fromkeys([*curved, unit])), reach)
+    with planning(sampling_in(options, FightOptions)) as plan:
+        exact = plan.exact(duel.is_quick(bout.arena.fight(bout.a, bout.b)))
+        sketch = partial(plan.scout, trials=min(plan.effort.trials, _CURVE_TRIALS), stream=1)
+        curve = _gains(bout, points, None if exact else plan.simulate if by == "curve" else sketch)
+        curve["breakpoint"] = _breakpoints(bout, points)
+        table = curve
+        if by == "stat":
+            table = _gains(bout, list(steps.items()), None if exact else plan.simulate)
+            for name, column in (
+                ("exchange", "gain"),
+                ("exchange_low", "low"),
+                ("exchange_high", "high"),
+            ):
+                table[name] = _in_units(table[column].to_numpy(), curve[curve.stat == unit])
+            table.loc[table.stat == unit, ["exchange", "exchange_low", "exchange_high"]] = steps[
+                unit
+            ]
+            table["unit"] = unit
+    notes = [*_next_breakpoints(curve), *left_alone(cast, bout.used)]
+    return answer(
+        "worth", cast, plan, table, bout.keys, by=by, notes=notes, curve=curve, **bout.labels
+    )
+
+
+def _behind_health(bout: Bout, curved: list[str]) -> str:
+    rules = bout.cast.rules
+    behind = [] if "health" in curved else rules.inputs(rules.fight.health.names)
+    return next((key for key in (*behind, "health", *curved) if key in curved), "armour")
+
+
+def _raised(bout: Bout, key: str, amount: int) -> Side:
+    def numbers(character: Character) -> dict[str, int]:
+        if key != "armour":
+            return {key: character.numbers[key] + amount} if key in character.numbers else {}
+        worn = {"armour": 0} | {
+            k: n for k, n in character.numbers.items() if k.startswith("armour")
+        }
+        return {place: n + amount for place, n in worn.items()}
+
+    return bout.changed(numbers)
+
+
+def _points(bout: Bout, keys: list[str], reach: int) -> list[tuple[str, int]]:
+    points = []
+    for key in keys:
+        held = [c.numbers.get(key, 0) for c in bout.a if key in c.numbers or key == "armour"]
+        most = min(reach, 5) if key == "armour" else reach
+        amounts = range(-min(most, max(min(held, default=0), 0)), most + 1)
+        points += [
+            (key, amount) for amount in amounts if bout.can_fight(_raised(bout, key, amount))
+        ]
+    return points
+
+
+def _gains(
+    bout: Bout, points: Sequence[tuple[str, int]], simulate: Callable[..., list[Tally]] | None
+) -> pd.DataFrame:
+    base = bout.arena.fight(bout.a, bout.b)
+    fights = [bout.arena.fight(_raised(bout, *point), bout.b) for point in points]
+    # A change that leaves the fight as it was gains exactly 0, with no dice.
+    variants: list[Fight] = list(
+        {fight.key: fight for fight in fights if fight.key != base.key}.values()
+    )
+    gains: list[Any] = []
+    if simulate is None:
+        before = wins(duel.exact(base).outcomes)
+        gains = [
+            [round(wins(duel.exact(fight).outcomes) - before, 14) + 0.0] * 3 for fight in variants
+        ]
+    else:
+        groups = [
+            variants[n : n + _VARIANTS_AT_ONCE] for n in range(0, len(variants), _VARIANTS_AT_ONCE)
+        ]
+        for tally in simulate((paired_job(base, group) for group in groups), len(groups)):
+            gains += zip(*vars(tally.estimate).values(), strict=True)
+    known = {base.key: [0.0] * 3} | {
+        fight.key: gain for fight, gain in zip(variants, gains, strict=True)
+    }
+    rows = [(*point, *known[fight.key]) for point, fight in zip(points, fights, strict=True)]
+    return pd.DataFrame(rows, columns=["stat", "step", "gain", "low", "high"])
+
+
+def _breakpoints(bout: Bout, points: list[tuple[str, int]]) -> list[str]:
+    return [
+        breakpoint_between(
+            bout.arena, _raised(bout, key, amount - 1), _raised(bout, key, amount), bout.b
+        )
+        if (key, amount - 1) in points
+        else ""
+        for key, amount in points
+    ]
+
+
+def _in_units(gains: Floats, curve: pd.DataFrame) -> Floats:
+    """Points of the unit for the same gain, read off its curve with the steps smoothed out."""
+    levels = curve.groupby(curve.gain.cummax()).step.agg(
+        lambda steps: steps.iloc[steps.abs().argmin()]
+    )
+    return np.where(
+        gains == 0, 0, np.interp(gains, levels.index, levels, left=np.nan, right=np.nan)
+    )
+
+
+def _next_breakpoints(curve: pd.DataFrame) -> list[str]:
+    ahead = curve[(curve.step > 0) & (curve.breakpoint != "")]
+    return [
+        f"Next breakpoints in {key}: {listed(f'+{row.step} ({row.breakpoint})' for row in rows.head(2).itertuples())}."
+        for key, rows in ahead.groupby("stat", sort=False)
+    ]

@@ -1,0 +1,167 @@
+"""Parses a command line, calls the library, prints, and gives the exit status."""
+
+import io
+import logging
+import os
+import re
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+import rollunder
+from rollunder import files
+from rollunder.cli.commands import COMMANDS, Command
+from rollunder.errors import RollunderError, choose, unknown
+
+DONE, NOT_MET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class _Question(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # A space in front keeps -20 and -d6 from being taken for options.
+        return super().parse_args(
+            ctx, [f" {arg}" if re.match(r"-(\d|[dD][\d%]|\()", arg) else arg for arg in args]
+        )
+
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in self.commands and not ctx.resilient_parsing:
+            raise RollunderError(unknown("command", args[0], self.commands))
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            return INTERRUPTED
+
+
+def _built(command: Command) -> click.Command:
+    examples = "\n".join(
+        f"  rollunder {command.name} {example}".rstrip() for example in command.examples
+    )
+    return _Question(
+        command.name,
+        params=command.parameters,
+        callback=partial(_answer, command.name),
+        help=command.help,
+        short_help=command.help.partition(". ")[0].removesuffix(".") + ".",
+        epilog=f"\b\nExamples:\n{examples}",
+    )
+
+
+def program() -> click.Group:
+    group = _Program(
+        "rollunder",
+        [_built(command) for command in COMMANDS],
+        help="Odds, fights and balance reports for percentile tabletop games.",
+        epilog="\b\nExamples:\n  rollunder report\n  rollunder test 50\n\n\b\nShell completion (or zsh_source, fish_source):\n"
+        '  eval "$(_ROLLUNDER_COMPLETE=bash_source rollunder)"',
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    return click.version_option(package_name="rollunder")(group)
+
+
+def _answer(command: str, /, **given: Any) -> int:
+    given = {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in given.items()
+        if value not in (None, False, ())
+    }
+    if command in ("report", "new", "lab"):
+        written = getattr(rollunder, command)(**given)
+        _print("".join(f"{path}\n" for path in written or ()))
+        return DONE
+    from rollunder.present import exports, terminal
+
+    printers = {
+        "table": lambda result: terminal.as_text(result) + "\n",
+        "csv": exports.as_csv,
+        "json": exports.as_json,
+    }
+    layout = choose("format", given.pop("format", "table"), printers)
+    table, chart, view = (
+        None if command == "balance" else given.pop("output", None),
+        given.pop("plot", None),
+        given.pop("view", None),
+    )
+    # Before the work, so that a slip in a file's name does not waste it.
+    for path, suffixes in ((table, exports.TABLES), (chart, exports.CHARTS)):
+        if path is not None:
+            files.check_output(path, suffixes)
+    if view and not chart:
+        raise RollunderError("--view chooses a chart, so it needs --plot FILE.")
+    if (
+        command == "initiative"
+        and len(entries := given["combatants"]) == 1
+        and ("=" not in entries[0] or Path(entries[0]).is_file())
+    ):
+        given["combatants"] = Path(entries[0])
+    page = given.pop("report", None)
+    result = getattr(rollunder, command)(**given)
+    for path, shown in ((chart, view), (table, None)):
+        if path is not None:
+            _tell(f"Wrote {result.save(path, shown)}")
+    if page:
+        from rollunder.reporting.reports import report_comparison
+
+        _tell(f"Wrote {report_comparison(result, page)}")
+    _print(printers[layout](result))
+    if layout == "csv":
+        for line in [*result.notes, *[result.provenance] * bool(result.trials)]:
+            _tell(line)
+    return DONE if result.ok else NOT_MET
+
+
+def _print(text: str) -> None:
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has seen enough. Python would otherwise complain as it closes the stream.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _tell(message: str) -> None:
+    click.echo(_CONTROL.sub("?", message), err=True)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _tell(record.getMessage())
+
+
+def run(arguments: Sequence[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe gets UTF-8 on every system, and a terminal whatever it can show.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+    logger, notices = logging.getLogger("rollunder"), _Notices()
+    logger.addHandler(notices)
+    try:
+        return int(
+            program().main(
+                list(arguments) or ["--help"],
+                "rollunder",
+                standalone_mode=False,
+                windows_expand_args=False,
+            )
+        )
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
+    except click.Abort:
+        return INTERRUPTED
+    except RollunderError as error:
+        _tell(str(error))
+        return BAD_INPUT
+    finally:
+        logger.removeHandler(notices)

@@ -1,0 +1,172 @@
+"""What a notebook works with: its study, and ways to put results and findings in the report."""
+
+import base64
+import os
+import pickle
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache, cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from rollunder.advice.balancing import balance
+from rollunder.advice.comparison import compare
+from rollunder.errors import choose
+from rollunder.files import PathLike
+from rollunder.present.markup import PLAIN_TEXT, as_html, html_list
+from rollunder.present.result import Result
+from rollunder.reporting import tabulations
+from rollunder.reporting.agreement import with_exact
+from rollunder.reporting.exhibits import Exhibit
+from rollunder.reporting.expectations import check
+from rollunder.reporting.findings import characters, fights, rolls
+from rollunder.reporting.findings.claims import Finding
+from rollunder.reporting.study import Study, examples, read_study
+from rollunder.reporting.subjects import Subjects
+from rollunder.sampling.progress import UNWATCHED
+
+# An output's metadata under this key names the file that holds its exhibit or findings.
+MARK = "rollunder"
+BRIEF = "brief.pickle"
+# A report stays quick: past these sizes it gives exact values alone, and fixes only the strongest.
+_MOST_SIMULATED, _MOST_BALANCED = 16, 12
+
+
+class Desk(Subjects):
+    """A study, open in a notebook."""
+
+    def __init__(self, study: Study, sampling: dict[str, Any], tray: Path | None = None) -> None:
+        super().__init__(study, sampling)
+        self._tray = tray
+
+    def __repr__(self) -> str:
+        return f"<Study {self.study.title}>"
+
+    def ask(self, question: Callable[..., Result], *args: Any, **keywords: Any) -> Result:
+        """Simulate a question with the study's rules, seed and trials, beside its exact answer."""
+        keywords = {"rules": self.rules, **self.sampling, **keywords}
+        likeliest = question(*args, **keywords)
+        crowded = question.__name__ in ("tournament", "actions") and len(args[0]) > _MOST_SIMULATED
+        if likeliest.trials or crowded:
+            return likeliest
+        simulated = question(*args, **{"trials": self.study.file.trials, **keywords})
+        table = with_exact(simulated.table, likeliest.table)
+        return replace(
+            simulated, table=table, details={**simulated.details, "exact": likeliest.details}
+        )
+
+    def show(
+        self,
+        result: Result,
+        name: str = "",
+        *,
+        view: str | None = None,
+        chart: bool = True,
+        table: bool = True,
+    ) -> None:
+        """Put a result's chart and table in the notebook, and so in the report."""
+        exhibit = Exhibit.of(
+            result,
+            re.sub(r"[^a-z0-9]+", "-", (name or result.question).lower()).strip("-")[:25]
+            or "table",
+            view,
+            chart,
+            table,
+        )
+        html = as_html(result) if table else ""
+        if exhibit.picture:
+            source = base64.b64encode(exhibit.picture.data).decode()
+            html = f'<img style="max-width:min(100%,760px)" alt="{escape(exhibit.picture.alt)}" src="data:image/png;base64,{source}">{html}'
+        self._display(html, exhibit)
+
+    def say(self, findings: Iterable[Finding | str]) -> None:
+        """Put findings in the notebook, and at the top of the report."""
+        found = [each if isinstance(each, Finding) else Finding(each) for each in findings]
+        lines = [" ".join([each.text, each.basis, *each.flips]) for each in found]
+        self._display(f"<div {PLAIN_TEXT}>{html_list(lines)}</div>", found)
+
+    def _display(self, html: str, item: object) -> None:
+        from IPython import display
+
+        metadata = {}
+        if self._tray:
+            with tempfile.NamedTemporaryFile(dir=self._tray, delete=False) as file:
+                pickle.dump(item, file)
+            metadata[MARK] = Path(file.name).name
+        publish: Any = display.display
+        publish(
+            {"text/html": html, "text/plain": "(a rollunder result)"}, metadata=metadata, raw=True
+        )
+
+    def findings(self, topic: str) -> list[Finding]:
+        """About tests, opposed, initiative, roster, balance, compare or expectations."""
+        finders: dict[str, Callable[[], Iterable[Finding]]] = {
+            "tests": lambda: rolls.tests(self),
+            "opposed": lambda: rolls.contests(self),
+            "initiative": lambda: rolls.order(self),
+            "roster": lambda: characters.roster(self),
+            "balance": lambda: fights.balance(self, self.balanced),
+            "compare": lambda: rolls.differences(self),
+            "expectations": lambda: fights.expectations(self.checked) if self.checked else [],
+        }
+        return list(finders[choose("topic", topic, finders)]())
+
+    def situation_costs(self) -> Result:
+        return tabulations.situation_costs(self, self.ask)
+
+    def opposed_readings(self) -> Result:
+        return tabulations.opposed_readings(self, self.ask)
+
+    def initiative_leads(self) -> Result:
+        return tabulations.initiative_leads(self, self.ask)
+
+    def point_values(self) -> Result:
+        return tabulations.point_values(self.rules)
+
+    def wasted_points(self) -> Result:
+        return tabulations.wasted_points(self.roster)
+
+    def comparison(self) -> Result:
+        return self.ask(compare, rules=[self.rules, *self.study.rivals], **self.study.comparing)
+
+    best_and_worst = staticmethod(tabulations.best_and_worst)
+
+    @cached_property
+    def balanced(self) -> Result | None:
+        """The changes that would balance the roster, unless it is too large to search here."""
+        if len(self.fighters) > _MOST_BALANCED:
+            return None
+        return balance(self.fighters, band=self.study.file.band, **self.sampling)
+
+    @cached_property
+    def checked(self) -> Result | None:
+        return check(self.study, **self.sampling) if self.study.file.expect else None
+
+
+def open_study(path: PathLike | None = None) -> Desk:
+    """The study being reported on; or else the study.toml here or one folder up; or a sample."""
+    if path is None and UNWATCHED in os.environ:
+        return _briefed(Path(os.environ[UNWATCHED]))
+    nearby = (folder / "study.toml" for folder in (Path(), Path("..")))
+    chosen = (
+        Path(path) if path else next((file for file in nearby if file.is_file()), examples()[0])
+    )
+    return Desk(read_study(chosen), {})
+
+
+@cache
+def _briefed(tray: Path) -> Desk:
+    # The tray is a private folder that the report made a moment ago, so its pickles are our own.
+    study, sampling = pickle.loads((tray / BRIEF).read_bytes())
+    return Desk(study, sampling, tray)
+
+
+def start_chapter(shell: Any) -> None:
+    """Clear the last notebook's names, and let any result that a cell shows reach the report."""
+    shell.reset(new_session=False)
+    shell.display_formatter.ipython_display_formatter.for_type(
+        Result, lambda result: open_study().show(result, chart=False)
+    )

@@ -1,0 +1,79 @@
+"""What a notebook hands to the report: a table with its chart, ready to lay out."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from rollunder.present.charts.drawing import Picture, picture
+from rollunder.present.panels import Panel
+from rollunder.present.result import Result
+from rollunder.present.views import panels
+from rollunder.reporting.agreement import Agreement, agreement_of
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    name: str
+    picture: Picture | None
+    table: pd.DataFrame | None
+    panels: list[Panel]
+    notes: list[str]
+    provenance: str
+    # Who it is about, where the table does not say, so that `--since` compares like with like.
+    subject: str
+    agreement: Agreement | None
+
+    @staticmethod
+    def of(result: Result, name: str, view: str | None, chart: bool, table: bool) -> "Exhibit":
+        checked = "exact" in result.table and result.trials
+        return Exhibit(
+            name,
+            picture(result, view) if chart else None,
+            result.table if table else None,
+            [] if not table else _beside_exact(result) if checked else panels(result),
+            list(result.notes) if table else [],
+            result.provenance + " Exact values are in brackets." * bool(checked),
+            " against ".join(str(result.details[side]) for side in "ab" if side in result.details),
+            agreement_of(result.table, result.trials)
+            if checked and table and result.trials
+            else None,
+        )
+
+
+def _beside_exact(result: Result) -> list[Panel]:
+    exact = result.table.exact
+    truth = replace(
+        result,
+        table=result.table.assign(p=exact, low=exact, high=exact),
+        trials=None,
+        details=result.details["exact"],
+    )
+    merged = []
+    for simulated, known in zip(panels(result), panels(truth), strict=True):
+        # By label, since noise can put a ranking in another order.
+        split = simulated.labels
+        values = {
+            (row[split - 1] if known.header[0] == "rank" else tuple(row[:split])): dict(
+                zip(known.header, row, strict=True)
+            )
+            for row in known.rows
+        }
+        rows = []
+        for row in simulated.rows:
+            twin = values.get(
+                row[split - 1] if known.header[0] == "rank" else tuple(row[:split]), {}
+            )
+            cells = zip(simulated.header[split:], row[split:], strict=True)
+            rows.append(
+                [
+                    *row[:split],
+                    *(
+                        f"{cell} ({twin[heading]})"
+                        if cell.endswith("%") and heading in twin
+                        else cell
+                        for heading, cell in cells
+                    ),
+                ]
+            )
+        merged.append(replace(simulated, rows=rows))
+    return merged

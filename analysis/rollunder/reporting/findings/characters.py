@@ -1,0 +1,58 @@
+"""Findings about the characters outside a fight."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from rollunder.questions.deeds import actions
+from rollunder.reporting import tabulations
+from rollunder.reporting.findings.claims import Claim, Finding, stated, tested
+from rollunder.reporting.subjects import Subjects
+from rollunder.roster.reading import load_roster
+from rollunder.rulebook.rules import Rules
+from rollunder.words import counted, listed, percent
+
+
+def roster(subjects: Subjects) -> Iterator[Finding]:
+    rules, cast = subjects.rules, subjects.roster
+    if len(cast) > 1:
+        result = actions(cast, against=cast.names[:1])
+        plain = result.table[result.table.against == ""]
+        means = plain.groupby("name", sort=False).p.mean().round(12)
+        if means.nunique() > 1:
+            text = f"Outside a fight, {means.idxmax()} is the most capable, passing {percent(means.max(), 0)} of actions on average, and {means.idxmin()} the least, with {percent(means.min(), 0)}."
+            yield stated(text, rules, [key for key in result.used if key.startswith("test.p")])
+    feeds = pd.Series(
+        [
+            key
+            for name in rules.settings.derived
+            for key in rules.inputs([name])
+            if key in rules.settings.statistics
+        ]
+    ).value_counts()
+    if len(feeds) > 1:
+        ranks = [
+            (count, [key for key in rules.settings.statistics if feeds.get(key) == count])
+            for count in feeds.unique()[:2]
+        ]
+        text = f"{listed(ranks[0][1])} feed{'s' * (len(ranks[0][1]) == 1)} the most derived values ({ranks[0][0]})"
+        yield Finding(
+            text + "".join(f", then {listed(keys)} ({count})" for count, keys in ranks[1:]) + "."
+        )
+
+    def wasted(game: Rules) -> Claim:
+        table = tabulations.wasted_points(load_roster(cast, game)).table.set_index("name")
+        if not table.size:
+            return Claim("No points are wasted to rounding.")
+        column = table.max().idxmax()
+        name, (key, _, value) = table[column].idxmax(), column.partition(" for ")
+        return Claim(
+            f"Rounding wastes most for {name}, who could lose {counted(table[column].max(), 'point')} of {key} and keep the same {value}.",
+            name,
+        )
+
+    if tabulations.wasted_points(cast).table.shape[1] > 1:
+        yield tested(wasted, rules, tabulations.wasted_points(cast).used)
+    for key, statistic in rules.settings.statistics.items():
+        if statistic.at_zero and (ruined := [c.name for c in cast if c.numbers.get(key, 1) <= 0]):
+            yield Finding(f"{key} is at zero for {listed(ruined)}: {statistic.at_zero}.")

@@ -1,0 +1,148 @@
+"""Findings about balance: who is too strong, and the change that would fix it."""
+
+import bisect
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from rollunder.advice.judge import Judge
+from rollunder.advice.valuing import worth
+from rollunder.present.result import Result
+from rollunder.questions.fights.arena import Arena
+from rollunder.questions.fights.question import fight
+from rollunder.reporting.findings.claims import Claim, Finding, tested
+from rollunder.reporting.subjects import Subjects
+from rollunder.roster.characters import Character
+from rollunder.rulebook.rules import Rules
+from rollunder.sampling.plan import planning
+from rollunder.words import counted, listed, percent
+
+
+def balance(subjects: Subjects, balanced: Result | None) -> Iterator[Finding]:
+    """`balanced` is the whole roster's fix, where it was small enough to search for one."""
+    rules, cast = subjects.rules, subjects.fighters
+    used, means = Arena(rules, {}).keys(cast.characters), subjects.league(rules).means
+    claims = [partial(_outside, subjects, +1)]
+    if means.max() > subjects.study.file.band[1]:
+        claims += _one_fix(subjects, cast.characters[int(means.argmax())])
+    claims.append(partial(_outside, subjects, -1))
+    if balanced and len(balanced.table):
+        claims.append(partial(_whole_fix, subjects, balanced))
+    claims += [partial(claim, subjects) for claim in (_cycle, _favourite, _best_buy)]
+    for claim in claims:
+        yield tested(claim, rules, used)
+    yield from map(Finding, subjects.league(rules).stalemate_notes())
+
+
+def _outside(subjects: Subjects, way: int, rules: Rules) -> Claim:
+    league, edge = subjects.league(rules), subjects.study.file.band[way > 0]
+    beyond = [
+        n
+        for n in np.argsort(-way * league.means, kind="stable")
+        if way * (league.means[n] - edge) > 1e-9
+    ]
+    fault, side = ("strong", "above") if way > 0 else ("weak", "below")
+    if not beyond:
+        return Claim(
+            f"Nobody is too {fault}: no mean win share in duels is {side} {percent(edge, 0)}."
+        )
+    first, *others = beyond
+    text = f"{league.names[first]} is too {fault}, with a mean win share of {percent(league.means[first])} in duels."
+    if others:
+        named = listed((f"{league.names[n]} ({percent(league.means[n])})" for n in others), 5)
+        text += f" Also {side} {percent(edge, 0)}: {named}."
+    return Claim(text, (first, frozenset(others) if len(others) < 5 else None))
+
+
+def _mean_share(subjects: Subjects, character: Character, arena: Arena) -> float:
+    if arena.faults(character):
+        return 0.0
+    with planning(subjects.sampling) as plan:
+        foes = [([character], [foe]) for foe in subjects.fighters if foe.name != character.name]
+        return float(Judge(arena, plan).shares(foes).p.mean())
+
+
+def _one_fix(subjects: Subjects, strongest: Character) -> list[partial[Claim]]:
+    """The smallest cut to one statistic that brings the strongest into the band, if any does."""
+    (low, high), arena, cuts = subjects.study.file.band, Arena(subjects.rules, {}), []
+    for key in arena.statistics_used([strongest]):
+        now = strongest.numbers.get(key, 0)
+
+        def share(value: int, key: str = key) -> float:
+            return _mean_share(subjects, strongest.changed({key: value}), arena)
+
+        value = bisect.bisect_right(range(1, now), high, key=share)
+        if value and low <= share(value) <= high:
+            cuts.append((now - value, key, value))
+
+    def claim(key: str, value: int, rules: Rules) -> Claim:
+        share = _mean_share(subjects, strongest.changed({key: value}), Arena(rules, {}))
+        return Claim(
+            f"Lowering {strongest.name}'s {key} from {strongest.numbers[key]} to {value} would bring that share to {percent(share)}.",
+            low <= share <= high,
+        )
+
+    return [partial(claim, key, value) for _, key, value in sorted(cuts)[:1]]
+
+
+def _whole_fix(subjects: Subjects, balanced: Result, rules: Rules) -> Claim:
+    (low, high), table = subjects.study.file.band, balanced.table
+    means = subjects.league(rules, balanced.details["roster"]).means
+    inside, span = (
+        bool(low <= means.min() and means.max() <= high),
+        f"between {percent(means.min())} and {percent(means.max())}",
+    )
+    if rules is not subjects.rules:
+        return Claim(f"The same changes leave mean win shares {span}.", inside)
+    changes = listed(
+        (f"{row.name}'s {row.stat} {row.before} to {row.after}" for row in table.itertuples()), 12
+    )
+    points = counted(int((table.after - table.before).abs().sum()), "point")
+    return Claim(f"Changing {points} would put every mean win share {span}: {changes}.", inside)
+
+
+def _cycle(subjects: Subjects, rules: Rules) -> Claim:
+    league = subjects.league(rules)
+    return Claim(league.cycle_notes()[0], league.cycles()[0] > 0)
+
+
+def _favourite(subjects: Subjects, rules: Rules) -> Claim:
+    (a, b), result = (
+        subjects.duel,
+        fight(subjects.fighters, *subjects.duel, rules=rules, **subjects.sampling),
+    )
+    wins, losses = result.table.p[:2]
+    length = float(result.details["length"].p)
+    lasting = f", which last {length:.1f} rounds on average" * bool(np.isfinite(length))
+    return Claim(
+        f"{a} beats {b} in {percent(wins)} of duels{lasting}.", round(wins - losses, 9) > 0
+    )
+
+
+def _best_buy(subjects: Subjects, rules: Rules) -> Claim:
+    a, b = subjects.duel
+    table = worth(subjects.fighters, [a], [b], rules=rules, **subjects.sampling).table
+    table = table[table.stat != "armour"]
+    best = table.loc[table.gain.idxmax()]
+    if best.gain <= 0:
+        return Claim(f"No {best.step} points of any one statistic help {a} against {b}.")
+    rate = f", as much as about {best.exchange:.0f} points of {best.unit}" * bool(
+        best.stat != best.unit and np.isfinite(best.exchange)
+    )
+    return Claim(
+        f"Against {b}, {a}'s best buy is {best.stat}: +{best.step} adds {100 * best.gain:.1f} points of win share{rate}.",
+        best.stat,
+    )
+
+
+def expectations(checked: Result) -> Iterator[Finding]:
+    table = checked.table
+    if table.holds.all():
+        yield Finding(
+            f"Every expectation of the study holds ({len(table)} of {len(table)}).",
+            tuple(checked.assumptions),
+        )
+    for row in table[~table.holds].itertuples():
+        text = f"The study expects {row.expectation} between {percent(row.least)} and {percent(row.most)}, but it is {percent(row.p)}."
+        yield Finding(text, tuple(checked.assumptions))

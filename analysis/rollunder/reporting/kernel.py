@@ -1,0 +1,83 @@
+"""Executes notebooks in this very interpreter, whatever kernels the user has installed."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import KernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+
+from rollunder import files, limits
+from rollunder.errors import RollunderError
+from rollunder.sampling.progress import UNWATCHED
+
+_FORMAT: Any = nbformat
+_START = "__import__('rollunder.reporting.desk').reporting.desk.start_chapter(get_ipython())"
+
+
+def read_notebook(path: Path) -> Any:
+    text = files.decode(files.read_bytes(path, limits.UNPACKED_BYTES), path)
+    try:
+        return _FORMAT.reads(text, as_version=4)
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise RollunderError(f"{path} is not a notebook: {error}") from None
+
+
+def notebook_bytes(notebook: Any) -> bytes:
+    return str(_FORMAT.writes(notebook)).encode()
+
+
+@contextmanager
+def kernel(folder: Path, tray: Path) -> Iterator[Callable[[Any, Path], None]]:
+    """Give a function that executes a notebook in place. One kernel serves them all."""
+    # With no folders to search, the only kernel is the one that runs sys.executable.
+    manager = KernelManager(
+        kernel_name="python3",
+        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+        client_class="jupyter_client.asynchronous.AsyncKernelClient",
+        connection_file=str(tray / "kernel.json"),
+    )
+    settings = {
+        UNWATCHED: str(tray),
+        "IPYTHONDIR": str(tray),
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    }
+    # nbclient takes Ctrl-C for itself on the main thread, so it gets another.
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            manager.start_kernel(
+                cwd=str(folder),
+                env=os.environ | settings,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            yield lambda notebook, path: thread.submit(_execute, manager, notebook, path).result()
+        finally:
+            if manager.has_kernel:
+                manager.shutdown_kernel(now=True)
+
+
+def _execute(manager: KernelManager, notebook: Any, path: Path) -> None:
+    notebook.cells.insert(0, _FORMAT.v4.new_code_cell(_START))
+    client = NotebookClient(notebook, km=manager, record_timing=False)
+    client.log.disabled = True
+    try:
+        client.execute()
+    except CellExecutionError as error:
+        cause = (
+            error.evalue if error.ename == "RollunderError" else f"{error.ename}: {error.evalue}"
+        )
+        raise RollunderError(f"The notebook {path.name} failed. {cause}") from None
+    except DeadKernelError:
+        raise RollunderError(f"Python stopped while running the notebook {path.name}.") from None
+    finally:
+        del notebook.cells[0]
+        if client.kc is not None:
+            client.kc.stop_channels()

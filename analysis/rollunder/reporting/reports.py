@@ -1,0 +1,199 @@
+"""`report`: executes the notebooks, and writes what they show as a report."""
+
+import pickle
+import tempfile
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from rollunder import typed
+from rollunder.errors import notice
+from rollunder.files import PathLike
+from rollunder.present.exports import write_workbook
+from rollunder.present.result import Result
+from rollunder.reporting import publishing
+from rollunder.reporting.calculator import calculator_tables
+from rollunder.reporting.changes import Earlier
+from rollunder.reporting.chapters import Chapter, chapter_of, unused
+from rollunder.reporting.desk import BRIEF
+from rollunder.reporting.kernel import kernel, notebook_bytes, read_notebook
+from rollunder.reporting.pages import Contents
+from rollunder.reporting.study import Study, StudyFile, example_for, examples, read_study
+from rollunder.reporting.subjects import Subjects
+from rollunder.roster.reading import RosterLike, load_roster
+from rollunder.rulebook.layers import Changes
+from rollunder.rulebook.rules import RulesLike, load_rules
+from rollunder.sampling.plan import planning, seed_from
+from rollunder.sampling.progress import progress
+
+_MOST_IN_A_WORKBOOK = 100_000
+
+
+def report(
+    source: PathLike | RosterLike = None,
+    *,
+    output: PathLike | None = None,
+    since: PathLike | None = None,
+    markdown: bool = False,
+    rules: RulesLike = None,
+    set: Changes = None,
+    trials: int | float | str | None = None,
+    seed: int | str | None = None,
+    workers: int | str | None = None,
+    scheduler: Any = None,
+) -> list[Path]:
+    """Report on a study or a roster, or with neither on the bundled games. Returns the pages."""
+    studies = _studies(source, rules, set, seed)
+    # The notebooks run in another process, which cannot share a client but can dial its address.
+    address = (
+        scheduler
+        if scheduler is None or isinstance(scheduler, str)
+        else scheduler.scheduler.address
+    )
+    sampling = {"workers": workers, "scheduler": address}
+    with planning(sampling):
+        if trials is not None:
+            studies = [
+                replace(study, file=study.file.model_copy(update={"trials": typed.trials(trials)}))
+                for study in studies
+            ]
+    pages = []
+    for study in studies:
+        own = study.name if len(studies) > 1 else ""
+        folder = Path("reports", study.name) if output is None else Path(output, own)
+        pages.append(
+            _write(
+                study,
+                folder,
+                sampling,
+                None if since is None else Earlier(Path(since, own)),
+                markdown,
+            )
+        )
+    return pages
+
+
+def report_comparison(comparison: Result, folder: PathLike) -> Path:
+    first, *rivals = comparison.details["games"]
+    file = StudyFile(notebooks=["compare"])
+    study = Study(
+        "compare",
+        f"Comparing {comparison.rules}",
+        first,
+        None,
+        seed_from(comparison.seed),
+        file,
+        rivals=tuple(rivals),
+    )
+    return _write(
+        replace(study, comparing=comparison.details["asked"]),
+        Path(folder),
+        {},
+        None,
+        markdown=False,
+    )
+
+
+def _studies(source: Any, rules: RulesLike, changes: Changes, seed: object) -> list[Study]:
+    if isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml":
+        return [read_study(Path(source), rules, changes, seed)]
+    if source is not None:
+        cast = load_roster(source, rules, changes)
+        name = cast.layout.sheet.path.stem if cast.layout.sheet.path else "roster"
+        return [Study(name, f"{cast.rules.title}: {name}", cast.rules, cast, seed_from(seed))]
+    if rules is None:
+        return [read_study(path, None, changes, seed) for path in examples()]
+    game = load_rules(rules, changes)
+    example = example_for(game)
+    roster, file = (
+        (example.roster, StudyFile(duel=example.file.duel)) if example else (None, StudyFile())
+    )
+    return [Study(game.name, game.title, game, roster, seed_from(seed), file)]
+
+
+def _write(
+    study: Study, folder: Path, sampling: dict[str, Any], earlier: Earlier | None, markdown: bool
+) -> Path:
+    page, subjects = "README.md" if markdown else "index.html", Subjects(study, sampling)
+    # All that can be refused is refused before the long part.
+    publishing.check_folder(folder, [page, publishing.MANIFEST])
+    notebooks = [(path, read_notebook(path)) for path in study.notebooks()]
+    notebooks = [
+        (path, book)
+        for path, book in notebooks
+        if subjects.has(book.metadata.get("rollunder", {}).get("needs", ""))
+    ]
+    calculator = calculator_tables(subjects)
+    for message in subjects.notices:
+        notice(message)
+    with tempfile.TemporaryDirectory(prefix="rollunder-", ignore_cleanup_errors=True) as scratch:
+        tray = Path(scratch)
+        (tray / BRIEF).write_bytes(pickle.dumps((study, sampling)))
+        chapters = _executed(notebooks, study, tray)
+        notices = [*(study.roster.notices if study.roster else ()), *subjects.notices]
+        contents = Contents(
+            study,
+            chapters,
+            [message.replace(str(study.folder / "_")[:-1], "") for message in notices],
+        )
+        if earlier:
+            chapters.insert(0, earlier.chapter(contents.exhibits, study.rules))
+        written = contents.figures()
+        if markdown:
+            written[page] = contents.rendered("report.md")
+        else:
+            tables, names = contents.tables(), set[str]()
+            written |= {
+                **tables,
+                page: contents.as_html(tables, calculator),
+                "tables.xlsx": _workbook(contents, tray),
+            }
+            written |= {
+                f"notebooks/{unused(path.stem, names)}.ipynb": notebook_bytes(book)
+                for path, book in notebooks
+            }
+    facts = {
+        "version": version("rollunder"),
+        "title": study.title,
+        "seed": study.seed,
+        "trials": study.file.trials,
+    }
+    facts |= {
+        "rules": study.rules.resolved,
+        "tables": {
+            e.name: e.subject for e in contents.exhibits if f"tables/{e.name}.csv" in written
+        },
+    }
+    publishing.publish(folder, written, facts, study.inputs)
+    return folder / page
+
+
+def _executed(notebooks: list[tuple[Path, Any]], study: Study, tray: Path) -> list[Chapter]:
+    chapters, names = [], {"changes", "about"}
+    with (
+        progress(f"Reporting on {study.name}", len(notebooks)) as advance,
+        kernel(study.folder, tray) as execute,
+    ):
+        for path, notebook in notebooks:
+            execute(notebook, path)
+            chapters.append(chapter_of(notebook, path.stem, tray, names))
+            advance(1)
+    return chapters
+
+
+def _workbook(contents: Contents, tray: Path) -> bytes:
+    tables = {each.name: each.table for each in contents.exhibits if each.table is not None}
+    fitting = {name: table for name, table in tables.items() if len(table) <= _MOST_IN_A_WORKBOOK}
+    about = [
+        contents.study.title,
+        f"Seed {contents.study.seed}, {contents.study.file.trials:,} trials.",
+    ]
+    about += [
+        f"The table {name} is too long for this workbook: see tables/{name}.csv."
+        for name in tables
+        if name not in fitting
+    ]
+    about += [f"Assumed: {assumption.says}" for assumption in contents.study.rules.assumptions()]
+    write_workbook(tray / "tables.xlsx", fitting, about)
+    return (tray / "tables.xlsx").read_bytes()

@@ -1,0 +1,175 @@
+"""Chooses what a report asks about: which values, which characters, which duel."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rollunder import limits
+from rollunder.advice.tournaments import League, tournament
+from rollunder.errors import RollunderError, refuse_all
+from rollunder.questions.fights.arena import Arena
+from rollunder.questions.order.lineup import Procedure
+from rollunder.reporting.study import Study
+from rollunder.roster.characters import Roster
+from rollunder.roster.derived import Columns, missing
+from rollunder.rulebook.rules import Rules
+from rollunder.rulebook.tables import targets_for
+from rollunder.words import counted
+
+_HIGHEST_TARGET = 120
+_IN_A_LINE_UP = 6
+_MOST_NOTICES = 10
+
+
+class Subjects:
+    def __init__(self, study: Study, sampling: dict[str, Any]) -> None:
+        self.study, self.rules = study, study.rules
+        self.sampling = {**sampling, "seed": study.seed}
+        self.ordinary = study.rules.settings.characters.ordinary
+        self._leagues: dict[tuple[Any, ...], League] = {}
+
+    @cached_property
+    def values(self) -> range:
+        """Every value of a statistic, up to one that is tested at about 120."""
+        tried = np.arange(1, _HIGHEST_TARGET + 1)
+        return range(
+            1,
+            max(
+                int(tried[targets_for(self.rules, tried).target <= _HIGHEST_TARGET].max(initial=0)),
+                10,
+            )
+            + 1,
+        )
+
+    @property
+    def steps(self) -> range:
+        """Round values across that range."""
+        step = 10 if len(self.values) > 60 else 5 if len(self.values) > 20 else 2
+        return range(step, self.values.stop, step)
+
+    @property
+    def roster(self) -> Roster:
+        """The characters whose statistics are all filled in, as many as a report can show."""
+        whole = self._whole_roster
+        filled = [
+            c
+            for c in whole
+            if all(
+                key in c.numbers
+                for key in self.rules.settings.statistics
+                if key in c.origin.columns
+            )
+        ]
+        return whole.only(filled[: limits.COMBATANTS])
+
+    @property
+    def _whole_roster(self) -> Roster:
+        if self.study.roster is None:
+            raise RollunderError("This needs a study with a roster.")
+        return self.study.roster
+
+    @cached_property
+    def _fight_faults(self) -> dict[str, list[str]]:
+        arena = Arena(self.rules, {})
+        characters = self._whole_roster.characters[: limits.COMBATANTS]
+        # A misspelt weapon is a mistake to mend. An empty cell may be meant.
+        mistakes = []
+        for character in characters:
+            try:
+                arena.fighter(character)
+            except RollunderError as error:
+                mistakes.append(str(error))
+        refuse_all(mistakes)
+        return {character.name: arena.faults(character) for character in characters}
+
+    @property
+    def fighters(self) -> Roster:
+        return self._whole_roster.only(
+            self._whole_roster[name] for name, faults in self._fight_faults.items() if not faults
+        )
+
+    def has(self, need: str) -> bool:
+        """Whether there is anything for a notebook with this need to report on."""
+        if need == "rivals":
+            return bool(self.study.rivals)
+        if need == "expectations":
+            return bool(self.study.file.expect)
+        if need == "roster":
+            return self.study.roster is not None and len(self.roster) > 0
+        if need == "fights":
+            return bool(self.study.roster and self.rules.settings.fight) and len(self.fighters) > 1
+        return True
+
+    @property
+    def notices(self) -> list[str]:
+        """Who is left out of which part, and why."""
+        whole = self.study.roster
+        if whole is None:
+            return []
+        keys = self.rules.settings.statistics
+        gaps = [
+            c.lacks(key)
+            for c in whole
+            for key in keys
+            if key in c.origin.columns and key not in c.numbers
+        ]
+        gaps += (
+            [fault for faults in self._fight_faults.values() for fault in faults]
+            if self.rules.settings.fight
+            else []
+        )
+        notices = [f"Left out where it matters: {gap}" for gap in dict.fromkeys(gaps)]
+        if len(notices) > _MOST_NOTICES:
+            notices[_MOST_NOTICES:] = [
+                f"So are {counted(len(notices) - _MOST_NOTICES, 'more such cell')}."
+            ]
+        if len(whole) > limits.COMBATANTS:
+            notices.append(
+                f"This report covers the first {limits.COMBATANTS} of {len(whole):,} characters."
+            )
+        return notices
+
+    @cached_property
+    def usual_initiative(self) -> int:
+        formula = self.rules.settings.initiative.value
+        if formula is None or not self.rules.settings.statistics:
+            return self.ordinary
+        return int(Columns.ordinary(self.rules).work_out(formula)[0][0])
+
+    @cached_property
+    def line_up(self) -> Roster | dict[str, int]:
+        """The roster's first few, or else three who differ by a point."""
+        if self.study.roster and self.rules.settings.initiative.value:
+            read = [name for formula in Procedure(self.rules).formulas for name in formula.names]
+            able = [
+                c
+                for c in self.study.roster.characters[: limits.COMBATANTS]
+                if not missing([c], self.rules, read)
+            ]
+            if len(able) > 1:
+                return self.study.roster.only(able[:_IN_A_LINE_UP])
+        values = [self.usual_initiative + lead for lead in (1, 0, -1)]
+        return {f"Initiative {value}": value for value in values}
+
+    def league(self, rules: Rules, changed: Roster | None = None) -> League:
+        """Every duel, under these rules or an alternative to them."""
+        key = (changed, *rules.house_rules())
+        if key not in self._leagues:
+            self._leagues[key] = tournament(
+                changed or self.fighters, rules=rules, by="rank", **self.sampling
+            ).details["league"]
+        return self._leagues[key]
+
+    @cached_property
+    def duel(self) -> tuple[str, str]:
+        """The study's choice, or else the most even pair, where a point matters most."""
+        if self.study.file.duel:
+            a, b = (self.fighters[name].name for name in self.study.file.duel)
+            return a, b
+        league = self.league(self.rules)
+        uneven = (
+            np.abs(league.shares.p - 0.5) + league.shares.unfinished + 2 * np.tri(len(league.names))
+        )
+        i, j = divmod(int(uneven.argmin()), len(league.names))
+        return league.names[i], league.names[j]

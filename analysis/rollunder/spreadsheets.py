@@ -1,0 +1,67 @@
+"""Writes rows as CSV and XLSX, so that text stays text and numbers are numbers."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from rollunder import limits
+
+Rows: TypeAlias = Iterable[Sequence[Any]]
+
+_FORMULA = re.compile(r"\s*(=|[-+@](?![\d.,%\s]*$))")
+_SHEET_ROWS = 1_048_576
+
+
+def csv_text(rows: Rows, separator: str = ",") -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def csv_file(rows: Rows, separator: str = ",") -> bytes:
+    """CSV for a spreadsheet to open, with an apostrophe before text that it would run."""
+    guarded = (
+        [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row] for row in rows
+    )
+    text = csv_text(guarded, separator)
+    # Excel needs the mark to read accents; other programs are happier without it.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")
+
+
+def write_xlsx(path: Path, sheets: Mapping[str, tuple[Rows, Mapping[int, str]]]) -> None:
+    """Each sheet is its rows, and the number format of any column that needs one."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.utils import get_column_letter
+
+    tables = {name: (list(rows), formats) for name, (rows, formats) in sheets.items()}
+    for rows, _ in tables.values():
+        limits.at_most(len(rows), _SHEET_ROWS, "rows for an XLSX sheet")
+    book = Workbook(write_only=True)
+    for name, (rows, formats) in tables.items():
+        sheet = book.create_sheet(re.sub(r"[\\/*?:\[\]]", " ", name)[:31])
+        sheet.freeze_panes = "A2"
+        for column in range(max(map(len, rows[:200]), default=0)):
+            texts = [
+                row[column]
+                for row in rows[:200]
+                if column < len(row) and isinstance(row[column], str)
+            ]
+            sheet.column_dimensions[get_column_letter(column + 1)].width = min(
+                max([8, *map(len, texts)]) + 2, 60
+            )
+        for row in rows:
+            cells = list(row)
+            for column, value in enumerate(row):
+                if isinstance(value, str):
+                    cells[column] = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
+                    cells[column].data_type = "s"
+                elif column in formats:
+                    cells[column] = WriteOnlyCell(sheet, value)
+                    cells[column].number_format = formats[column]
+            sheet.append(cells)
+    book.save(path)

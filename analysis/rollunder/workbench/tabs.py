@@ -1,0 +1,207 @@
+"""The explorer's tabs: each has its controls, and the call that they stand for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets as widgets
+
+from rollunder.present.result import Result
+from rollunder.questions.fights.arena import Arena
+from rollunder.questions.fights.question import fight
+from rollunder.questions.opposition import opposed
+from rollunder.questions.order.question import initiative
+from rollunder.questions.single import test
+from rollunder.reporting.subjects import Subjects
+from rollunder.roster.characters import Character
+
+_STYLE = {"description_width": "6.5em"}
+_MOST_IN_LINE = 8
+
+
+@dataclass(frozen=True)
+class Call:
+    question: Callable[..., Result]
+    args: tuple[Any, ...]
+    keywords: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Tab:
+    controls: list[Any]
+    call: Callable[[], Call]
+
+
+def _slider(name: str, value: int, least: int, most: int) -> Any:
+    return widgets.IntSlider(
+        value,
+        min(least, value),
+        max(most, value),
+        description=name,
+        style=_STYLE,
+        continuous_update=False,
+    )
+
+
+def _menu(name: str, options: list[str], value: str | None = None) -> Any:
+    return widgets.Dropdown(
+        options=options, value=value or options[0], description=name, style=_STYLE
+    )
+
+
+def _situations(subjects: Subjects) -> Any:
+    names = list(subjects.rules.settings.situations)
+    return widgets.SelectMultiple(
+        options=names,
+        rows=min(len(names), 6) or 1,
+        description="Situations",
+        style=_STYLE,
+        disabled=not names,
+    )
+
+
+def _given(**keywords: Any) -> dict[str, Any]:
+    """Only what differs from the defaults, so that the call shown stays short."""
+    return {name: value for name, value in keywords.items() if value}
+
+
+def test_tab(subjects: Subjects) -> Tab:
+    value, modifier = (
+        _slider("Value", subjects.ordinary, 0, subjects.values[-1]),
+        _slider("Modifier", 0, -60, 60),
+    )
+    situations, advantage = _situations(subjects), _slider("Advantage", 0, -2, 2)
+    shown = _menu("Show", ["outcomes", "margins", "every value"])
+
+    def call() -> Call:
+        values = f"1..{subjects.values[-1]}" if shown.value == "every value" else value.value
+        by = "margin" * (shown.value == "margins")
+        return Call(
+            test,
+            (values,),
+            _given(
+                modifier=modifier.value,
+                situations=list(situations.value),
+                advantage=advantage.value,
+                by=by,
+            ),
+        )
+
+    return Tab([value, modifier, situations, advantage, shown], call)
+
+
+def opposed_tab(subjects: Subjects) -> Tab:
+    value, opponent = (
+        _slider(name, subjects.ordinary, 0, subjects.values[-1]) for name in ("Value", "Opponent")
+    )
+    modifier, situations = _slider("Modifier", 0, -60, 60), _situations(subjects)
+    return Tab(
+        [value, modifier, situations, opponent],
+        lambda: Call(
+            opposed,
+            (value.value, opponent.value),
+            _given(modifier_a=modifier.value, situations_a=list(situations.value)),
+        ),
+    )
+
+
+def initiative_tab(subjects: Subjects) -> Tab:
+    usual = subjects.usual_initiative
+    count = _slider("Combatants", 3, 2, _MOST_IN_LINE)
+    sliders = [
+        _slider(chr(ord("A") + n), usual - n, 0, 2 * usual + 10) for n in range(_MOST_IN_LINE)
+    ]
+    variant, shown = (
+        _menu("Variant", ["usual", *subjects.rules.settings.initiative.variants]),
+        _menu("Show", ["position", "order"]),
+    )
+
+    def call() -> Call:
+        for n, slider in enumerate(sliders):
+            slider.layout.display = None if n < count.value else "none"
+        line_up = {slider.description: slider.value for slider in sliders[: count.value]}
+        return Call(
+            initiative,
+            (line_up,),
+            _given(variant=variant.index and variant.value, by=shown.index and shown.value),
+        )
+
+    return Tab([count, variant, shown, *sliders], call)
+
+
+def fight_tab(subjects: Subjects) -> Tab:
+    cast, rules = subjects.fighters, subjects.rules
+    keys = [
+        *Arena(rules, {}).statistics_used(cast.characters),
+        *["armour"] * ("armour" in rules.fight.damage.names),
+    ]
+    weapons = list(
+        dict.fromkeys(
+            [
+                *rules.settings.weapons,
+                rules.fight.unarmed,
+                *(c.weapons["weapon"] for c in cast if "weapon" in c.weapons),
+            ]
+        )
+    )
+    sides = [
+        _Corner(side, subjects, cast.characters[n % len(cast)], keys, weapons)
+        for n, side in enumerate("AB")
+    ]
+    shown = _menu("Show", ["outcome", "rounds"])
+    return Tab(
+        [shown, *(control for side in sides for control in side.controls)],
+        lambda: Call(
+            fight,
+            ([side.row() for side in sides], "A", "B"),
+            _given(by=shown.index and shown.value),
+        ),
+    )
+
+
+class _Corner:
+    """One fighter's controls. Choosing a character sets the rest from the roster."""
+
+    def __init__(
+        self, side: str, subjects: Subjects, first: Character, keys: list[str], weapons: list[str]
+    ) -> None:
+        self.side, self.cast = side, subjects.fighters
+        self.who, self.weapon = (
+            _menu(f"Fighter {side}", self.cast.names, first.name),
+            _menu("Weapon", weapons),
+        )
+        self.sliders = {
+            key: _slider(
+                key,
+                0,
+                0,
+                max(
+                    12 if key == "armour" else subjects.values[-1],
+                    *(c.numbers.get(key, 0) for c in self.cast),
+                ),
+            )
+            for key in keys
+        }
+        self.controls, self.loaded = [self.who, self.weapon, *self.sliders.values()], ""
+
+    def row(self) -> dict[str, Any]:
+        character = self.cast[self.who.value]
+        if self.loaded != character.name:
+            self.loaded = character.name
+            self.weapon.value = character.weapons.get("weapon", self.cast.rules.fight.unarmed)
+            for key, slider in self.sliders.items():
+                slider.min, slider.value = (
+                    min(slider.min, character.numbers.get(key, 0)),
+                    character.numbers.get(key, 0),
+                )
+        others = {
+            key: n
+            for key, n in character.numbers.items()
+            if key not in self.cast.rules.settings.statistics
+        }
+        return {
+            "name": self.side,
+            **others,
+            **{key: slider.value for key, slider in self.sliders.items()},
+            "weapon": self.weapon.value,
+        }
