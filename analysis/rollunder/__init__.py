@@ -9,36 +9,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rollunder.present.result import Result
-    from rollunder.errors import RollunderError
-    from rollunder.roster.characters import Roster
-    from rollunder.rulebook.rules import Rules
-    from rollunder.questions.deeds import actions
-    from rollunder.questions.fights.blow import attack
     from rollunder.advice.balancing import balance
-    from rollunder.reporting.expectations import check
-    from rollunder.advice.comparison import compare
-    from rollunder.questions.throws import dice
     from rollunder.advice.bestiary import encounters
-    from rollunder.workbench.sliders import explore
-    from rollunder.questions.tasks import extended
-    from rollunder.questions.fights.question import fight
-    from rollunder.questions.order.question import initiative
-    from rollunder.workbench.folder import lab
-    from rollunder.roster.reading import load_roster
-    from rollunder.rulebook.rules import load_rules
-    from rollunder.workbench.folder import new
-    from rollunder.reporting.desk import open_study
-    from rollunder.questions.opposition import opposed
-    from rollunder.questions.populations import population
-    from rollunder.reporting.reports import report
+    from rollunder.advice.comparison import compare
     from rollunder.advice.listing import rules
-    from rollunder.questions.sheets import sheet
     from rollunder.advice.spending import spend
-    from rollunder.questions.single import test
     from rollunder.advice.tournaments import tournament
     from rollunder.advice.tuning import tune
     from rollunder.advice.valuing import worth
+    from rollunder.errors import RollunderError
+    from rollunder.present.result import Result
+    from rollunder.questions.deeds import actions
+    from rollunder.questions.fights.blow import attack
+    from rollunder.questions.fights.question import fight
+    from rollunder.questions.opposition import opposed
+    from rollunder.questions.order.question import initiative
+    from rollunder.questions.populations import population
+    from rollunder.questions.sheets import sheet
+    from rollunder.questions.single import test
+    from rollunder.questions.tasks import extended
+    from rollunder.questions.throws import dice
+    from rollunder.reporting.desk import open_study
+    from rollunder.reporting.expectations import check
+    from rollunder.reporting.reports import report
+    from rollunder.roster.characters import Roster
+    from rollunder.roster.reading import load_roster
+    from rollunder.rulebook.rules import Rules, load_rules
+    from rollunder.workbench.folder import lab, new
+    from rollunder.workbench.sliders import explore
 
 __all__ = [
     "Result",

@@ -35,4 +35,4 @@ def _closed_up(numbers: Ints) -> Ints:
     shifted = numbers - numbers.min()
     if shifted.max() > 8 * numbers.size:
         return np.unique(shifted, return_inverse=True)[1]
-    return np.cumsum(np.bincount(shifted) > 0)[shifted] - 1
+    return np.asarray(np.cumsum(np.bincount(shifted) > 0)[shifted] - 1)

@@ -64,7 +64,10 @@ class _Check:
         for what, curve in curves.items():
             if (drops := np.flatnonzero(np.diff(curve) < -_NOISE)).size:
                 n = drops[np.diff(curve)[drops].round(12).argmin()]
-                example = f"{percent(curve[n + 1])} at {SKILLS[n + 1]}, against {percent(curve[n])} at {SKILLS[n]}"
+                example = (
+                    f"{percent(curve[n + 1])} at {SKILLS[n + 1]}, against {percent(curve[n])} at "
+                    f"{SKILLS[n]}"
+                )
                 yield Flaw(
                     "worse",
                     f"{what} at {spans(SKILLS[drops + 1])}: {example}.",
@@ -74,7 +77,8 @@ class _Check:
         if (drops := np.flatnonzero(steps.min(axis=1) < -_NOISE)).size:
             n, foe = np.unravel_index(steps.round(12).argmin(), steps.shape)
             told = [
-                f"{SKILLS[m]} wins {percent(self.wins[m, foe], 2)} and loses {percent(self.losses[m, foe], 2)}"
+                f"{SKILLS[m]} wins {percent(self.wins[m, foe], 2)} and loses "
+                f"{percent(self.losses[m, foe], 2)}"
                 for m in (n + 1, n)
             ]
             text = f"A higher skill can do worse in an opposed test, at {spans(SKILLS[drops + 1])}"
@@ -87,7 +91,10 @@ class _Check:
         usual = max((self.passes[:100].max() - self.passes[:100].min()) / 99, _NOISE)
         if (found := _standing_out(steps, usual)).size:
             n = _nearest_middle(found)
-            told = f"{SKILLS[n + 1]} passes {percent(self.passes[n + 1])} of tests and {SKILLS[n]} passes {percent(self.passes[n])}"
+            told = (
+                f"{SKILLS[n + 1]} passes {percent(self.passes[n + 1])} of tests and {SKILLS[n]} "
+                f"passes {percent(self.passes[n])}"
+            )
             yield Flaw(
                 "jump",
                 f"One point is worth many at {spans(SKILLS[found + 1])}: {told}.",
@@ -100,14 +107,16 @@ class _Check:
             n = _nearest_middle(found)
             yield Flaw(
                 "jump",
-                f"In an opposed test one point is worth many at {spans(SKILLS[found + 1])}: {SKILLS[n + 1]} beats "
-                f"{SKILLS[n]} in {percent(self.wins[n + 1, n])} of contests, and loses {percent(self.losses[n + 1, n])}.",
+                f"In an opposed test one point is worth many at {spans(SKILLS[found + 1])}: "
+                f"{SKILLS[n + 1]} beats "
+                f"{SKILLS[n]} in {percent(self.wins[n + 1, n])} of contests, and loses "
+                f"{percent(self.losses[n + 1, n])}.",
                 ("opposed",),
             )
 
     def never(self) -> Iterator[Flaw]:
         anywhere = odds.outcome_chances(self.rules, Targets.plain(np.arange(-20, 301))).any(axis=0)
-        seen = anywhere | self.outcomes.any(axis=0)
+        seen = np.asarray(anywhere | self.outcomes.any(axis=0))
         for situation in self.rules.settings.situations:
             seen |= odds.outcome_chances(
                 self.rules, targets_for(self.rules, SKILLS, 0, [situation])
@@ -139,14 +148,17 @@ class _Check:
         yield Flaw(
             "dead",
             f"Points of skill at {where} buy nothing in the chance to pass a test{rest}.",
-            ("test.passes",),
+            ("test.passes", "opposed.rank"),
         )
 
     def bias(self) -> Iterator[Flaw]:
         equal = np.diagonal(self.edge)
         if np.abs(equal).max() > _NOISE:
             n = _nearest_middle(np.flatnonzero(np.abs(equal) > _NOISE) - 1) + 1
-            told = f"at {SKILLS[n]} against {SKILLS[n]}, A wins {percent(self.wins[n, n], 2)} and B {percent(self.losses[n, n], 2)}"
+            told = (
+                f"at {SKILLS[n]} against {SKILLS[n]}, A wins {percent(self.wins[n, n], 2)} and B "
+                f"{percent(self.losses[n, n], 2)}"
+            )
             yield Flaw(
                 "bias",
                 f"Opposed tests favour side {'A' if equal[n] > 0 else 'B'} between equals: {told}.",

@@ -81,7 +81,8 @@ def balance(
     ok, asked = not astray and not after.shares.stalled.any(), f"{percent(low)} to {percent(high)}"
     if ok:
         notes = [
-            f"Everyone is inside {asked}, with {counted(int((table.after - table.before).abs().sum()), 'point')} changed."
+            f"Everyone is inside {asked}, with "
+            f"{counted(int((table.after - table.before).abs().sum()), 'point')} changed."
         ]
     elif not possible:
         notes = [f"Mean win shares average 50%, so they cannot all be inside {asked}."]

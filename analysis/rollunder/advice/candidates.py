@@ -46,5 +46,8 @@ def locked(cast: Roster, lock: typed.Names) -> Callable[[Character, str], bool]:
 
 def left_alone(cast: Roster, used: Iterable[str]) -> list[str]:
     unused = [key for key in cast.rules.settings.statistics if key not in used]
-    note = f"These fights do not use {listed(unused, 20)}, so what they are worth elsewhere is not measured."
+    note = (
+        f"These fights do not use {listed(unused, 20)}, so what they are worth elsewhere is not "
+        "measured."
+    )
     return [note] * bool(unused)

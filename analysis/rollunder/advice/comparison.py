@@ -172,7 +172,8 @@ class _Portrait:
                 )
         if not found:
             return [
-                f"{both} differ only in the outcomes between the best and the worst, or in opposed tests far from these targets."
+                f"{both} differ only in the outcomes between the best and the worst, or in "
+                "opposed tests far from these targets."
             ]
         texts = [text for _, text in sorted(found, reverse=True)]
         notes = [f"{both} differ most in {texts[0]}."]

@@ -100,7 +100,7 @@ class Judge:
             )
             p, unfinished = np.concatenate(list(self.plan.share_out(pieces, len(starts)))).T
         shares = Shares(p, p.copy(), p.copy(), unfinished, np.zeros(len(p)))
-        rolled = np.flatnonzero(np.isnan(p))
+        rolled = np.flatnonzero(np.isnan(p)).tolist()
         tallies = simulate(
             (share_job(self.arena.fight(*match_ups[n])) for n in rolled), len(rolled)
         )

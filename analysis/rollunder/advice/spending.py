@@ -74,7 +74,8 @@ def spend(
     notes = [
         "Every way was tried."
         if every
-        else "There are too many ways to try them all, so this is the strongest that a search found."
+        else "There are too many ways to try them all, so this is the strongest that a search "
+        "found."
     ]
     notes += ["Even the best leaves over 1% of fights unfinished."] * (not ok) + left_alone(
         bout.cast, bout.used

@@ -39,7 +39,9 @@ class League:
         # With a charge or an ambush, A against B is not the mirror of B against A.
         mirrored = not (judge.arena.charge or judge.arena.ambush)
         a, b = np.triu_indices(size, 1) if mirrored else np.nonzero(~np.eye(size, dtype=bool))
-        match_ups = [([characters[i]], [characters[j]]) for i, j in zip(a, b, strict=True)]
+        match_ups = [
+            ([characters[i]], [characters[j]]) for i, j in zip(a.tolist(), b.tolist(), strict=True)
+        ]
         found = judge.rough(match_ups, _ROUGH_TRIALS) if rough else judge.shares(match_ups)
         square = Shares(*np.full((3, size, size), 0.5), *np.zeros((2, size, size)))
         if mirrored:

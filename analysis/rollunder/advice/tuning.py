@@ -61,11 +61,13 @@ def tune(
     span = f"from {min(tried)} to {max(tried)}"
     if not fair.p.size:
         notes = [
-            f"Every {key} {span} leaves over 1% of fights unfinished, and a stalemate is not balance."
+            f"Every {key} {span} leaves over 1% of fights unfinished, and a stalemate is not "
+            "balance."
         ]
     elif not fair.low.min() - 1e-9 <= wanted <= fair.high.max() + 1e-9:
         notes = [
-            f"No {key} {span} reaches {percent(wanted)}: the win share runs from {percent(fair.p.min())} "
+            f"No {key} {span} reaches {percent(wanted)}: the win share runs from "
+            f"{percent(fair.p.min())} "
             f"to {percent(fair.p.max())}. The nearest is shown. --range sets other values."
         ]
     else:

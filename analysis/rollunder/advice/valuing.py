@@ -55,7 +55,7 @@ def worth(
     bout = Bout(load_roster(roster, rules, set), a, b, options)
     cast, size, reach = bout.cast, typed.whole(step, "step"), typed.whole(span, "span", 1, 200)
     extras = [key for key in ("skill", "health") if any(key in c.numbers for c in bout.a)]
-    steps = {key: size for key in (*cast.rules.settings.statistics, *extras)}
+    steps = dict.fromkeys((*cast.rules.settings.statistics, *extras), size)
     steps["armour"] = typed.whole(armour_step, "armour step")
     refuse_all(
         [
@@ -174,6 +174,7 @@ def _in_units(gains: Floats, curve: pd.DataFrame) -> Floats:
 def _next_breakpoints(curve: pd.DataFrame) -> list[str]:
     ahead = curve[(curve.step > 0) & (curve.breakpoint != "")]
     return [
-        f"Next breakpoints in {key}: {listed(f'+{row.step} ({row.breakpoint})' for row in rows.head(2).itertuples())}."
+        f"Next breakpoints in {key}: "
+        f"{listed(f'+{row.step} ({row.breakpoint})' for row in rows.head(2).itertuples())}."
         for key, rows in ahead.groupby("stat", sort=False)
     ]

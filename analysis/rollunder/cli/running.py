@@ -64,7 +64,8 @@ def program() -> click.Group:
         "rollunder",
         [_built(command) for command in COMMANDS],
         help="Odds, fights and balance reports for percentile tabletop games.",
-        epilog="\b\nExamples:\n  rollunder report\n  rollunder test 50\n\n\b\nShell completion (or zsh_source, fish_source):\n"
+        epilog="\b\nExamples:\n  rollunder report\n  rollunder test 50\n\n\b\nShell completion (or "
+        "zsh_source, fish_source):\n"
         '  eval "$(_ROLLUNDER_COMPLETE=bash_source rollunder)"',
         context_settings={"help_option_names": ["-h", "--help"]},
     )

@@ -20,13 +20,17 @@ def html_table(panel: Panel) -> str:
         f'<th scope="col"{align}>{escape(cell)}</th>'
         for cell, align in zip(panel.header, aligns, strict=True)
     )
-    body = "".join(
-        f"<tr>{''.join(f'<td{align}>{escape(cell)}</td>' for cell, align in zip(row, aligns, strict=True))}</tr>"
+    rows = (
+        "".join(f"<td{align}>{escape(cell)}</td>" for cell, align in zip(row, aligns, strict=True))
         for row in panel.rows
     )
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
     footnote = f"<p><small>{escape(panel.footnote)}</small></p>" * bool(panel.footnote)
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    return f'<p><b>{escape(panel.title)}</b></p><div class="scroll" style="overflow:auto">{table}</div>{footnote}'
+    return (
+        f'<p><b>{escape(panel.title)}</b></p><div class="scroll" '
+        f'style="overflow:auto">{table}</div>{footnote}'
+    )
 
 
 def html_list(lines: list[str]) -> str:

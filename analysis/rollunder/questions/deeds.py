@@ -96,7 +96,8 @@ def _chosen(cast: Roster, wanted: list[str]) -> dict[str, Action]:
     absent = settings.statistics.keys() - {key for c in cast for key in c.origin.columns}
     if absent:
         notice(
-            f"Left out the actions that need {listed(sorted(absent))}: the roster has no such column."
+            f"Left out the actions that need {listed(sorted(absent))}: the roster has no such "
+            "column."
         )
     return {
         label: deed

@@ -101,6 +101,8 @@ def _shared_rolls(rows: Ints, kinds: int) -> Job:
 
 
 def _count_kinds(roller: Roller, row: Ints, kinds: int, rng: Generator, trials: int) -> Floats:
-    return by_kind(
-        row[None], np.bincount(roller(rng, trials), minlength=FACES).astype(float), kinds
-    )[0]
+    return np.asarray(
+        by_kind(row[None], np.bincount(roller(rng, trials), minlength=FACES).astype(float), kinds)[
+            0
+        ]
+    )

@@ -139,4 +139,4 @@ class Roller:
                 face = keep(face, self.by_digits.take(units + draws.faces(rng, 10, trials)))
         else:
             face = draws.faces(rng, FACES, trials)
-        return self.flipped.take(face) if self.changes.flip else face
+        return np.asarray(self.flipped.take(face) if self.changes.flip else face)

@@ -82,7 +82,7 @@ def _by_outcome(rules: Rules, targets: Targets, attempt: Attempt, plan: Plan) ->
     names = outcome_names(rules)
 
     def kind_of(table: RollTable) -> Ints:
-        return 2 * (len(names) - 1 - table.level) + odds.failed(table)
+        return np.asarray(2 * (len(names) - 1 - table.level) + odds.failed(table))
 
     estimate = odds.chances(rules, targets, kind_of, 2 * len(names), attempt.changes, plan)
     # An outcome that cannot happen here still gets its row, as the pass or fail that it usually is.

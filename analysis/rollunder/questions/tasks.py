@@ -109,7 +109,7 @@ def _exact(runners: list[_Runner]) -> Floats:
         [finishes[0] * going[1, 1:], finishes[1] * going[0, 1:], finishes.prod(axis=0)], axis=1
     )
     ways[going[:, :-1].prod(axis=0) <= NEGLIGIBLE] = 0
-    return np.r_[ways.ravel(), going[:, -1].prod()]
+    return np.asarray(np.r_[ways.ravel(), going[:, -1].prod()])
 
 
 def _settled(ways: Floats, same_round: str) -> Floats:

@@ -104,8 +104,11 @@ def verdict(agreements: Sequence[Agreement]) -> tuple[bool, str]:
     gap = 100 * max(each.largest_gap for each in agreements)
     outcome = "All agree" if agrees else "Some DISAGREE, so do not rely on this report"
     return agrees, (
-        f"{counted(figures, 'simulated figure')} were checked against their exact values. {outcome}. The largest "
-        f"gap is {gap:.2f} points. The test allows for the number of comparisons, so that luck alone fails it in "
-        f"under 1 report in 1,000. {percent(covered)} of the 95% intervals hold the exact value; the rows of a table "
+        f"{counted(figures, 'simulated figure')} were checked against their exact values. "
+        f"{outcome}. The largest "
+        f"gap is {gap:.2f} points. The test allows for the number of comparisons, so that luck "
+        "alone fails it in "
+        f"under 1 report in 1,000. {percent(covered)} of the 95% intervals hold the exact value; "
+        "the rows of a table "
         "often share their dice, so this share varies more than it would for separate rolls."
     )

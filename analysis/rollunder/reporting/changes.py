@@ -67,13 +67,15 @@ class Earlier:
         texts = self._rule_changes(rules)
         if not len(moved):
             texts.append(
-                f"No odds really moved: all {len(both):,} figures in both reports are the same, but for sampling noise."
+                f"No odds really moved: all {len(both):,} figures in both reports are the same, "
+                "but for sampling noise."
             )
             return Chapter("What changed", [Finding(text) for text in texts])
         texts.append(f"{len(moved):,} of the {len(both):,} figures in both reports really moved.")
         for row in moved.drop_duplicates("table")[:6].itertuples():
             texts.append(
-                f"The largest move in {row.table}: {row.row} went from {percent(row.before)} to {percent(row.after)}."
+                f"The largest move in {row.table}: {row.row} went from {percent(row.before)} to "
+                f"{percent(row.after)}."
             )
         rows = [
             [r.table, r.row, percent(r.before), percent(r.after), f"{100 * r.change:+.1f}"]

@@ -79,7 +79,10 @@ class Desk(Subjects):
         html = as_html(result) if table else ""
         if exhibit.picture:
             source = base64.b64encode(exhibit.picture.data).decode()
-            html = f'<img style="max-width:min(100%,760px)" alt="{escape(exhibit.picture.alt)}" src="data:image/png;base64,{source}">{html}'
+            html = (
+                f'<img style="max-width:min(100%,760px)" alt="{escape(exhibit.picture.alt)}" '
+                f'src="data:image/png;base64,{source}">{html}'
+            )
         self._display(html, exhibit)
 
     def say(self, findings: Iterable[Finding | str]) -> None:

@@ -162,7 +162,8 @@ def _arguments(
     for name, parameter in parameters.items():
         if name in known and parameter.default is parameter.empty and name not in arguments:
             raise RollunderError(
-                f"{question.__name__} needs {name}, in args{' or in the study' * (name == 'roster')}."
+                f"{question.__name__} needs {name}, in "
+                f"args{' or in the study' * (name == 'roster')}."
             )
     return arguments
 

@@ -35,7 +35,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def _written_before(folder: Path) -> set[str]:
-    """What the last report wrote. A manifest can be edited, so it cannot reach out of the folder."""
+    """What the last report wrote. Anyone can edit a manifest, so only the folder counts."""
     names = read_manifest(folder).get("files", ())
     return {
         name
@@ -58,7 +58,8 @@ def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()
     ]
     if foreign:
         raise RollunderError(
-            f"{folder} holds {listed(foreign)}, which a report must not replace. Name another folder with -o."
+            f"{folder} holds {listed(foreign)}, which a report must not replace. Name another "
+            "folder with -o."
         )
 
 

@@ -32,24 +32,24 @@ def _rising(ends: tuple[float, float]) -> tuple[float, float]:
 class Expectation(Section):
     name: str = ""
     question: str
-    args: dict[str, Any] = {}
-    where: dict[str, Any] = {}
+    args: dict[str, Any] = Field(default_factory=dict)
+    where: dict[str, Any] = Field(default_factory=dict)
     between: Annotated[tuple[float, float], AfterValidator(_rising)]
 
 
 class StudyFile(Section):
     title: str = ""
     rules: str | None = None
-    set: dict[str, Any] = {}
+    set: dict[str, Any] = Field(default_factory=dict)
     roster: str | None = None
     seed: Annotated[int | None, BeforeValidator(seed_from)] = None
     trials: Annotated[int, BeforeValidator(typed.trials)] = DEFAULT_TRIALS
     band: Annotated[tuple[float, float], BeforeValidator(typed.band)] = (0.45, 0.55)
     duel: tuple[str, str] | None = None
-    compare: Annotated[list[str], Field(max_length=19)] = []
+    compare: Annotated[list[str], Field(max_length=19)] = Field(default_factory=list)
     notebooks: list[str] = Field(default_factory=lambda: list(CHAPTERS))
-    extra_notebooks: list[str] = []
-    expect: list[Expectation] = []
+    extra_notebooks: list[str] = Field(default_factory=list)
+    expect: list[Expectation] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,10 @@ def situation_costs(subjects: Subjects, ask: Ask) -> Result:
         next(iter(alike.values()))[1],
         used=tuple(key for _, result in alike.values() for key in result.used),
     )
-    point = f"Over all values, {listed(costliest.split(', '))} cost{'s' * (',' not in costliest)} the most"
+    point = (
+        f"Over all values, {listed(costliest.split(', '))} cost{'s' * (',' not in costliest)} "
+        "the most"
+    )
     return _side_by_side(
         first,
         parts,
@@ -142,7 +145,7 @@ def point_values(rules: Rules) -> Result:
     feeds = (table != 0).sum()
     most = feeds.index[feeds == feeds.max()].tolist()
     point = f"{listed(most)} feed{'s' * (len(most) == 1)} the most derived values"
-    table.insert(0, "derived_value", list(rules.settings.derived))
+    table.insert(0, "derived_value", [spaced(name) for name in rules.settings.derived])
     title = "What one point of each statistic adds to each derived value, before rounding"
     return answer(
         "table",

@@ -48,7 +48,7 @@ class Ratio:
             return self.top // self.bottom
         if way == "up":
             return -(-self.top // self.bottom)
-        return (2 * self.top + self.bottom) // (2 * self.bottom)
+        return np.asarray((2 * self.top + self.bottom) // (2 * self.bottom))
 
     def inverse(self) -> "Ratio":
         """One over this. A zero stays zero: the caller has checked that it is never used."""

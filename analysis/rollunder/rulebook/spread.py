@@ -35,7 +35,7 @@ class Spread:
     @staticmethod
     def gather(totals: Ints, chances: Floats) -> "Spread":
         distinct, index = np.unique(totals, return_inverse=True)
-        return Spread(distinct, np.bincount(index.ravel(), chances.ravel()))
+        return Spread(distinct, np.asarray(np.bincount(index.ravel(), chances.ravel()), float))
 
 
 @lru_cache(maxsize=256)

@@ -44,7 +44,7 @@ def cluster(scheduler: Any) -> Iterator[Workers]:
         except (
             CancelledError,
             distributed.KilledWorker,
-            distributed.comm.CommClosedError,
+            distributed.comm.core.CommClosedError,
         ) as error:
             raise RollunderError(
                 f"The Dask cluster was lost before the work was done: {error}"

@@ -18,7 +18,7 @@ def words(rng: Generator, count: int, kind: Any = np.uint16) -> Ints:
     """`count` raw random words."""
     size = np.dtype(kind).itemsize
     raw: Ints = rng.bit_generator.random_raw(-(-count * size // 8))
-    return raw.view(kind)[:count]
+    return np.asarray(raw.view(kind)[:count])
 
 
 def _word_for(cells: int) -> tuple[Any, int]:

@@ -15,7 +15,9 @@ _showing = ContextVar("showing", default=False)
 @contextmanager
 def progress(label: str, total: float) -> Iterator[Callable[[float], object]]:
     """Give a function to call with each amount done. Work inside other work shows no bar."""
-    in_notebook = "ipykernel" in sys.modules and UNWATCHED not in os.environ
+    in_notebook = (
+        type(sys.stderr).__module__.startswith("ipykernel") and UNWATCHED not in os.environ
+    )
     if _showing.get() or not (in_notebook or sys.stderr.isatty()):
         yield lambda _: None
         return

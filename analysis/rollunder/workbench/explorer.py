@@ -22,7 +22,10 @@ _TABS = {
     "Initiative": tabs.initiative_tab,
     "Fight": tabs.fight_tab,
 }
-_TABLE_STYLE = "<style>.rollunder td,.rollunder th{padding:0 .6em;line-height:1.7}.rollunder p,.rollunder li{line-height:1.4;margin:.4em 0}</style>"
+_TABLE_STYLE = (
+    "<style>.rollunder td,.rollunder th{padding:0 .6em;line-height:1.7}.rollunder p,.rollunder "
+    "li{line-height:1.4;margin:.4em 0}</style>"
+)
 
 
 class Explorer:
@@ -103,7 +106,10 @@ class Explorer:
             *(f"{key}={value!r}" for key, value in call.keywords.items()),
         ]
         code = f"ru.{call.question.__name__}({', '.join(parts)})"
-        self.code.value = f'<code style="white-space:pre-wrap;line-height:1.4;display:block;padding:.5em">{escape(code)}</code>'
+        self.code.value = (
+            "<code "
+            f'style="white-space:pre-wrap;line-height:1.4;display:block;padding:.5em">{escape(code)}</code>'
+        )
         result = call.question(*call.args, rules=self.games[self.game.value], **call.keywords)
         self.table.value = f'{_TABLE_STYLE}<div class="rollunder">{as_html(result)}</div>'
         self.chart.value, self.chart.layout.display = picture(result, dpi=110).data, None

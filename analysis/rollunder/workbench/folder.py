@@ -5,6 +5,7 @@ import secrets
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from rollunder import files, spreadsheets, typed
 from rollunder.errors import RollunderError, choose, notice
@@ -113,7 +114,8 @@ def lab(folder: PathLike = ".", *, port: int | str = 8888, no_browser: bool = Fa
         "IdentityProvider.token": token,
     }
     print(f"If JupyterLab asks for a token, it is {token}", file=sys.stderr, flush=True)
-    LabApp.launch_instance(
+    launch: Any = LabApp.launch_instance
+    launch(
         argv=[
             *(f"--{key}={value}" for key, value in settings.items()),
             *["--no-browser"] * no_browser,

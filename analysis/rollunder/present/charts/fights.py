@@ -39,15 +39,18 @@ def _fight(result: Result, view: str | None = None) -> Chart:
     if view:
         raise RollunderError("This view needs a fight by rounds.")
     if result.by == "fighter":
-        safest = table.loc[table.p.idxmax()]
-        title = f"{short(safest['name'])} is left standing most often: {percent(safest.p)}"
+        a, b = (table.p[table.side == side].sum() for side in "ab")
+        title = f"On average, {a:.1f} of side A and {b:.1f} of side B are left standing"
         return named_bars(
             table,
             table.name + " (" + table.side.str.upper() + ")",
             title,
             "chance to be left standing",
         )
-    title = f"{short(result.details['a'])} beats {short(result.details['b'])} in {percent(table.p[0])} of fights"
+    title = (
+        f"{short(result.details['a'])} beats {short(result.details['b'])} in "
+        f"{percent(table.p[0])} of fights"
+    )
     return named_bars(table, table.outcome.replace(shapes.sides(result)), title)
 
 
@@ -60,14 +63,23 @@ def _strongest(ranking: pd.DataFrame) -> str:
     first, last = ranking.iloc[0], ranking.iloc[-1]
     if first.low <= last.high + 1e-9:
         return "All are evenly matched"
-    return f"{short(first['name'])} is the strongest ({percent(first.p, 0)}), and {short(last['name'])} the weakest ({percent(last.p, 0)})"
+    return (
+        f"{short(first['name'])} is the strongest ({percent(first.p, 0)}), and "
+        f"{short(last['name'])} the weakest ({percent(last.p, 0)})"
+    )
 
 
 def _tournament(result: Result) -> Chart:
     if result.by == "rank":
         return _ranking(result)
+    table = result.table
+    closest = table.loc[(table.p - 0.5).abs().round(12).idxmin()]
+    title = (
+        f"The closest duel is {short(closest.a)} against {short(closest.b)} "
+        f"({percent(closest.p, 0)})"
+    )
     return Heat(
-        title=_strongest(result.details["ranking"]),
+        title=title,
         x="against",
         cells=shapes.league_table(result),
         scale="win share of the row",
@@ -140,7 +152,10 @@ def _balance(result: Result) -> Chart:
     before = result.details["before"].set_index("name").p
     after = result.details["after"].set_index("name").p.reindex(before.index)
     points = int((result.table.after - result.table.before).abs().sum())
-    title = f"Changing {counted(points, 'point')} brings win shares to between {percent(after.min(), 0)} and {percent(after.max(), 0)}"
+    title = (
+        f"Changing {counted(points, 'point')} brings win shares to between "
+        f"{percent(after.min(), 0)} and {percent(after.max(), 0)}"
+    )
     stretches = pd.DataFrame({"low": before, "high": after})
     return Spans(
         title=title,
@@ -154,7 +169,7 @@ def _balance(result: Result) -> Chart:
 def _check(result: Result) -> Chart:
     table = result.table.set_index("expectation")
     stretches = pd.DataFrame({"low": table.least, "high": table.most})
-    title = f"{table.holds.sum()} of {counted(len(table), 'expectation')} hold"
+    title = f"Expectations that hold: {table.holds.sum()} of {len(table)}"
     return Spans(
         title=title,
         x="chance",

@@ -67,9 +67,18 @@ def _legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
     )
 
 
+def _thinned(labels: Sequence[Any], most: int = _MOST_LABELS) -> list[int]:
+    return list(range(0, len(labels), -(-len(labels) // most)))
+
+
+def _round_ones(numbers: Sequence[int]) -> list[int]:
+    ticks = MaxNLocator(12, steps=[1, 2, 5, 10]).tick_values(min(numbers), max(numbers))
+    found = [n for n, number in enumerate(numbers) if number in ticks]
+    return found if len(found) > 3 else _thinned(numbers, 12)
+
+
 def _name_rows(ax: Axes, labels: Sequence[Any], most: int = _LONGEST_LABEL) -> None:
-    every = -(-len(labels) // _MOST_LABELS)
-    ax.set_yticks(range(0, len(labels), every), [short(label, most) for label in labels[::every]])
+    ax.set_yticks(_thinned(labels), [short(labels[n], most) for n in _thinned(labels)])
     ax.set_ylim(len(labels) - 0.5, -0.5)
 
 
@@ -235,9 +244,9 @@ class Spans(Chart):
         return max(8, 4.5 + self.margin), _tall_enough(len(self.stretches))
 
     def draw(self, ax: Axes) -> None:
-        rows, keys = range(len(self.stretches)), {}
+        rows, entries = range(len(self.stretches)), dict[str, Any]()
         if self.band:
-            keys["the band"] = ax.axvspan(*self.band, color="#e8e8e8", zorder=0)
+            entries["the band"] = ax.axvspan(*self.band, color="#e8e8e8", zorder=0)
         stretch = ax.hlines(
             rows,
             self.stretches.low,
@@ -245,10 +254,8 @@ class Spans(Chart):
             color=COLOURS[6],
             linewidth=6 if len(rows) <= _MOST_LABELS else 1,
         )
-        entries: dict[str, Any] = {
-            **keys,
-            **({self.stretch_label: stretch} if self.stretch_label else {}),
-        }
+        if self.stretch_label:
+            entries[self.stretch_label] = stretch
         for (name, points), face in zip(
             reversed(list(self.points.items())), (INK, "white"), strict=False
         ):
@@ -266,6 +273,20 @@ class Spans(Chart):
         ax.grid(axis="x", color=FAINT, linewidth=0.8)
         if self.percents:
             ax.xaxis.set_major_formatter(_percent_axis(ax.get_xlim()))
+            return
+        ax.margins(x=0.18)
+        for row, (low, high) in enumerate(
+            zip(self.stretches.low, self.stretches.high, strict=True)
+        ):
+            ax.annotate(
+                f"{low} to {high}",
+                (high, row),
+                (7, 0),
+                textcoords="offset points",
+                va="center",
+                fontsize=8,
+                color=INK,
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -293,7 +314,7 @@ class Heat(Chart):
             if self._named(1)
             else 6
         )
-        return max(8, self.margin + width), height + 0.75 * _room_for(
+        return max(8, self.margin + max(width, 5)), height + 0.75 * _room_for(
             self.cells.columns
         ) * self._slanted
 
@@ -304,8 +325,8 @@ class Heat(Chart):
     def draw(self, ax: Axes) -> None:
         values = self.cells.to_numpy(float, na_value=np.nan)
         most = float(np.nanmax(values, initial=0)) or 1
-        # Cividis is colour-blind safe, and its lightness rises steadily.
-        shades = colormaps["cividis"].with_extremes(bad="white")
+        # One hue that darkens steadily suits any eye, greyscale and a printed page.
+        shades = colormaps["Blues"].with_extremes(bad="white")
         image = ax.imshow(
             values,
             cmap=shades,
@@ -325,22 +346,13 @@ class Heat(Chart):
         bar.ax.tick_params(labelsize=9)
         for axis, ticks in ((0, ax.set_yticks), (1, ax.set_xticks)):
             labels = list(self.cells.axes[axis])
-            every = -(-len(labels) // (_MOST_LABELS if self._named(axis) else 12))
-            first = (
-                0
-                if self._named(axis)
-                else next((n for n, label in enumerate(labels[:every]) if label % 5 == 0), 0)
-            )
-            slant = (
+            shown = _thinned(labels) if self._named(axis) else _round_ones(labels)
+            slant: dict[str, Any] = (
                 {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
                 if axis and self._slanted
                 else {}
             )
-            ticks(
-                range(first, len(labels), every),
-                [short(label) for label in labels[first::every]],
-                **slant,
-            )
+            ticks(shown, [short(labels[n]) for n in shown], **slant)
         if values.shape[1] <= 20 and values.shape[0] <= (_MOST_LABELS if self._named(0) else 20):
             for row, column in np.argwhere(~np.isnan(values)):
                 value = values[row, column]
@@ -352,6 +364,6 @@ class Heat(Chart):
                     ha="center",
                     va="center",
                     fontsize=8,
-                    color="black" if image.norm(value) > 0.55 else "white",
+                    color="white" if value > 0.58 * image.get_clim()[1] else "black",
                 )
         ax.spines[:].set_visible(False)

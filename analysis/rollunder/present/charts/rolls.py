@@ -42,9 +42,14 @@ def distribution(
         raise RollunderError(f"There is nothing to chart: no {what} can come up.")
     name, p = next(iter(parts.items()))
     middle = shapes.quantile(p.index, p, 0.5)
-    title = f"{name}: mean {what} {mean_of(p.index, p, None)[0]:.1f}, most often {p.round(12).idxmax():g}"
+    mean, mode = mean_of(p.index, p, None)[0], p.round(12).idxmax()
+    average = f"{mean:,.1f} {what}" if what.endswith("s") else f"{what} {mean:,.1f}"
+    title = f"{name}: {average} on average, and most often {mode:,g}"
     if view:
-        title = f"{name}: {what} {spaced(view)} {middle:g} has a {percent(min(_RUNNING[view](p)[middle], 1))} chance"
+        title = (
+            f"{name}: {what} {spaced(view)} {middle:g} has a "
+            f"{percent(min(_RUNNING[view](p)[middle], 1))} chance"
+        )
     running = _RUNNING.get(view or "", lambda p: p)
     step = -(-len(parts) // MOST_LINES)
     series = {
@@ -85,7 +90,10 @@ def _test(result: Result, view: str | None = None) -> Chart:
         return distribution(result, parts, result.by, view)
     if table.modifier.nunique() > 1:
         cells = shapes.pass_table(result)
-        title = f"The chance to pass runs from {percent(cells.min(axis=None), 0)} to {percent(min(cells.max(axis=None), 1), 0)}"
+        title = (
+            f"The chance to pass runs from {percent(cells.min(axis=None), 0)} to "
+            f"{percent(min(cells.max(axis=None), 1), 0)}"
+        )
         return Heat(
             title=title, x=cells.columns.name, y="value", cells=cells, scale="chance to pass"
         )
@@ -110,7 +118,10 @@ def _test(result: Result, view: str | None = None) -> Chart:
     if len(series) > 2 and not view:
         series = {"any pass": with_interval(passes, result.trials), **series}
     top = passes.index[passes >= passes.max() - 1e-9].min()
-    title = f"The chance to pass runs from {percent(passes.min(), 0)} to {percent(min(passes.max(), 1), 0)}, which it reaches at {top}"
+    title = (
+        f"The chance to pass runs from {percent(passes.min(), 0)} to "
+        f"{percent(min(passes.max(), 1), 0)}, which it reaches at {top}"
+    )
     return Lines(title=title, x="value", y="chance", series=series)
 
 
@@ -139,7 +150,10 @@ def _flat(result: Result) -> Chart:
         raise RollunderError("This view needs a changed roll that some flat modifier can match.")
     flat = result.table.groupby("value").flat_modifier.first()
     peak = flat.abs().idxmax()
-    title = f"With {result.details['changes']}, the most that the roll is worth is {flat[peak]:+.0f}, at {peak}"
+    title = (
+        f"{result.details['changes'].capitalize()} is worth as much as a flat {flat[peak]:+.0f}, "
+        f"at value {peak}"
+    )
     line = pd.DataFrame({"p": flat, "low": flat, "high": flat})
     return Lines(
         title=title,
@@ -181,24 +195,24 @@ def _initiative(result: Result, view: str | None = None) -> Chart:
     table = result.table
     if result.by == "order":
         top = table[:12]
-        rest = with_interval([table.p[12:].sum()] * (len(table) > 12), result.trials).assign(
-            order="(all other orders)"
+        rest = f", and all those not shown {percent(table.p[len(top) :].sum())}" * (
+            len(table) > len(top)
         )
-        shown = pd.concat([top, rest]) if len(rest) else top
-        return named_bars(
-            shown,
-            shown.order,
-            f"The likeliest order comes up {percent(table.p[0])} of the time",
-            longest=70,
-        )
+        title = f"The likeliest order has a chance of {percent(table.p[0])}{rest}"
+        return named_bars(top, top.order, title, longest=70)
     cells = wide(table, "name", "position")
-    title = f"{short(cells[1].round(12).idxmax())} acts first most often: {percent(min(cells[1].max(), 1))} of rounds"
+    cells = cells.loc[(cells @ cells.columns).round(2).sort_values(kind="stable").index]
+    title = (
+        f"{short(cells[1].round(12).idxmax())} acts first most often: "
+        f"{percent(min(cells[1].max(), 1))} of rounds"
+    )
+    title += f", under {result.details['variant']} initiative" * bool(result.details["variant"])
     cells = cells.apply(_RUNNING[view], axis=1) if view else cells
     return Heat(
         title=title,
         x="position",
         cells=cells.clip(0, 1),
-        scale=f"chance of {spaced(view or '')} this position",
+        scale=f"chance of {spaced(view)} this position" if view else "chance of this position",
     )
 
 
@@ -229,14 +243,20 @@ def _sheet(result: Result) -> Chart:
         .dropna(axis=1, how="all")
     )
     totals = cells.sum(axis=1)
-    title = f"{short(totals.idxmax())} has the most points of statistics ({totals.max():.0f}), and {short(totals.idxmin())} the fewest ({totals.min():.0f})"
+    title = (
+        f"{short(totals.idxmax())} has the most points of statistics ({totals.max():.0f}), and "
+        f"{short(totals.idxmin())} the fewest ({totals.min():.0f})"
+    )
     return Heat(title=title, cells=cells, scale="value", write="{:.0f}".format)
 
 
 def _actions(result: Result) -> Chart:
     cells = shapes.action_table(result)
     means = cells.mean()
-    title = f"{short(means.idxmax())} does best over these actions, at {percent(means.max(), 0)} on average"
+    title = (
+        f"{short(means.idxmax())} does best over these actions, at {percent(means.max(), 0)} on "
+        "average"
+    )
     return Heat(title=title, cells=cells, scale="chance to pass, or to win if opposed")
 
 
@@ -299,12 +319,7 @@ def _options(result: Result) -> Chart:
 
 
 def _table(result: Result) -> Chart:
-    cells = (
-        result.table.set_index(result.table.columns[0])
-        .replace(0, np.nan)
-        .rename(columns=spaced)
-        .rename(index=spaced)
-    )
+    cells = result.table.set_index(result.table.columns[0]).replace(0, np.nan)
     return Heat(
         title=result.details["point"],
         cells=cells,

@@ -15,6 +15,7 @@ from rollunder.roster.characters import Character
 from rollunder.roster.derived import missing
 from rollunder.rulebook.formula import Formula
 from rollunder.rulebook.rules import Rules
+from rollunder.rulebook.spread import Spread
 from rollunder.rulebook.tables import Targets, keys_for_target
 from rollunder.sampling.plan import Sampling
 
@@ -178,7 +179,7 @@ class Arena:
 
     def _phase(self, kind: str, fighters: list[Fighter], size_a: int) -> Phase:
         numbers: dict[bytes, int] = {}
-        losses, table = [], []
+        losses, table = list[Spread](), []
         for n, attacker in enumerate(fighters):
             row = [NO_ATTACK] * len(fighters)
             for foe in range(size_a, len(fighters)) if n < size_a else range(size_a):

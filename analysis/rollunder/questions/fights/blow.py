@@ -163,7 +163,7 @@ def _strike(each: Attack, rounding: Rounding, rng: Generator, trials: int) -> In
     rows = each.rows.take(draws.faces(rng, FACES, trials))
     rows = rows[rows >= 0]
     if not rows.size:
-        return np.r_[trials, np.zeros(len(each.on_hit.totals), int)]
+        return np.asarray(np.r_[trials, np.zeros(len(each.on_hit.totals), int)])
     damage = each.damage[rows, each.totals.searchsorted(throw(each.dice, rounding, rng, rows.size))]
     hits = np.bincount(each.on_hit.totals.searchsorted(damage), minlength=len(each.on_hit.totals))
-    return np.r_[trials - rows.size, hits]
+    return np.asarray(np.r_[trials - rows.size, hits])

@@ -16,7 +16,7 @@ from rollunder.sampling import draws
 
 @dataclass(frozen=True)
 class Dice:
-    """Attacks take a fixed number of words from `main`, so two fights can be kept on the same dice."""
+    """Attacks take a fixed number of words from `main`, which keeps paired fights in step."""
 
     main: Generator
     spare: Generator
@@ -181,9 +181,11 @@ def _rows(blows: Blows, band: Band, able: Flags, targets: Flags) -> Ints:
     if len(table) == 1:
         return _picked(targets, table[0])
     attacker = _picked(able, np.arange(len(table), dtype=np.uint8)).astype(np.uint16)
-    return table.take(
-        attacker * table.shape[1] + _picked(targets, np.arange(len(targets), dtype=np.uint8)),
-        mode="wrap",
+    return np.asarray(
+        table.take(
+            attacker * table.shape[1] + _picked(targets, np.arange(len(targets), dtype=np.uint8)),
+            mode="wrap",
+        )
     )
 
 

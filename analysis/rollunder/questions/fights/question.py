@@ -48,7 +48,7 @@ def fight(
     arena.admit(everyone)
     setup, used = arena.fight(side_a, side_b), arena.keys(everyone)
     names = [*_numbered(side_a), *_numbered(side_b)]
-    sides = {"a": side_label(side_a), "b": side_label(side_b)}
+    sides: dict[str, Any] = {"a": side_label(side_a), "b": side_label(side_b)}
     with planning(sampling_in(options, FightOptions)) as plan:
         if replay:
             if len({*names}) < len(names):

@@ -85,7 +85,8 @@ class Replay(Battle):
             rolled = f" rolls {line.rolls[thrown[n, 0]]}" if line.rolls.size else ""
             if self.health[n, 0] > 0:
                 parts.append(
-                    f"{self.names[n]} ({self.arena.procedure.values_of(self.fighters[n].profile)[0]}){rolled}"
+                    f"{self.names[n]} "
+                    f"({self.arena.procedure.values_of(self.fighters[n].profile)[0]}){rolled}"
                 )
         standing = scores[self.health > 0]
         ties = (
@@ -111,7 +112,10 @@ class Replay(Battle):
             else:
                 danger, cost = "Knock-down", "loses the next attack"
             verdict = "passes" if passes[n, face] else f"fails, and {cost}"
-            text = f"{self.names[n]} rolls {roll:02} against {danger} ({passes[n].sum()}% to pass): {verdict}."
+            text = (
+                f"{self.names[n]} rolls {roll:02} against {danger} ({passes[n].sum()}% to pass): "
+                f"{verdict}."
+            )
             self.tell(
                 purpose, text, name=self.names[n], roll=roll, outcome=verdict.partition(",")[0]
             )
@@ -137,7 +141,10 @@ class Replay(Battle):
             "roll": roll,
             "outcome": outcome,
         }
-        text = f"{self.names[n]} {_PHASES[blows.phase.kind]} {self.names[foe]}: needs {attack.target}, rolls {roll:02}, {spaced(outcome)}."
+        text = (
+            f"{self.names[n]} {_PHASES[blows.phase.kind]} {self.names[foe]}: needs "
+            f"{attack.target}, rolls {roll:02}, {spaced(outcome)}."
+        )
         damage, before = 0, int(self.health[foe, 0])
         if attack.rows[face] >= 0:
             shown: list[int] = []

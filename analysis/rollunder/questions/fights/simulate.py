@@ -54,7 +54,7 @@ def play(fight: Fight, by_fighter: bool, rng: Generator, trials: int) -> Endings
         battle.play(step)
         a, b, going = still_going(battle, step)
         carried, left = len(going), np.count_nonzero(going)
-        now = carried - np.count_nonzero(a & b)
+        now = carried - int(np.count_nonzero(a & b))
         ends.rounds[step.round - 1] += now - decided
         decided = now
         if not left:

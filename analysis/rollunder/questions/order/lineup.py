@@ -86,7 +86,9 @@ class LineUp:
         if self.together:
             return _compared(scores)
         # The roll-off: random low bits, drawn again wherever two are still level.
-        kind = np.uint16 if len(self) ** 2 * (int(self.scores.max()) + 1) <= 2**11 else np.uint32
+        kind: Any = (
+            np.uint16 if len(self) ** 2 * (int(self.scores.max()) + 1) <= 2**11 else np.uint32
+        )
         shift = int(self.scores.max()).bit_length()
         high = scores.astype(kind) << (8 * np.dtype(kind).itemsize - shift if shift else 0)
 
@@ -171,7 +173,8 @@ class Procedure:
     def _dice(self) -> tuple[Ints, Floats]:
         if self.dice is None:
             raise RollunderError(
-                f"{self.rules.source_of('initiative')}, initiative.dice: give the dice, such as D10."
+                f"{self.rules.source_of('initiative')}, initiative.dice: give the dice, such as "
+                "D10."
             )
         spread = spread_of(self.dice, self.rules.settings.rounding)
         limits.at_most(len(spread.totals), _MOST_TOTALS, "totals on the initiative dice")

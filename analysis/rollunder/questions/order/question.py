@@ -73,19 +73,15 @@ def initiative(
     if any(targets.no_roll for targets in each):
         raise RollunderError("A situation with no roll does not apply to initiative.")
     used += [f"situations.{name}" for mine in own.values() for name in situations_named(game, mine)]
-    targets = Targets(
-        *(
-            np.concatenate([getattr(t, key) for t in each])
-            for key in ("value", "modified", "target")
-        )
-    )
+    rows = np.hstack([[targets.value, targets.modified, targets.target] for targets in each])
+    targets = Targets(rows[0], rows[1], rows[2])
     line = procedure.line_up(targets, values[:, 1:])
     with planning(options) as plan:
         if by == "position":
-            columns, notes = _positions(line, names, plan), []
+            columns, notes = _positions(line, names, plan), list[str]()
         else:
             columns, notes = _orders(line, names, typed.whole(top, "number of orders", 1), plan)
-    return answer("initiative", source, plan, columns, used, by=by, notes=notes)
+    return answer("initiative", source, plan, columns, used, by=by, notes=notes, variant=variant)
 
 
 def _given(combatants: Any) -> dict[str, tuple[int, ...]] | None:

@@ -46,7 +46,8 @@ def likeliest(line: LineUp, most: int) -> Orders:
         if len(ranking) > width:
             dropped = max(dropped, bounds.flat[ranking[width]])
         kept = ranking[:width]
-        search.extend(*np.unravel_index(kept, bounds.shape), placed)
+        beginning, combatant, tied = np.unravel_index(kept, bounds.shape)
+        search.extend(beginning, combatant, tied, placed)
     logs = bounds.flat[kept]
     complete = len(logs) <= most and dropped == -np.inf
     logs = logs[:most]
@@ -61,7 +62,7 @@ class _Search:
         self.together, self.equal = line.together, line.by_score
         self.lower = np.maximum(self.equal.cumsum(axis=1) - self.equal, 0)
         self.size, scores = self.equal.shape
-        # Only a roll-off needs the length of a tie: k + 1 tied fall in one order 1 time in (k + 1)!.
+        # Only a roll-off needs the length of a tie: n tied fall in one order 1 time in n!.
         self.longest_tie = 1 if self.together else int(np.count_nonzero(self.equal, axis=0).max())
         self.ahead = np.full((1, self.size), -1, np.int16)
         self.last = np.array([self.size])

@@ -20,7 +20,11 @@ def roster(subjects: Subjects) -> Iterator[Finding]:
         plain = result.table[result.table.against == ""]
         means = plain.groupby("name", sort=False).p.mean().round(12)
         if means.nunique() > 1:
-            text = f"Outside a fight, {means.idxmax()} is the most capable, passing {percent(means.max(), 0)} of actions on average, and {means.idxmin()} the least, with {percent(means.min(), 0)}."
+            text = (
+                f"Outside a fight, {means.idxmax()} is the most capable, passing "
+                f"{percent(means.max(), 0)} of actions on average, and {means.idxmin()} the "
+                f"least, with {percent(means.min(), 0)}."
+            )
             yield stated(text, rules, [key for key in result.used if key.startswith("test.p")])
     feeds = pd.Series(
         [
@@ -35,7 +39,10 @@ def roster(subjects: Subjects) -> Iterator[Finding]:
             (count, [key for key in rules.settings.statistics if feeds.get(key) == count])
             for count in feeds.unique()[:2]
         ]
-        text = f"{listed(ranks[0][1])} feed{'s' * (len(ranks[0][1]) == 1)} the most derived values ({ranks[0][0]})"
+        text = (
+            f"{listed(ranks[0][1])} feed{'s' * (len(ranks[0][1]) == 1)} the most derived values "
+            f"({ranks[0][0]})"
+        )
         yield Finding(
             text + "".join(f", then {listed(keys)} ({count})" for count, keys in ranks[1:]) + "."
         )
@@ -47,8 +54,9 @@ def roster(subjects: Subjects) -> Iterator[Finding]:
         column = table.max().idxmax()
         name, (key, _, value) = table[column].idxmax(), column.partition(" for ")
         return Claim(
-            f"Rounding wastes most for {name}, who could lose {counted(table[column].max(), 'point')} of {key} and keep the same {value}.",
-            name,
+            f"Rounding wastes most for {name}, who could lose "
+            f"{counted(table[column].max(), 'point')} of {key} and keep the same {value}.",
+            column,
         )
 
     if tabulations.wasted_points(cast).table.shape[1] > 1:

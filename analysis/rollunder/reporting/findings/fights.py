@@ -23,10 +23,10 @@ def balance(subjects: Subjects, balanced: Result | None) -> Iterator[Finding]:
     """`balanced` is the whole roster's fix, where it was small enough to search for one."""
     rules, cast = subjects.rules, subjects.fighters
     used, means = Arena(rules, {}).keys(cast.characters), subjects.league(rules).means
-    claims = [partial(_outside, subjects, +1)]
+    claims = [partial(_furthest, subjects, +1)]
     if means.max() > subjects.study.file.band[1]:
         claims += _one_fix(subjects, cast.characters[int(means.argmax())])
-    claims.append(partial(_outside, subjects, -1))
+    claims += [partial(_furthest, subjects, -1), partial(_also_outside, subjects)]
     if balanced and len(balanced.table):
         claims.append(partial(_whole_fix, subjects, balanced))
     claims += [partial(claim, subjects) for claim in (_cycle, _favourite, _best_buy)]
@@ -35,24 +35,35 @@ def balance(subjects: Subjects, balanced: Result | None) -> Iterator[Finding]:
     yield from map(Finding, subjects.league(rules).stalemate_notes())
 
 
-def _outside(subjects: Subjects, way: int, rules: Rules) -> Claim:
+def _beyond(subjects: Subjects, way: int, rules: Rules) -> list[tuple[str, float]]:
+    """Those above the band (`way` +1) or below it (-1), the furthest first."""
     league, edge = subjects.league(rules), subjects.study.file.band[way > 0]
-    beyond = [
-        n
-        for n in np.argsort(-way * league.means, kind="stable")
-        if way * (league.means[n] - edge) > 1e-9
-    ]
-    fault, side = ("strong", "above") if way > 0 else ("weak", "below")
-    if not beyond:
+    ranked = sorted(zip(league.names, league.means, strict=True), key=lambda pair: -way * pair[1])
+    return [(name, share) for name, share in ranked if way * (share - edge) > 1e-9]
+
+
+def _furthest(subjects: Subjects, way: int, rules: Rules) -> Claim:
+    fault = "strong" if way > 0 else "weak"
+    for name, share in _beyond(subjects, way, rules)[:1]:
         return Claim(
-            f"Nobody is too {fault}: no mean win share in duels is {side} {percent(edge, 0)}."
+            f"{name} is too {fault}, with a mean win share of {percent(share)} in duels.", name
         )
-    first, *others = beyond
-    text = f"{league.names[first]} is too {fault}, with a mean win share of {percent(league.means[first])} in duels."
-    if others:
-        named = listed((f"{league.names[n]} ({percent(league.means[n])})" for n in others), 5)
-        text += f" Also {side} {percent(edge, 0)}: {named}."
-    return Claim(text, (first, frozenset(others) if len(others) < 5 else None))
+    edge = percent(subjects.study.file.band[way > 0], 0)
+    return Claim(
+        f"Nobody is too {fault}: no mean win share in duels is {'above' if way > 0 else 'below'} "
+        f"{edge}."
+    )
+
+
+def _also_outside(subjects: Subjects, rules: Rules) -> Claim:
+    groups = {"strong": _beyond(subjects, +1, rules)[1:], "weak": _beyond(subjects, -1, rules)[1:]}
+    sentences = [
+        f"Also too {fault}: {listed((f'{name} ({percent(share)})' for name, share in group), 5)}."
+        for fault, group in groups.items()
+        if group
+    ]
+    gist = tuple(frozenset(name for name, _ in group[:4]) for group in groups.values())
+    return Claim(" ".join(sentences) or "Nobody else is outside the band.", gist)
 
 
 def _mean_share(subjects: Subjects, character: Character, arena: Arena) -> float:
@@ -79,7 +90,8 @@ def _one_fix(subjects: Subjects, strongest: Character) -> list[partial[Claim]]:
     def claim(key: str, value: int, rules: Rules) -> Claim:
         share = _mean_share(subjects, strongest.changed({key: value}), Arena(rules, {}))
         return Claim(
-            f"Lowering {strongest.name}'s {key} from {strongest.numbers[key]} to {value} would bring that share to {percent(share)}.",
+            f"Lowering {strongest.name}'s {key} from {strongest.numbers[key]} to {value} would "
+            f"bring that share to {percent(share)}.",
             low <= share <= high,
         )
 
@@ -131,7 +143,8 @@ def _best_buy(subjects: Subjects, rules: Rules) -> Claim:
         best.stat != best.unit and np.isfinite(best.exchange)
     )
     return Claim(
-        f"Against {b}, {a}'s best buy is {best.stat}: +{best.step} adds {100 * best.gain:.1f} points of win share{rate}.",
+        f"Against {b}, {a}'s best buy is {best.stat}: +{best.step} adds {100 * best.gain:.1f} "
+        f"points of win share{rate}.",
         best.stat,
     )
 
@@ -144,5 +157,8 @@ def expectations(checked: Result) -> Iterator[Finding]:
             tuple(checked.assumptions),
         )
     for row in table[~table.holds].itertuples():
-        text = f"The study expects {row.expectation} between {percent(row.least)} and {percent(row.most)}, but it is {percent(row.p)}."
+        text = (
+            f"The study expects {row.expectation} between {percent(row.least)} and "
+            f"{percent(row.most)}, but it is {percent(row.p)}."
+        )
         yield Finding(text, tuple(checked.assumptions))

@@ -26,7 +26,10 @@ def tests(subjects: Subjects) -> Iterator[Finding]:
     passes = odds.pass_chances(rules, targets_for(rules, values))
     usual = float(odds.pass_chances(rules, targets_for(rules, subjects.ordinary))[0])
     step = np.median(np.diff(passes)[np.diff(passes) > 0]) if (np.diff(passes) > 0).any() else 0
-    text = f"An ordinary character ({subjects.ordinary}) passes {percent(usual, 0)} of tests, and a point of a statistic usually adds {percent(step, 0)}."
+    text = (
+        f"An ordinary character ({subjects.ordinary}) passes {percent(usual, 0)} of tests, and a "
+        f"point of a statistic usually adds {percent(step, 0)}."
+    )
     yield stated(text, rules, [*keys, "characters.ordinary"])
     if len(outcome_names(rules)) > 2:
         yield stated(_best_against_worst(rules, subjects.values), rules, [*keys, "test.outcomes"])
@@ -44,11 +47,15 @@ def tests(subjects: Subjects) -> Iterator[Finding]:
             12,
         )
         for name, situation in rules.settings.situations.items()
-        if not situation.no_roll
+        if not (situation.no_roll or situation.statistics)
     }
     if (most := max(costs.values(), default=0)) > 0:
         worst = [name for name, cost in costs.items() if cost == most]
-        text = f"The costliest situation for an ordinary character is {listed(worst)}: the chance to pass falls from {percent(usual, 0)} to {percent(usual - most, 0)}."
+        text = (
+            f"Of the situations that can apply to any test, {listed(worst)} "
+            f"cost{'s' * (len(worst) == 1)} an ordinary character the most: the chance to pass "
+            f"falls from {percent(usual, 0)} to {percent(usual - most, 0)}."
+        )
         yield stated(text, rules, keys_for_target(rules) + [f"situations.{name}" for name in costs])
     for flaw in audit(rules):
         yield stated(f"Rule checker: {flaw.text}", rules, flaw.used)
@@ -92,7 +99,8 @@ def _past_the_ceiling(ceiling: int, top: int, rules: Rules) -> Claim:
     if wins - losses <= equal[0] - equal[1] + _NOISE:
         return Claim(f"{start}, and nothing in an opposed one.", False)
     return Claim(
-        f"{start}, but still count in an opposed one: {top} beats {ceiling} in {percent(wins)} of contests and loses {percent(losses)}.",
+        f"{start}, but still count in an opposed one: {top} beats {ceiling} in {percent(wins)} "
+        f"of contests and loses {percent(losses)}.",
         True,
     )
 
@@ -104,7 +112,8 @@ def contests(subjects: Subjects) -> Iterator[Finding]:
     def leading(rules: Rules) -> Claim:
         wins, losses = opposed(usual + lead, usual, rules=rules).table.p[:2]
         return Claim(
-            f"A lead of {lead} ({usual + lead} against {usual}) wins {percent(wins)} of opposed tests and loses {percent(losses)}.",
+            f"A lead of {lead} ({usual + lead} against {usual}) wins {percent(wins)} of opposed "
+            f"tests and loses {percent(losses)}.",
             wins > losses,
         )
 
@@ -133,12 +142,16 @@ def order(subjects: Subjects) -> Iterator[Finding]:
         under = f"Under the {variant} variant" if variant else "Under the default order"
         chances = {lead: first(lead, variant)[0] for lead in (1, 3, 5, 10)}
         if chances[1] > 1 - _NOISE:
-            text = f"{under}, one point of Initiative decides everything: {usual + 1} always acts before {usual}."
+            text = (
+                f"{under}, one point of Initiative decides everything: {usual + 1} always acts "
+                f"before {usual}."
+            )
             yield stated(text, rules, [key for key in keys if not key.endswith("ties")])
         else:
             told = listed(f"{percent(p, 0)} with {lead}" for lead, p in list(chances.items())[1:])
             yield stated(
-                f"{under}, a lead of 1 in Initiative acts first {percent(chances[1], 0)} of the time, rising to {told}.",
+                f"{under}, a lead of 1 in Initiative acts first {percent(chances[1], 0)} of the "
+                f"time, rising to {told}.",
                 rules,
                 keys,
             )
@@ -146,7 +159,10 @@ def order(subjects: Subjects) -> Iterator[Finding]:
         table = initiative(subjects.line_up, rules=rules, by="order", top=10_000).table
         crowd = table.p[table.order.str.contains(" = ", regex=False)].sum()
         size = len(subjects.line_up)
-        text = f"Two equals act together in {percent(together, 0)} of rounds. Among the {size} in this report's line-up, at least two act together in {percent(crowd, 0)}."
+        text = (
+            f"Two equals act together in {percent(together, 0)} of rounds. Among the {size} in "
+            f"this report's line-up, at least two act together in {percent(crowd, 0)}."
+        )
         yield stated(text, rules, Procedure(rules).keys)
 
 

@@ -1,4 +1,4 @@
-"""The wide tables that people read, for each question."""
+"""The wide table for each question about rolls, characters and rules."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,10 +13,6 @@ from rollunder.words import percent, spaced
 
 _ORDERS_SHOWN = 25
 _TAIL = 0.0005
-
-
-def panels(result: Result) -> list[Panel]:
-    return _VIEWS[result.question](result)
 
 
 def _test(result: Result) -> list[Panel]:
@@ -115,7 +111,7 @@ def _initiative(result: Result) -> list[Panel]:
     return [grid("Chance of acting in each position", places, percents)]
 
 
-def _until_the_tail(p: pd.DataFrame, percents: Percents, title: str, rest: float) -> Panel:
+def until_the_tail(p: pd.DataFrame, percents: Percents, title: str, rest: float) -> Panel:
     """Rows for tests or rounds, a running total, and one row for all the unlikely late ones."""
     done = p.sum(axis=1).cumsum()
     kept = int((done < done.max() - _TAIL).sum()) + 1
@@ -137,7 +133,8 @@ def _extended(result: Result) -> list[Panel]:
     title += f": mean {plus_minus(*mean_of(ended.tests, ended.p, finished))}"
     chances = wide(ended, "tests", "outcome").rename(columns=shapes.sides(result))
     totals = [grid("The race", chances.sum().rename_axis("outcome").to_frame("chance"), percents)]
-    return totals * (chances.shape[1] > 1) + [_until_the_tail(chances, percents, title, rest)]
+    by_test = until_the_tail(chances, percents, title, rest)
+    return [*totals, by_test] if chances.shape[1] > 1 else [by_test]
 
 
 def _sheet(result: Result) -> list[Panel]:
@@ -192,156 +189,6 @@ def _population(result: Result) -> list[Panel]:
     ]
 
 
-def _attack(result: Result) -> list[Panel]:
-    table, percents = result.table, Percents(result, summed=True)
-    who = f"{result.details['a']} attacks {result.details['b']}"
-    if result.by == "weapon":
-        half = max(
-            mean_of(part.damage, part.p, result.trials)[1]
-            for _, part in table.groupby(["weapon", "armour"])
-        )
-        digits = shapes.digits_for(half)
-        panel = grid(
-            f"{who}: mean damage per attack, by weapon and armour",
-            shapes.mean_damage(result),
-            lambda mean: f"{mean:.{digits}f}",
-        )
-        hits = 1 - table[~table.hit].groupby("weapon", sort=False).p.mean()
-        rows = [
-            [row[0], percents(hit), *row[1:]] for row, hit in zip(panel.rows, hits, strict=True)
-        ]
-        footnote = (
-            f"Each mean's 95% interval is within ±{half:.{digits + 1}f}. {percents.footnote}"
-            * bool(half)
-        )
-        return [
-            replace(
-                panel, header=["weapon", "hits", *panel.header[1:]], rows=rows, footnote=footnote
-            )
-        ]
-    mean = plus_minus(*mean_of(table.damage, table.p, result.trials))
-    title = f"{who} at target {table.target[0]}: hits {percents(1 - table.p[0])}, mean damage per attack {mean}"
-    chances = pd.DataFrame({"chance": table.p, "at least": shapes.at_least(table.p)})
-    return [
-        grid(title, chances.set_axis(table.damage.astype(str).where(table.hit, "miss")), percents)
-    ]
-
-
-def _fight(result: Result) -> list[Panel]:
-    table, length = result.table, result.details["length"]
-    title = f"{result.details['a']} against {result.details['b']}"
-    if pd.notna(length.p):
-        title += f": {plus_minus(float(length.p), length.widest)} rounds on average"
-    if result.by == "rounds":
-        ended = table[~table.unfinished].set_index("rounds").p.to_frame("chance")
-        return [
-            _until_the_tail(
-                ended, Percents(result, summed=True), title, table.p[table.unfinished].sum()
-            )
-        ]
-    if result.by == "fighter":
-        health = [
-            plus_minus(row.health, row.health_high - row.health) if row.p else ""
-            for row in table.itertuples()
-        ]
-        shown = pd.DataFrame(
-            {
-                "side": table.side.str.upper(),
-                "name": table.name,
-                "left_standing": table.p,
-                "health_if_standing": health,
-            }
-        )
-        return [listing(title, shown, 2, left_standing=Percents(result))]
-    p = table.set_index("outcome").p
-    p["A's win share"] = p.a_wins + (p.draw + p.unfinished) / 2
-    return [grid(title, p.rename(shapes.sides(result)).to_frame("chance"), Percents(result))]
-
-
-def _ranking(result: Result, ranking: pd.DataFrame, title: str) -> Panel:
-    shown = ranking[["rank", "name"]].assign(mean_win_share=ranking.p)
-    return listing(title, shown, 2, mean_win_share=Percents(result, ranking))
-
-
-def _tournament(result: Result) -> list[Panel]:
-    ranking = _ranking(result, result.details["ranking"], "Ranking")
-    if result.by == "rank":
-        return [ranking]
-    return [
-        ranking,
-        grid(
-            "Win share of the row against the column",
-            shapes.league_table(result),
-            Percents(result),
-            [""],
-        ),
-    ]
-
-
-def _encounters(result: Result) -> list[Panel]:
-    title = f"Win share of {result.details['a']}, by foe and head count"
-    return [grid(title, wide(result.table, "foe", "count"), Percents(result))]
-
-
-def _worth(result: Result) -> list[Panel]:
-    table, percents = result.table, Percents(result)
-    shown = pd.DataFrame({"statistic": table.stat, "step": table.step, "gain": table.gain})
-    if result.by == "curve":
-        shown["breakpoint"] = table.breakpoint
-    else:
-        shown["worth_about"] = [
-            ""
-            if row.gain == 0
-            else f"past the curve of {row.unit}"
-            if pd.isna(row.exchange)
-            else f"{row.exchange:.1f} {row.unit}"
-            for row in table.itertuples()
-        ]
-    title = f"Gain in win share for {result.details['a']} against {result.details['b']}"
-    panel = listing(title, shown, 2, step="{:+}".format, gain=percents.signed)
-    return [replace(panel, footnote=percents.footnote)]
-
-
-def _tune(result: Result) -> list[Panel]:
-    title = f"{result.details['a']} against {result.details['b']}: nearest to {percent(result.details['goal'])}"
-    shown = result.table[["stat", "before", "value"]].assign(win_share=result.table.p)
-    return [listing(title, shown, win_share=Percents(result))]
-
-
-def _spend(result: Result) -> list[Panel]:
-    shares = result.details["shares"]
-    spent = result.table.rename(columns={"after": "strongest", "even": "even_spread"})
-    return [
-        listing(f"Spending for {result.details['a']} against {result.details['b']}", spent, 2),
-        listing(
-            "Win share",
-            shares[["spending"]].assign(win_share=shares.p),
-            win_share=Percents(result, shares),
-        ),
-    ]
-
-
-def _balance(result: Result) -> list[Panel]:
-    before, after = (result.details[when].set_index("name") for when in ("before", "after"))
-    shares = grid(
-        "Mean win share",
-        pd.DataFrame({"before": before.p, "after": after.p.reindex(before.index)}),
-        Percents(result, after),
-    )
-    changes = result.table.assign(change=result.table.after - result.table.before)
-    return [listing("Changes", changes, 2, change="{:+}".format)] * bool(len(changes)) + [shares]
-
-
-def _check(result: Result) -> list[Panel]:
-    table, percents = result.table, Percents(result)
-    verdicts = table.holds.map({True: "holds", False: "FAILS"}).where(table.decided, "on the edge")
-    wanted = [f"{100 * row.least:g}% to {100 * row.most:g}%" for row in table.itertuples()]
-    shown = pd.DataFrame(
-        {"expectation": table.expectation, "wanted": wanted, "found": table.p, "verdict": verdicts}
-    )
-    return [listing("Expectations", shown, found=percents)]
-
-
 def _compare(result: Result) -> list[Panel]:
     table, rival = result.table, result.details["against"]
     if table.target.nunique() > 25:
@@ -364,46 +211,28 @@ def _rules(result: Result) -> list[Panel]:
     ]
 
 
-def _replay(result: Result) -> list[Panel]:
-    table = result.table
-    rounds = table["round"].astype(str).mask(table["round"].duplicated(), "")
-    return [listing("Replay", pd.DataFrame({"round": rounds, "what_happens": table.text}))]
+def _table(result: Result) -> list[Panel]:
+    writers = dict.fromkeys(result.details.get("percents", ()), percent)
+    return [listing(result.details["title"], result.table, 1, **writers)]
 
 
-_VIEWS: dict[str, Callable[[Result], list[Panel]]] = {
+def _options(result: Result) -> list[Panel]:
+    chances = wide(result.table, *result.details["axes"])
+    return [grid(result.details["title"], chances, Percents(result))]
+
+
+VIEWS: dict[str, Callable[[Result], list[Panel]]] = {
     "test": _test,
     "opposed": _opposed,
     "initiative": _initiative,
     "extended": _extended,
-    "dice": lambda result: [_distribution(result, "total", result.details["expression"])],
     "sheet": _sheet,
     "actions": _actions,
     "population": _population,
-    "attack": _attack,
-    "fight": _fight,
-    "replay": _replay,
-    "tournament": _tournament,
-    "encounters": _encounters,
-    "worth": _worth,
-    "tune": _tune,
-    "spend": _spend,
-    "balance": _balance,
-    "check": _check,
     "compare": _compare,
     "rules": _rules,
+    "table": _table,
+    "options": _options,
+    "dice": lambda result: [_distribution(result, "total", result.details["expression"])],
     "presets": lambda result: [listing("Rule sets", result.table)],
-    "table": lambda result: [
-        listing(
-            result.details["title"],
-            result.table,
-            **dict.fromkeys(result.details.get("percents", ()), percent),
-        )
-    ],
-    "options": lambda result: [
-        grid(
-            result.details["title"],
-            wide(result.table, *result.details["axes"]).rename(columns=shapes.sides(result)),
-            Percents(result),
-        )
-    ],
 }
