@@ -206,7 +206,7 @@ def _roll_changed(
     counts, left = np.zeros(len(OUTCOMES), np.int64), trials
     while left:
         rolled = verdicts.take(a(rng, left).astype(np.uint16) * FACES + b(rng, left))
-        counts += draws.count_each(rolled, len(OUTCOMES))
+        counts += np.bincount(rolled, minlength=AGAIN)[:AGAIN]
         left = trials - int(counts.sum())
     return _tossed(counts, rng) if coin else counts
 

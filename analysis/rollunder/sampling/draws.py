@@ -21,20 +21,23 @@ def words(rng: Generator, count: int, kind: Any = np.uint16) -> Ints:
     return np.asarray(raw.view(kind)[:count])
 
 
-def _word_for(cells: int) -> tuple[Any, int]:
-    """The kind of word that picks one of `cells`, and how many words stand for each cell."""
-    return (np.uint8, 255 // cells) if cells <= 127 else (np.uint16, 65535 // cells)
-
-
 def faces(rng: Generator, sides: int, count: int) -> Ints:
     """`count` rolls of one die, numbered from 0."""
-    kind, copies = _word_for(sides)
-    rolls = words(rng, count, kind)
-    rolls //= copies
-    surplus = np.flatnonzero(rolls >= sides)
-    if surplus.size:
-        rolls[surplus] = rng.integers(sides, size=surplus.size, dtype=kind)
-    return rolls
+    if not 3 <= sides <= 12:
+        rolls = words(rng, count)
+        rolls //= 65535 // sides
+        surplus = np.flatnonzero(rolls >= sides)
+        if surplus.size:
+            rolls[surplus] = rng.integers(sides, size=surplus.size, dtype=np.uint16)
+        return rolls.astype(np.uint8) if sides <= 256 else rolls
+    # Three small dice are the digits of one large one, which saves both bits and rejections.
+    large = faces(rng, sides**3, -(-count // 3))
+    digits = np.empty((3, len(large)), np.uint8)
+    upper = large // sides
+    digits[0], digits[1] = large - upper * sides, upper
+    np.floor_divide(digits[1], sides, out=digits[2])
+    digits[1] -= digits[2] * sides
+    return digits.ravel()[:count]
 
 
 def count_classes(rng: Generator, trials: int, sizes: Ints) -> Ints:
@@ -43,8 +46,8 @@ def count_classes(rng: Generator, trials: int, sizes: Ints) -> Ints:
     The faces are numbered class by class, so class k is the next `sizes[k]` of them. Every trial
     is one random word, which stands for one face.
     """
-    kind, copies = _word_for(int(sizes.sum()))
-    edges = np.cumsum(sizes) * copies
+    kind = np.uint8 if sizes.sum() < 128 else np.uint16
+    edges = np.cumsum(sizes) * (np.iinfo(kind).max // sizes.sum())
     below = np.zeros(len(edges), np.int64)
     while (left := trials - int(below[-1])) > 0:
         drawn = words(rng, min(left, _CHUNK), kind)
@@ -53,13 +56,6 @@ def count_classes(rng: Generator, trials: int, sizes: Ints) -> Ints:
         else:
             below += np.r_[0, np.bincount(drawn, minlength=edges[-1]).cumsum()][edges]
     return np.diff(below, prepend=0)
-
-
-def count_each(codes: Ints, kinds: int) -> Ints:
-    """How often each code below `kinds` occurs."""
-    if kinds > _FEW_CLASSES:
-        return np.bincount(codes, minlength=kinds)[:kinds]
-    return np.array([np.count_nonzero(codes == code) for code in range(kinds)])
 
 
 class Lookup:

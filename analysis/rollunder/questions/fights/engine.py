@@ -10,6 +10,7 @@ from rollunder.arrays import Flags, Ints, as_numbers
 from rollunder.questions.fights import targeting
 from rollunder.questions.fights.script import Band, Blows, Script
 from rollunder.questions.fights.setup import Step
+from rollunder.questions.order.lineup import acting_with
 from rollunder.rulebook.tables import FACES
 from rollunder.sampling import draws
 
@@ -33,7 +34,7 @@ class Battle:
         self.seen = self.health.copy() if fight.line.together or fight.zones else self.health
         self.knocked_down = np.zeros(self.health.shape, bool) if fight.zones else None
         self.alert: Flags | None = None
-        self.places: dict[Band, tuple[Ints, Ints]] = {}
+        self.places: dict[Band, Ints] = {}
 
     def keep(self, trials: Ints) -> None:
         """Drop all the other trials, which are over."""
@@ -45,7 +46,7 @@ class Battle:
         if self.alert is not None:
             self.alert = self.alert.take(trials, axis=1)
         kept = self.places.items() if self.fight.order_once else ()
-        self.places = {band: (ahead[:, trials], level[:, trials]) for band, (ahead, level) in kept}
+        self.places = {band: ahead.take(trials, axis=1) for band, ahead in kept}
 
     def play(self, step: Step) -> None:
         if not step.surprise:
@@ -82,14 +83,14 @@ class Battle:
             return
         if not (self.fight.order_once and band in self.places):
             self.places[band] = band.line.places(self.initiative(band), self.dice.spare)
-        ahead, level = self.places[band]
+        ahead = self.places[band]
         if not band.line.together:
             yield from (
                 (ahead == place, None) for place in range(len(ahead)) for _ in range(attacks)
             )
             return
         # The tied make their first attacks together, then their second.
-        queue = np.zeros_like(ahead)
+        queue, level = np.zeros_like(ahead), acting_with(ahead)
         for member in range(len(ahead) - 1):
             queue[member + 1 :] += (ahead[member + 1 :] == ahead[member]).view(np.uint8)
         kind = np.min_scalar_type(len(ahead) * attacks)

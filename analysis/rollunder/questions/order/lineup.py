@@ -81,38 +81,40 @@ class LineUp:
             ]
         )
 
-    def places(self, scores: Ints, rng: Generator) -> tuple[Ints, Ints]:
-        """How many act before each combatant, and how many at the same time (itself included)."""
+    def places(self, scores: Ints, rng: Generator) -> Ints:
+        """How many act before each combatant. Those who act together get the same number."""
         if self.together:
-            return _compared(scores)
+            return _higher(scores)
         # The roll-off: random low bits, drawn again wherever two are still level.
-        kind: Any = (
-            np.uint16 if len(self) ** 2 * (int(self.scores.max()) + 1) <= 2**11 else np.uint32
-        )
-        shift = int(self.scores.max()).bit_length()
+        size, shift = len(self), int(self.scores.max()).bit_length()
+        kind: Any = np.uint16 if size**2 << shift <= 2**11 else np.uint32
         high = scores.astype(kind) << (8 * np.dtype(kind).itemsize - shift if shift else 0)
 
-        def roll_off(high: Ints) -> tuple[Ints, Ints]:
-            return _compared(
-                high | (draws.words(rng, high.size, kind).reshape(high.shape) >> shift)
-            )
+        def roll_off(high: Ints) -> Ints:
+            return _higher(high | (draws.words(rng, high.size, kind).reshape(high.shape) >> shift))
 
-        ahead, level = roll_off(high)
-        while (tied := np.flatnonzero(level.max(axis=0) > 1)).size:
-            ahead[:, tied], level[:, tied] = roll_off(high[:, tied])
-        return ahead, level
+        ahead, untied = roll_off(high), size * (size - 1) // 2
+        while (tied := np.flatnonzero(ahead.sum(axis=0, dtype=np.uint16) < untied)).size:
+            ahead[:, tied] = roll_off(high[:, tied])
+        return ahead
 
 
-def _compared(scores: Ints) -> tuple[Ints, Ints]:
+def _higher(scores: Ints) -> Ints:
     # For the numbers that share a table, comparing every pair is quicker than sorting.
-    ahead, behind = np.zeros(scores.shape, np.uint8), np.empty(scores.shape, np.uint8)
-    beaten = np.empty(scores.shape, np.uint8)
-    for row, score in enumerate(scores):
-        np.greater(score, scores, out=beaten.view(bool))
-        ahead += beaten
-        beaten.sum(axis=0, dtype=np.uint8, out=behind[row])
-    behind += ahead
-    return ahead, np.subtract(len(scores), behind, out=behind)
+    return _matches(np.greater, scores)
+
+
+def acting_with(ahead: Ints) -> Ints:
+    """How many act at the same time as each combatant, that one included."""
+    return _matches(np.equal, ahead)
+
+
+def _matches(compare: np.ufunc, rows: Ints) -> Ints:
+    counts, found = np.zeros(rows.shape, np.uint8), np.empty(rows.shape, np.uint8)
+    for row in rows:
+        compare(row, rows, out=found.view(bool))
+        counts += found
+    return counts
 
 
 def _narrow(scores: Ints) -> Ints:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from rollunder.arrays import Floats, Ints
-from rollunder.questions.order.lineup import LineUp
-from rollunder.sampling import draws
+from rollunder.questions.order.lineup import LineUp, acting_with
 
 _QUICK = 3e8
+_FEW = 6
 
 
 def _points(line: LineUp) -> tuple[Ints, Floats, Floats]:
@@ -86,16 +86,27 @@ def batches(line: LineUp, trials: int) -> list[int]:
 
 
 def count_positions(line: LineUp, rng: Generator, trials: int) -> Ints:
+    """By combatant, position, and then alone or shared."""
     size = len(line)
-    counts = np.zeros((size, size, 2), np.int64)
-    for batch in batches(line, trials):
-        ahead, level = line.places(line.scored(line.throw(rng, batch)), rng)
-        codes = ahead.astype(np.min_scalar_type(2 * size), copy=False)
-        if line.together:
-            codes += codes
-            codes += (level > 1).view(np.uint8)
-        for mine, row in zip(counts, codes, strict=True):
-            mine[:, : 1 + line.together] += draws.count_each(row, size << line.together).reshape(
-                size, -1
-            )
-    return counts
+    rolled = (line.places(line.scored(line.throw(rng, n)), rng) for n in batches(line, trials))
+    if size > _FEW:
+        return np.asarray(sum(_tallied(ahead, line.together) for ahead in rolled))
+    # A whole order of so few fits in 16 bits. Count those, and read the positions off at the end.
+    orders = np.zeros(size**size, np.int64)
+    for ahead in rolled:
+        code = ahead[0].astype(np.uint16)
+        for row in ahead[1:]:
+            code *= size
+            code += row
+        orders += np.bincount(code, minlength=len(orders))
+    seen = np.flatnonzero(orders)
+    ahead = np.array(np.unravel_index(seen, (size,) * size), np.uint8)
+    return _tallied(ahead, line.together, orders[seen])
+
+
+def _tallied(ahead: Ints, together: bool, weights: Ints | None = None) -> Ints:
+    codes = 2 * ahead.astype(np.uint16)
+    if together:
+        codes += acting_with(ahead) > 1
+    counts = [np.bincount(row, weights, 2 * len(ahead)) for row in codes]
+    return np.array(counts, np.int64).reshape(len(ahead), -1, 2)

@@ -129,7 +129,7 @@ def count_orders(line: LineUp, orders: Ints, rng: Generator, trials: int) -> Int
     by_mark = np.argsort(marks)
     counts = np.zeros(len(orders) + 1, np.int64)
     for batch in batches(line, trials):
-        ahead, _ = line.places(line.scored(line.throw(rng, batch)), rng)
+        ahead = line.places(line.scored(line.throw(rng, batch)), rng)
         rolled = salt @ ahead.astype(np.uint64)
         found = by_mark[np.minimum(marks[by_mark].searchsorted(rolled), len(marks) - 1)]
         counts += np.bincount(
