@@ -1,0 +1,41 @@
+"""Comparing all three tables of a fight with what the reference found."""
+
+from collections import Counter
+
+from reference.agreement import assert_mean, assert_samples_alike, chances, mean_and_spread
+
+# A mean of fewer survivors than this is too far from normal for a z-bound.
+ENOUGH = 100
+
+
+def check_against_odds(ask, truth, way):
+    """`ask` is the fight question with everything but `by` and the method filled in."""
+    way.check(chances(ask(**way.options).table, "outcome"), truth.outcomes, within=1e-9)
+    way.check(chances(ask(by="rounds", **way.options).table, "rounds"), truth.rounds, within=1e-9)
+    fighters = ask(by="fighter", **way.options).table
+    assert "".join(fighters.side) == truth.battle.sides
+    way.check(chances(fighters, "name"), truth.standing, within=1e-9)
+    for row in fighters.itertuples():
+        if way.trials and row.p * way.trials >= ENOUGH:
+            assert_mean(row.health, truth.health[row.name], row.p * way.trials, len(fighters))
+        elif not way.trials and row.p > 1e-4:
+            mean, _ = mean_and_spread(truth.health[row.name])
+            assert abs(row.health - mean) < 1e-6 * mean, f"{row} should have health {mean}"
+
+
+def check_against_sample(ask, sample, size, way):
+    fighters = ask(by="fighter", **way.options).table
+    for found, plain in (
+        (chances(ask(**way.options).table, "outcome"), sample.outcomes),
+        (chances(ask(by="rounds", **way.options).table, "rounds"), sample.rounds),
+        (chances(fighters, "name"), sample.standing),
+    ):
+        assert_samples_alike(found, way.trials, plain, size)
+    for row, full in zip(fighters.itertuples(), sample.battle.health, strict=True):
+        ours, theirs = sample.standing[row.name] * size, row.p * way.trials
+        if ours >= ENOUGH:
+            # Both means are uncertain, which is as if one came from this many survivors.
+            samples = 1 / (1 / ours + 1 / theirs)
+            # A sample can miss a rare health altogether, and so understate the spread.
+            health = sample.health[row.name] + Counter({1: 1 / size}) + Counter({full: 1 / size})
+            assert_mean(row.health, health, samples, len(fighters))
