@@ -1,0 +1,78 @@
+"""A sheet as a grid of text. A cell's format matters: 0.45 shown as 45% means 45."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from rollunder import limits
+from rollunder.errors import RollunderError
+
+Grid: TypeAlias = list[list[str]]
+
+UNCALCULATED = "(a formula that was saved without its value)"
+MOST_ROWS = limits.ROSTER_CELLS // 10
+MOST_COLUMNS = 16_384  # as many as a spreadsheet has
+
+
+class Tab(NamedTuple):
+    """One sheet of a workbook."""
+
+    name: str
+    rows: Grid
+    hidden: bool
+
+
+class Merge(NamedTuple):
+    top: int
+    left: int
+    height: int
+    width: int
+
+
+class Budget:
+    """Counts cells and text before they are made, since a few bytes can describe billions."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.cells, self.letters = path, 0, 0
+
+    def spend(self, cells: int, letters: int = 0) -> None:
+        self.cells += max(cells, 1)
+        self.letters += letters
+        if self.cells > limits.ROSTER_CELLS:
+            limits.at_most(self.cells, limits.ROSTER_CELLS, f"cells in {self.path}")
+        check_unpacked(self.letters, self.path)
+
+
+def check_unpacked(size: int, path: Path) -> None:
+    if size > limits.UNPACKED_BYTES:
+        raise RollunderError(
+            f"{path} is too large once unpacked. The limit is {limits.UNPACKED_BYTES // 2**20} MB."
+        )
+
+
+def shown(value: object, number_format: str = "") -> str:
+    """A cell's value as text, with a percent format or leading zeros applied."""
+    if value is None:
+        return ""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    # A % that is quoted or escaped is only a label, and does not scale the number.
+    if "%" in number_format and "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format):
+        return f"{value * 100:.12g}%"
+    digits = str(value) if isinstance(value, int) else f"{value:.15g}"
+    return digits if number_format.strip("0") else digits.zfill(len(number_format))
+
+
+def fill_merges(grid: Grid, merges: list[Merge], budget: Budget) -> Grid:
+    """A merged cell shows its value in every row and column that it covers."""
+    edge = max(map(len, grid), default=0)
+    for top, left, height, width in merges:
+        if top >= len(grid) or left >= edge:
+            continue
+        text = grid[top][left] if left < len(grid[top]) else ""
+        right = min(left + width, edge)
+        for row in grid[top : top + height]:
+            budget.spend(right - min(left, len(row)), (right - left) * len(text))
+            row += [""] * (right - len(row))
+            row[left:right] = [text] * (right - left)
+    return grid

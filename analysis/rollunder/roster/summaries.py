@@ -1,0 +1,37 @@
+"""Tells a row of totals or averages from a character who happens to be called that."""
+
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+
+from rollunder.roster import cells
+from rollunder.roster.characters import Character
+from rollunder.roster.headers import plain
+
+_WAYS: dict[str, Callable[[list[int]], float]] = {
+    **dict.fromkeys(("total", "totals", "subtotal", "grandtotal", "sum"), sum),
+    **dict.fromkeys(("average", "averages", "avg", "mean"), statistics.fmean),
+    "median": statistics.median,
+    "minimum": min,
+    "maximum": max,
+}
+
+
+def is_summary_name(name: str) -> bool:
+    return plain(name) in _WAYS
+
+
+def sums_up(name: str, texts: Mapping[str, str], others: Sequence[Character]) -> bool:
+    """Whether each statistic in `texts` is what `name` says it is of the others."""
+    way = _WAYS[plain(name)]
+    for key, text in texts.items():
+        if cells.is_empty(text):
+            continue
+        values = [other.numbers[key] for other in others if key in other.numbers]
+        try:
+            given = float(text.replace(",", ".").rstrip("%"))
+        except ValueError:
+            return False
+        # An average may be shown rounded.
+        if not (values and abs(given - way(values)) <= 0.5):
+            return False
+    return len(others) > 1
