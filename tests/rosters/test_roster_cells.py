@@ -1,0 +1,101 @@
+"""What a cell means, and how an unclear one is refused."""
+
+import pytest
+
+from rollunder import load_roster, sheet
+from rosters.kit import expected, read, refusal, save, turned, warband, with_cell, with_column
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "band.csv"
+
+
+def ogryn(path, heading, cell):
+    return save(path, with_cell(warband(), "Ogryn", heading, cell))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["45%", "45 %", "45 (4)", "45(+4)", "45% [4]", "45.0", "45,00", "+45", "045", " 45\u00a0"],
+)
+def test_ways_to_write_45(path, cell):
+    assert read(ogryn(path, "WS", cell)) == expected(with_cell(warband(), "Ogryn", "WS", 45))
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("0", 0), ("-5", -5), ("−5", -5), ("–5", -5), ("10000", 10_000), ("-10000", -10_000)],
+)
+def test_zero_negatives_and_the_limit(path, cell, value):
+    assert load_roster(ogryn(path, "WS", cell))["Ogryn"].numbers["WS"] == value
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "4O", "45.5", "45,5", "0.45", "45.5%", "1,000", "20.000", "10001", "-10001", "4 5", "40-50",
+        "45/50", "45+5", "(45)", "4²", "1e2", "?", "TRUE", "NaN", "inf", "#DIV/0!", "2024-04-05",
+        "2d", "d0", "2000d6", "=40+5",
+    ],
+)  # fmt: skip
+def test_unclear_cells(path, cell):
+    assert f'{path}, row 6, column WS: "{cell}"' in refusal(ogryn(path, "WS", cell))
+
+
+def test_every_fault_is_listed_at_once(path):
+    rows = with_cell(with_cell(warband(), "Citizen", "S", "5O"), "Ogryn", "armour", "hide")
+    rows = with_cell(with_cell(rows, "Ogryn", "T", 8.5), "Inquisitor", "name", "Cultist")
+    places = [line.split(": ")[0] for line in refusal(save(path, rows)).splitlines()]
+    assert places == [
+        f"{path}, row {row}, column {column}"
+        for row, column in [(2, "S"), (6, "T"), (6, "armour"), (7, "name")]
+    ]
+
+
+def test_a_sideways_fault_is_placed_as_the_sheet_shows_it(path):
+    rows = turned(with_cell(warband(), "Ogryn", "S", "9O"))
+    assert refusal(save(path, rows)) == (
+        f'{path}, row 4 (S), column F: "9O" is not a number. Did you mean 90?'
+    )
+
+
+@pytest.mark.parametrize("cell", ["", "-", "–", "—", "n/a"])
+def test_an_empty_statistic_is_never_zero(path, cell):
+    character = load_roster(ogryn(path, "S", cell))["Ogryn"]
+    assert "S" not in character.numbers
+    assert f"{path}, row 6, column S" in character.lacks("S")
+    assert sheet(path).table["S"].isna().tolist() == [False] * 4 + [True, False]
+
+
+def test_dice(path):
+    rows = [["name", "WS", "S", "T"], ["Recruit", "15+D10", "3d6*5", 40], ["Any", *["d%"] * 3]]
+    recruit, anyone = load_roster(save(path, rows), "imperium")
+    assert {key: str(dice) for key, dice in recruit.dice.items()} == {"WS": "15+D10", "S": "3d6*5"}
+    assert recruit.numbers == {"T": 40}
+    assert list(anyone.dice) == ["WS", "S", "T"]
+
+
+def test_a_blank_location_keeps_general_armour_and_a_dash_does_not(path):
+    rows = with_column(warband(), "Head armor", ["", "", "-", "", 5, "none"])
+    heads = [c.numbers.get("armour_head") for c in load_roster(save(path, rows))]
+    assert heads == [None, None, 0, None, 5, 0]
+
+
+def test_optional_columns(path):
+    row = ["Al", 40, "Bolt Pistol", "d6 + 1", 3, 12, 60]
+    rows = [["name", "WS", "Ranged weapon", "Thrown", "Carry", "Health", "Skill"], row]
+    assert read(save(path, rows), rules="imperium") == [
+        {"name": "Al", "WS": 40, "ranged": "bolt pistol", "thrown": "D6+1"}
+        | {"carry": 3, "health": 12, "skill": 60}
+    ]
+
+
+def test_an_unknown_weapon_is_only_a_notice(path):
+    (notice,) = load_roster(ogryn(path, "weapon", "grate axe")).notices
+    assert f'{path}, row 6, column weapon: Unknown weapon "grate axe"' in notice
+
+
+@pytest.mark.parametrize("heading", ["name", "weapon"])
+def test_a_formula_error_is_no_name_or_weapon(path, heading):
+    assert f'row 6, column {heading}: "#REF!"' in refusal(ogryn(path, heading, "#REF!"))
