@@ -47,6 +47,8 @@ def values(typed: Values, what: str = "value") -> list[int]:
     >>> values(["5..15:5", -20])
     [5, 10, 15, -20]
     """
+    if isinstance(typed, range) and typed:
+        return list(range(whole(typed[0], what), whole(typed[-1], what) + typed.step, typed.step))
     items = typed if isinstance(typed, Iterable) and not isinstance(typed, str) else [typed]
     found: dict[int, None] = {}
     for item in itertools.islice(items, limits.ROWS):

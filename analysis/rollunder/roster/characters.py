@@ -140,5 +140,5 @@ class Roster:
         return fighters
 
     def _split(self, entry: str) -> tuple[str, str]:
-        match = None if self.find(entry) else re.fullmatch(r"(.+)\*([^*]+)", entry)
+        match = None if self.find(entry) else re.fullmatch(r"(.+)\*([^*,]+)", entry)
         return (match[1], match[2]) if match else (entry, "1")

@@ -11,7 +11,7 @@ from rollunder import limits
 from rollunder.arrays import Flags, Ints, dense_ranks
 from rollunder.errors import RollunderError, quoted
 from rollunder.rulebook import syntax
-from rollunder.rulebook.ratios import Ratio, Rounding, pick
+from rollunder.rulebook.ratios import Ratio, Rounding, crossed, pick
 
 Scope: TypeAlias = Mapping[str, Any]
 
@@ -170,7 +170,7 @@ class _Working:
         left, holds = self.value(node.left, live), np.asarray(True)
         for sign, operand in zip(node.ops, node.comparators, strict=True):
             right = self.value(operand, live & holds)
-            holds = holds & _COMPARISONS[type(sign)]((left + -right).top, 0)
+            holds = holds & _COMPARISONS[type(sign)](*crossed(left, right))
             left = right
         return Ratio.truth(holds)
 
@@ -182,5 +182,7 @@ def _call(name: str, arguments: list[Ratio]) -> Ratio:
     if name == "abs":
         return pick(result.top < 0, -result, result)
     for other in arguments[1:]:
-        result = pick(((other + -result).top > 0) == (name == "max"), other, result)
+        result = pick(
+            (np.greater if name == "max" else np.less)(*crossed(other, result)), other, result
+        )
     return result

@@ -23,8 +23,12 @@ class Ratio:
 
     @staticmethod
     def of(top: Any, bottom: Any = 1) -> "Ratio":
-        top, bottom = np.asarray(top, np.int64), np.asarray(bottom, np.int64)
-        return Ratio(top, bottom, int(np.abs(top).max(initial=0)), int(bottom.max(initial=1)))
+        return Ratio(
+            np.asarray(top, np.int64),
+            np.asarray(bottom, np.int64),
+            _bound(top),
+            _bound(bottom) or 1,
+        )
 
     @staticmethod
     def truth(flags: Any) -> "Ratio":
@@ -73,6 +77,15 @@ class Ratio:
             a, b = a.reduced(), b.reduced()
         bounds = _fitting(_product_bounds(a, b))
         return Ratio(a.top * b.top, a.bottom * b.bottom, *bounds)
+
+
+def _bound(numbers: Any) -> int:
+    return abs(numbers) if isinstance(numbers, int) else int(np.abs(numbers).max(initial=0))
+
+
+def crossed(a: Ratio, b: Ratio) -> tuple[Ints, Ints | int]:
+    """Two whole numbers that compare as `a` and `b` do."""
+    return (a.top, b.top) if a.bottom_bound == b.bottom_bound == 1 else ((a + -b).top, 0)
 
 
 def pick(flags: Flags, yes: Ratio, no: Ratio) -> Ratio:

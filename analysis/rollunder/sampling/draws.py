@@ -104,16 +104,19 @@ class Lookup:
         return Lookup([(pairs, np.outer(chances, chances).ravel())], np.int16)
 
 
-def scaled_below(drawn: Ints, counts: Ints, rng: Generator) -> Ints:
+def scaled_below(drawn: Ints, counts: Ints, most: int, rng: Generator) -> Ints:
     """Turn each word into a fair choice below its own count, by Lemire's multiply and reject."""
     bits = 8 * drawn.itemsize
     product = drawn.astype(f"u{2 * drawn.itemsize}")
     product *= counts
-    choices: Ints = (product >> bits).astype(np.uint8)
     remainder = product.astype(drawn.dtype)
-    unfair = np.array([2**bits % max(count, 1) for count in range(int(counts.max()) + 1)])
-    if unfair.any():
-        suspects = np.flatnonzero(remainder < int(unfair.max()))
-        rejected = suspects[remainder[suspects] < unfair[counts[suspects]]]
+    product >>= bits
+    choices = product.astype(np.uint8)
+    # Only a count that is not a power of two leaves surplus words.
+    uneven = counts & (counts - 1) > 0
+    surplus = max(2**bits % count for count in range(1, most + 1))
+    suspects = np.flatnonzero((remainder < surplus) & uneven)
+    if suspects.size:
+        rejected = suspects[remainder[suspects] < 2**bits % counts[suspects].astype(np.int32)]
         choices[rejected] = rng.integers(counts[rejected])
     return choices

@@ -104,6 +104,8 @@ class Battle:
 
     def _attack(self, blows: Blows, band: Band, acting: Flags | None) -> None:
         able = self._able(blows, band, acting)
+        if not (self.dice.paired or able.any()):
+            return
         targets = self.seen[band.foes] > 0
         if 0 < band.on_a < len(band.members):
             targets[: self.fight.size_a] &= able[band.on_a :].any(axis=0)

@@ -8,7 +8,6 @@ from numpy.random import Generator
 from rollunder.arrays import Floats, Ints
 from rollunder.questions.order.lineup import LineUp, acting_with
 
-_QUICK = 3e8
 _FEW = 6
 
 
@@ -26,12 +25,6 @@ def _points(line: LineUp) -> tuple[Ints, Floats, Floats]:
         offs.append((x + 1) / 2)
         weights.append(w / 2)
     return np.array(scores), np.concatenate(offs), np.concatenate(weights)
-
-
-def is_quick(line: LineUp) -> bool:
-    crowd = np.count_nonzero(line.by_score, axis=0)
-    points = len(crowd) if line.together else np.minimum(crowd // 2 + 1, 13).sum()
-    return bool(points * len(line) ** 2 * math.log2(len(line) + 1) < _QUICK)
 
 
 def exact_positions(line: LineUp) -> Floats:

@@ -122,7 +122,7 @@ def _situations_of(names: list[str], entries: list[str]) -> dict[str, list[str]]
 
 
 def _positions(line: LineUp, names: list[str], plan: Plan) -> dict[str, Any]:
-    if plan.exact(positions.is_quick(line)):
+    if plan.exact():
         estimate = Estimate.exact(positions.exact_positions(line))
     else:
         job = Job(partial(positions.count_positions, line), positions.block_for(line))

@@ -1,0 +1,42 @@
+# Each target sets up what it needs in .venv. On Windows, install with pip instead: see README.md.
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: report test lint system samples bench
+
+report: $(VENV)/.base
+	$(BIN)/rollunder report
+
+test: $(VENV)/.test
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs Chromium and LibreOffice on the PATH, and a package index.
+system: $(VENV)/.dev
+	$(BIN)/pytest -m system
+
+samples: $(VENV)/.base
+	for game in imperium tempestas; do \
+	  $(BIN)/rollunder report analysis/rollunder/reporting/examples/$$game.toml \
+	    --markdown -o reports/$$game-sample || exit 1; \
+	done
+
+bench: $(VENV)/.bench
+	$(BIN)/python benchmarks/run.py
+
+EXTRAS_test = [test]
+EXTRAS_bench = [bench]
+EXTRAS_dev = [test,lab,cluster,dev]
+
+$(VENV)/.base $(VENV)/.test $(VENV)/.bench $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".$(EXTRAS_$*)"
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)

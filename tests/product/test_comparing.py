@@ -1,0 +1,69 @@
+"""`compare` and the rule checker."""
+
+import pytest
+
+import rollunder as ru
+
+
+def flaws(rules="imperium", **changes):
+    found = ru.rules(
+        rules, set={key.replace("__", "."): value for key, value in changes.items()}
+    ).details["flaws"]
+    return {flaw.kind: flaw.text for flaw in found}
+
+
+def test_rule_sets_are_lined_up_by_target():
+    p = (
+        ru.compare("imperium", "tempestas", "wfrp4", against=40)
+        .table.set_index(["rules", "target", "measure"])
+        .p
+    )
+    assert (p["tempestas", 60, "success"], p["tempestas", 100, "success"]) == (0.6, 1)
+    assert (p["imperium", 50, "best"], p["imperium", 50, "worst"]) == (0.04, 0.06)
+    assert p["wfrp4", 60, "opposed_win"] == pytest.approx(0.7191)
+
+
+def test_the_greatest_difference_is_named():
+    (note,) = ru.compare("imperium", set={"test.passes": "roll <= target"}, targets="90..100").notes
+    assert "success, by 5.0 points at target 100 (95.0% against 100.0%)" in note
+
+
+@pytest.mark.parametrize("options", [{}, {"trials": 1000, "seed": 1}])
+def test_the_same_odds_by_other_words_are_the_same(options):
+    rewritten = ru.load_rules(set={"test.passes": "roll <= max(5, min(target, 95))"})
+    assert "the same odds" in ru.compare("imperium", rewritten, **options).notes[0]
+
+
+@pytest.mark.parametrize("change", [{"opposed.tie": "a"}, {"opposed.rank": ["passed", "roll"]}])
+def test_a_difference_only_in_opposed_tests_is_not_missed(change):
+    assert "differ most in" in ru.compare("imperium", set=change).notes[0]
+
+
+def test_the_checker_finds_the_jump_at_each_ten():
+    assert "50 beats 49 in 63.9%" in flaws("wfrp4")["jump"]
+    assert "at 50:" in flaws(test__passes="roll <= target + 20 * (target >= 50)")["jump"]
+
+
+def test_the_checker_is_quiet_about_a_smooth_game_but_for_its_ends():
+    assert list(flaws()) == ["dead"]
+    assert "2 to 5 and 96 upwards" in flaws()["dead"]
+
+
+def test_the_checker_finds_where_more_skill_does_worse():
+    found = ru.rules("imperium", set={"test.passes": "roll <= target - 10 * (target >= 70)"}).notes
+    assert "passes less often at 70: 60.0% at 70, against 69.0% at 69" in found[0]
+    assert "opposed" in flaws(opposed__rank=["-margin"])["worse"]
+
+
+def test_the_checker_finds_an_outcome_that_an_earlier_one_hides():
+    outcomes = [
+        {"name": name, "when": when}
+        for name, when in [("pass", "passed"), ("critical", "roll == 1"), ("fail", "true")]
+    ]
+    assert '"critical" can never happen' in flaws(test__outcomes=outcomes)["never"]
+
+
+def test_the_checker_finds_a_favoured_side():
+    assert "side B" in flaws(opposed__tie="b")["bias"]
+    assert "A wins 37.25% and B 37.75%" in flaws(opposed__tie="b")["bias"]
+    assert "bias" not in flaws(opposed__tie="coin")

@@ -1,0 +1,84 @@
+"""The examples in the docs and the docstrings run, and print what they show."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import rollunder
+from rollunder.cli.commands import COMMANDS
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUNNABLE = r"^```(console|python|toml|csv)\n(.*?)^```"
+
+
+def blocks(page):
+    return re.findall(RUNNABLE, page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
+def test_a_page_runs_from_top_to_bottom(cli, page):
+    """A TOML block starts with a comment that names its file, and a CSV block follows its name."""
+    names = {}
+    for name, text in re.findall(
+        r"`(\S+\.csv)`:\n\n```csv\n(.*?)```", page.read_text("utf-8"), re.DOTALL
+    ):
+        Path(name).write_text(text, "utf-8")
+    for kind, text in blocks(page):
+        if kind == "toml":
+            Path(text.split()[1]).write_text(text, "utf-8")
+        elif kind == "python":
+            failed, tried = doctest.DocTestRunner().run(
+                example := doctest.DocTestParser().get_doctest(text, names, page.name, None, 0),
+                clear_globs=False,
+            )
+            assert tried
+            assert not failed
+            names = example.globs
+        elif kind == "console":
+            for line, shown in re.findall(
+                r"^\$ rollunder (.*)\n((?:[^$].*\n|\n)*)", text, re.MULTILINE
+            ):
+                ran = cli(*shlex.split(line))
+                assert ran.status == 0, f"{line}: {ran.err}"
+                printed = " ".join(ran.out.split()).replace("\\", "/")
+                for stretch in shown.split("...\n"):
+                    assert " ".join(stretch.split()) in printed, f"{line} printed:\n{ran.out}"
+
+
+def test_docstring_examples_run():
+    modules = [
+        importlib.import_module(found.name)
+        for found in pkgutil.walk_packages(rollunder.__path__, "rollunder.")
+    ]
+    results = [doctest.testmod(module) for module in [rollunder, *modules]]
+    assert sum(result.attempted for result in results) > 10
+    assert not any(result.failed for result in results)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_names_every_command_and_option():
+    text = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    options = {
+        re.sub("-[ab]$", "", p.opts[0])
+        for command in COMMANDS
+        for p in command.parameters
+        if p.opts[0].startswith("-")
+    }
+    assert [
+        word
+        for word in [*(f"`{command.name}" for command in COMMANDS), *options]
+        if word not in text
+    ] == []

@@ -1,0 +1,151 @@
+"""The formula and dice parsers: any text gives a result or our own error."""
+
+import math
+from contextlib import suppress
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rollunder as ru
+from rollunder.rulebook.formula import Formula
+from rollunder.rulebook.notation import parse_dice
+from rollunder.rulebook.spread import spread_of
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=400)
+
+
+def jumble(*pieces):
+    return st.text(max_size=30) | st.lists(st.sampled_from(pieces), max_size=12).map("".join)
+
+
+@seeded
+@given(
+    jumble(
+        *[
+            "x",
+            "1",
+            "0",
+            "05",
+            ".5",
+            "1e9",
+            "99999999999999",
+            "+",
+            "-",
+            "*",
+            "/",
+            "**",
+            "(",
+            ")",
+            ",",
+            "<",
+            "==",
+            ".",
+            "[",
+            "]",
+            "'",
+            "#",
+            "\\",
+            "\x00",
+            "\n",
+            "é",
+            "min",
+            "round",
+            "lambda:",
+            "true",
+        ],
+        " if ",
+        " else ",
+        " not ",
+        " and ",
+    )
+)
+def test_any_formula_gives_a_whole_number_or_our_error(text):
+    with suppress(ru.RollunderError):
+        formula = Formula(text)
+        assert isinstance(formula.number(dict.fromkeys(formula.names, 3)), int)
+
+
+@seeded
+@given(
+    jumble(
+        *[
+            "d",
+            "D",
+            "%",
+            "0",
+            "1",
+            "2",
+            "6",
+            ".5",
+            "kh",
+            "kl",
+            "dl",
+            "k",
+            "+",
+            "-",
+            "*",
+            "/",
+            "x",
+            "(",
+            ")",
+            "!",
+            "²",
+            "٣",
+        ],
+        " ",
+    )
+)
+def test_any_dice_give_a_distribution_or_our_error(text):
+    with suppress(ru.RollunderError):
+        dice = parse_dice(text)
+        if dice.count < 30:
+            assert spread_of(dice, "up").chances.sum() == pytest.approx(1)
+
+
+def combined(parts):
+    """A formula's text beside its value, worked out with Python's own fractions."""
+    ways = {
+        "({} + {})": lambda a, b: a + b,
+        "({} - {})": lambda a, b: a - b,
+        "({} * {})": lambda a, b: a * b,
+        "({} / (abs({}) + 1))": lambda a, b: a / (abs(b) + 1),
+        "min({}, {})": min,
+        "max({}, {})": max,
+        "({} < {})": lambda a, b: Fraction(a < b),
+        "({} == {})": lambda a, b: Fraction(a == b),
+        "(1 if {} and not {} else 0.25)": lambda a, b: (
+            Fraction(1) if a and not b else Fraction(1, 4)
+        ),
+        "(floor({}) + ceil({}))": lambda a, b: Fraction(math.floor(a) + math.ceil(b)),
+        "(round({}) * -{})": lambda a, b: math.floor(a + Fraction(1, 2)) * -b,
+    }
+    triples = st.tuples(st.sampled_from(list(ways)), parts, parts)
+    return triples.map(lambda t: (t[0].format(t[1][0], t[2][0]), ways[t[0]](t[1][1], t[2][1])))
+
+
+numbers = st.sampled_from(["0", "1", "2", "7", "-3", "0.1", "2.5", "-7.5"]).map(
+    lambda n: (n, Fraction(n))
+)
+
+
+@seeded
+@given(st.recursive(numbers, combined, max_leaves=8))
+def test_formulas_agree_with_exact_fractions(pair):
+    result = Formula(pair[0]).exact({})
+    assert Fraction(int(result.top), int(result.bottom)) == pair[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("round(2.5)", 3),
+        ("round(-2.5)", -2),
+        ("0.1 + 0.2 == 0.3", 1),
+        ("1 < 2 < 2", 0),
+        ("+".join("1" * 500), 500),
+    ],
+)
+def test_where_python_would_get_it_wrong(text, value):
+    assert Formula(text).number({}) == value

@@ -1,0 +1,224 @@
+"""`report`: what it finds, what it writes, and what it leaves alone."""
+
+import html
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import rollunder as ru
+from rollunder.reporting import agreement, publishing
+
+
+def words(page):
+    body = re.sub(r"<(script|style).*?</\1>", "", Path(page).read_text("utf-8"), flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def study(*lines, notebooks=("opposed",)):
+    Path("study.toml").write_text(
+        "\n".join([f"notebooks = {list(notebooks)}", "trials = 20000", *lines]), "utf-8"
+    )
+    return "study.toml"
+
+
+def notebook(path, *cells):
+    made = [
+        nbformat.v4.new_markdown_cell(cell)
+        if cell.startswith("#")
+        else nbformat.v4.new_code_cell(cell)
+        for cell in cells
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=made), path)
+    return path
+
+
+def test_with_no_argument_both_games_get_a_whole_report(cli):
+    assert cli("report").status == 0
+    imperium, tempestas = (
+        words(f"reports/{game}/index.html") for game in ("imperium", "tempestas")
+    )
+    for finding in (
+        "Matched failures outnumber matched successes up to 54, are level from 55 to 65, and "
+        "trail from 66.",
+        "Points above 95 buy nothing in a plain test, but still count in an opposed one",
+        "Flips if the higher passing roll wins",
+        "one point of Initiative decides everything",
+        "Inquisitor is too strong",
+        "Lowering Inquisitor's",
+        "Guardsman beats Ogryn in 62.6%",
+    ):
+        assert finding in imperium.partition("Exact odds under")[0]
+    # A D10 each: a lead of 1 is strictly first in 55 of 100 pairs, and equals tie in 10.
+    for finding in (
+        "a lead of 1 in Initiative acts first 55%",
+        "Two equals act together in 10%",
+        "WIL feeds the most derived values (5)",
+        "Flips if attacks test Strength: Mercenary beats Commoner in 69",
+        "the test procedure here is assumed",
+    ):
+        assert finding in tempestas
+    for game, page in (("imperium", imperium), ("tempestas", tempestas)):
+        folder = Path("reports", game)
+        assert re.search(r"All agree\..* Seed 1, with 1,000,000 trials.*What we assumed", page)
+        assert "study." not in page
+        manifest = json.loads((folder / "manifest.json").read_text())
+        assert {folder / name for name in manifest["files"]} == set(contents(folder))
+        assert manifest["rules"]["opposed"]["tie"] == "tie"
+        assert (
+            "outcomes" in openpyxl.load_workbook(folder / "tables.xlsx", read_only=True).sheetnames
+        )
+        assert nbformat.read(folder / "notebooks" / "tests.ipynb", 4).cells[1].outputs
+        source = (folder / "index.html").read_text("utf-8")
+        assert not re.search(r'(src|href)="(?!data:|#)', source)
+        assert source.count("<img") == len(re.findall(r'<img alt="Chart[^"]{20}', source)) > 10
+    points = pd.read_csv("reports/tempestas/tables/point-values.csv").set_index("derived_value")
+    assert (points.STA["physical health"], points.INT["skill points"]) == (1.333, 2.667)
+    wasted = pd.read_csv("reports/imperium/tables/wasted-points.csv").set_index("name")
+    assert wasted.loc["Inquisitor"].to_dict() == {"T for health": 1, "S for damage bonus": 6}
+
+
+def test_findings_follow_the_rules(here):
+    Path("s.toml").write_text('set = { "test.passes" = "roll <= min(target + 10, 90)" }')
+    text = " ".join(finding.text for finding in ru.open_study("s.toml").findings("tests"))
+    assert "up to 44, are level from 45 to 55, and trail from 56" in text
+    assert "Points above 80 buy nothing" in text
+
+
+def test_names_stay_text_and_gaps_are_explained(here):
+    table = (
+        pd.read_csv("warband.csv")[:4]
+        .assign(name=["<script>alert(1)</script>", "=1+1", "$5, and $6*2", "Gap"])
+        .astype({"T": object})
+    )
+    table.loc[3, "T"] = "-"
+    table.to_csv("r.csv", index=False)
+    (page,) = ru.report(
+        study(
+            'roster = "r.csv"',
+            'title = "<i>Mine</i>"',
+            "band = [0.01, 0.99]",
+            notebooks=["initiative", "roster", "balance"],
+        )
+    )
+    source = page.read_text("utf-8")
+    assert "<script>alert" not in source
+    assert "<i>" not in source
+    assert all(text in words(page) for text in (*table.name[:3], "r.csv, row 5, column T"))
+
+
+def test_own_notebooks_run_in_this_interpreter_whatever_kernels_there_are(here, monkeypatch):
+    decoy = Path("jupyter/kernels/python3")
+    decoy.mkdir(parents=True)
+    (decoy / "kernel.json").write_text(
+        '{"argv": ["no-such-python"], "display_name": "x", "language": "python"}'
+    )
+    monkeypatch.setenv("JUPYTER_PATH", str(here / "jupyter"))
+    notebook(
+        "mine.ipynb",
+        "# My own",
+        "import sys, rollunder as ru\nprint(sys.executable)",
+        "ru.dice('2d6')",
+        "ru.dice('d8').plot()",
+    )
+    (page,) = ru.report(study('extra_notebooks = ["mine.ipynb"]'))
+    assert all(
+        text in words(page)
+        for text in ("Opposed tests", "My own", sys.executable, "16.67%", "Download dice.csv")
+    )
+    assert "import sys" not in words(page)
+    assert (page.parent / "figures" / "figure.png").exists()
+
+
+def test_a_failed_report_leaves_the_last_whole_and_a_new_one_keeps_other_files(cli):
+    notebook("mine.ipynb", "import rollunder as ru\nru.dice('d4')")
+    cli("report", study(notebooks=["mine.ipynb"]), "-o", "out")
+    Path("out/tables/notes.txt").write_text("mine")
+    before = contents("out")
+    notebook("broken.ipynb", "1 / 0")
+    ran = cli("report", study(notebooks=["broken.ipynb"]), "-o", "out")
+    assert (ran.status, contents("out")) == (2, before)
+    assert "broken.ipynb failed. ZeroDivisionError" in ran.err
+    assert cli("report", study(), "-o", "out").status == 0
+    assert not Path("out/tables/dice.csv").exists()
+    assert Path("out/tables/notes.txt").read_text() == "mine"
+
+
+def test_a_report_never_replaces_or_deletes_what_it_did_not_write(cli):
+    Path("site").mkdir()
+    Path("site/index.html").write_text("mine")
+    assert cli("report warband.csv -o site").status == 2
+    assert Path("site/index.html").read_text() == "mine"
+    Path("out").mkdir()
+    forged = {
+        "format": 1,
+        "made_by": "rollunder",
+        "files": ["manifest.json", "../party.csv", str(Path("warband.csv").resolve())],
+    }
+    Path("out/manifest.json").write_text(json.dumps(forged))
+    publishing.publish(Path("out"), {"index.html": b"new"}, {}, [])
+    assert Path("party.csv").exists()
+    assert Path("warband.csv").exists()
+
+
+def test_since_leads_with_real_moves_and_leaves_out_noise(here):
+    notebook(
+        "group.ipynb",
+        "import rollunder as ru\ns = ru.open_study()\nru.fight('warband.csv', 'Cultist*2', "
+        "'Ogryn', trials=20000, seed=s.study.seed)",
+    )
+    path = study(notebooks=["opposed", "group.ipynb"])
+    ru.report(path, output="first", seed=1)
+    assert "No odds really moved" in words(
+        ru.report(path, output="first", since="first", seed=2)[0]
+    )
+    (page,) = ru.report(path, output="second", since="first", seed=3, set={"opposed.tie": "a"})
+    assert re.search(
+        r'Findings What changed The rules changed: opposed.tie is now "a"', words(page)
+    )
+    moves = pd.read_csv("second/tables/changes.csv").set_index("row")
+    assert moves.loc["a 50, b 50, outcome a_wins", ["before", "after"]].tolist() == [0.3725, 0.3775]
+    assert "fight" not in set(moves.table)
+
+
+def test_the_check_against_exact_values_can_fail():
+    truth = np.full(500, 0.5)
+    honest = np.random.default_rng(1).binomial(10**6, truth) / 10**6
+    for p, agrees in ((honest, True), (honest + 0.005 * (np.arange(500) == 7), False)):
+        table = pd.DataFrame({"p": p, "low": p - 0.001, "high": p + 0.001, "exact": truth})
+        assert agreement.verdict([agreement.agreement_of(table, 10**6)])[0] == agrees
+
+
+def test_a_comparison_gets_a_page(cli):
+    assert cli("compare imperium wfrp4 --report out").status == 0
+    assert "50 beats 49 in 63.9%" in words("out/index.html")
+
+
+def test_a_whole_new_game_is_only_a_rule_file(cli):
+    shutil.copy(Path(__file__).with_name("embers.toml"), ".")
+    Path("crew.csv").write_text(
+        "name,Might,Wits,weapon,armour_shell\nAsh,40,30,brand,0\nBrin,40,20,brand,0\n"
+    )
+    ask = "--rules embers.toml --format json"
+    # Faces 00 to 39 pass at 40, and 00 to 03 of those blaze.
+    assert [row["p"] for row in cli(f"test 40 {ask}").json["rows"]] == [0.04, 0.36, 0.6]
+    # Both pass on 1,600 pairs, 40 of them level: (1600 - 40) / 2 + 40 + 40 * 60 for A.
+    assert cli(f"opposed 40 40 {ask}").json["rows"][0]["p"] == 0.322
+    # 3 + D4 beats 2 + D4 on 10 of 16 pairs.
+    assert cli(f"initiative crew.csv {ask}").json["rows"][0]["p"] == pytest.approx(10 / 16)
+    # Any hit fells. Ash leads 10 rounds in 16, is level in 3 and follows in 3.
+    ash = (10 * 0.4 + 6 * 0.4 * 0.6) / 16 / (1 - 0.36)
+    assert cli(f"fight crew.csv Ash Brin {ask}").json["rows"][0]["p"] == pytest.approx(ash)
+    assert cli("report crew.csv --rules embers.toml --trials 20k -o out").status == 0
+    assert f"Ash beats Brin in {ash:.1%}" in words("out/index.html")

@@ -1,0 +1,133 @@
+"""Exports and charts: real numbers, users' text as text, and files whole or not at all."""
+
+import csv
+import io
+from pathlib import Path
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import openpyxl
+import pytest
+from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+import rollunder as ru
+
+NAMES = ["=1+1", "<b>Bob</b>", "$5 and $6", "[red]", "a|b *c*", "_Zoë", "$\\nope$", "@SUM(1)"]
+
+
+def roster(names=NAMES):
+    return [
+        {"name": name, "WS": 40 + n, "S": 50, "T": 70 - n, "I": 30 + n % 7, "weapon": "axe"}
+        for n, name in enumerate(names)
+    ]
+
+
+def test_a_workbook_has_real_numbers_percent_formats_and_no_formulas(here):
+    result = ru.tournament(roster())
+    sheet = openpyxl.load_workbook(result.save("t.xlsx")).worksheets[0]
+    assert {cell.value for cell in sheet["A"][1:]} == set(NAMES)
+    assert {cell.data_type for cell in sheet["A"]} == {"s"}
+    assert [cell.value for cell in sheet["D"][1:]] == pytest.approx(list(result.table.p))
+    assert sheet["D2"].number_format == "0.00%"
+
+
+def test_a_saved_csv_cannot_run_in_a_spreadsheet_and_reads_back(here):
+    path = ru.sheet(roster()).save("sheet.csv")
+    first = [row[0] for row in csv.reader(io.StringIO(path.read_text("utf-8-sig")))]
+    assert (first[1], first[-1]) == ("'=1+1", "'@SUM(1)")
+    assert list(ru.sheet(path).table.name) == NAMES
+
+
+def test_names_stay_text_in_markdown_a_notebook_and_the_terminal(here):
+    result = ru.tournament(roster())
+    tokens = MarkdownIt("commonmark").enable("table").parse(result.save("t.md").read_text("utf-8"))
+    cells = {
+        token.children[0].content for token in tokens if token.children and len(token.children) == 1
+    }
+    assert cells >= set(NAMES)
+    assert "<b>Bob" not in result._repr_html_()
+    assert "&lt;b&gt;Bob" in result._repr_html_()
+    assert all(name in repr(result) for name in NAMES)
+    assert "\x1b" not in repr(ru.initiative({"\x1b[31mRed": 1}))
+
+
+def test_a_failed_save_leaves_the_old_file_and_no_litter(here, monkeypatch):
+    Path("out").mkdir()
+    old = ru.test(50).save("out/t.xlsx").read_bytes()
+
+    def half_written(path, sheets):
+        path.write_bytes(b"PK")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("rollunder.spreadsheets.write_xlsx", half_written)
+    with pytest.raises(KeyboardInterrupt):
+        ru.test(60).save("out/t.xlsx")
+    assert [path.read_bytes() for path in Path("out").iterdir()] == [old]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
+)
+def test_a_chart_is_saved_in_the_format_that_its_name_gives(cli, suffix, start):
+    assert cli(f"dice 2d6 --plot c.{suffix} --view at-least").status == 0
+    assert Path(f"c.{suffix}").read_bytes().startswith(start)
+
+
+CROWD = [
+    "Søren the Exceedingly Long-Named Warden of the Northern Marches",
+    *NAMES,
+    *(f"Créature {n}" for n in range(31)),
+]
+CHARTS = {
+    "test": lambda: ru.test(55, trials=1000),
+    "curve": lambda: ru.test("1..99", rules="eclipse-phase2"),
+    "margins": lambda: ru.test("30..70:20", by="margin"),
+    "modifiers": lambda: ru.test("10..90:10", difficulty="0..30:10"),
+    "matrix": lambda: ru.opposed("1..100", "1..100"),
+    "against one": lambda: ru.opposed(50, "1..100"),
+    "positions": lambda: ru.initiative(roster(CROWD)),
+    "orders": lambda: ru.initiative(roster(), by="order"),
+    "race": lambda: ru.extended(50, 60, against=40),
+    "dice": lambda: ru.dice("100d100"),
+    "one total": lambda: ru.dice("5"),
+    "sheet": lambda: ru.sheet(roster(CROWD)),
+    "actions": lambda: ru.actions(roster(CROWD)),
+    "population": lambda: ru.population([{**roster()[0], "S": "3d6*5", "T": "d%"}], "=1+1"),
+    "weapons": lambda: ru.attack(roster(CROWD), CROWD[0], "[red]", by="weapon"),
+    "fight": lambda: ru.fight(roster(CROWD), CROWD[0], "$5 and $6"),
+    "fighters": lambda: ru.fight(roster(), "_Zoë*2", "$\\nope$", by="fighter", trials=1000),
+    "two": lambda: ru.tournament(roster(CROWD[:2])),
+    "forty": lambda: ru.tournament(roster(CROWD)),
+    "ranking": lambda: ru.tournament(roster(CROWD), by="rank"),
+    "encounters": lambda: ru.encounters(roster(), "[red]", count="1..2", trials=500),
+    "worth": lambda: ru.worth(roster(CROWD), CROWD[0], "[red]"),
+    "tune": lambda: ru.tune(roster(), "[red]", "=1+1", stat="T"),
+    "spend": lambda: ru.spend(roster(), "[red]", "=1+1", points=3),
+    "balance": lambda: ru.balance(roster(CROWD[:2])),
+    "compare": lambda: ru.compare("imperium", "coc7"),
+}
+
+
+@pytest.mark.parametrize("name", CHARTS)
+def test_every_chart_draws_unclipped_and_leaves_matplotlib_alone(name):
+    result, before = CHARTS[name](), dict(matplotlib.rcParams)
+    ax = result.plot()
+    figure = ax.figure
+    figure.canvas.draw()
+    box = figure.get_tightbbox()
+    assert ax.get_title()
+    assert min(box.x0, box.y0) > -0.02
+    assert np.all([box.x1, box.y1] < figure.get_size_inches() + 0.02)
+    assert not any(text.get_parse_math() for text in ax.findobj(Text) if "$" in text.get_text())
+    assert dict(matplotlib.rcParams) == before
+    plt.close(figure)
+
+
+def test_a_chart_goes_on_the_axes_given_and_shows_the_numbers():
+    ax = Figure().add_subplot()
+    assert ru.dice("2d2").plot(ax=ax, view="at_least") is ax
+    assert [bar.get_height() for bar in ax.patches] == [1, 0.75, 0.25]
+    assert ax.yaxis.get_major_formatter()(0.5) == "50%"

@@ -1,0 +1,79 @@
+"""`new`, `lab` and the sliders, without a browser."""
+
+import html
+import re
+from pathlib import Path
+
+import pytest
+
+import rollunder as ru
+from rollunder.workbench.explorer import Explorer
+
+
+@pytest.mark.parametrize("preset", ru.rules().table.name)
+def test_a_new_folder_is_ready_to_run(cli, preset):
+    assert cli(f"new game --rules {preset}").status == 0
+    assert cli("check game/study.toml").status == 0
+    assert len(cli("initiative game/roster.csv --rules game/house.toml --format csv").rows) >= 9
+    assert Path("game/notebooks/tutorial.ipynb").is_file()
+
+
+def test_a_new_study_reports(cli):
+    cli("new game --rules mythras")
+    assert cli("report game/study.toml --trials 10k -o out").status == 0
+    assert "have the same odds" in Path("out/index.html").read_text("utf-8")
+
+
+def test_new_overwrites_nothing(cli):
+    Path("game").mkdir()
+    Path("game/roster.csv").write_text("mine")
+    assert "roster.csv is already there" in cli("new game").err
+    assert Path("game/roster.csv").read_text() == "mine"
+
+
+def test_lab_without_its_extra_says_how_to_install_it(cli, monkeypatch):
+    monkeypatch.setattr("rollunder.workbench.folder.find_spec", lambda name: None)
+    ran = cli("lab .")
+    assert ran.status == 2
+    assert 'pip install ".[lab]"' in ran.err
+
+
+def move(explorer, **settings):
+    for name, value in settings.items():
+        next(
+            c for c in explorer.controls.children if c.description == name.replace("_", " ")
+        ).value = value
+
+
+def shown_call(explorer):
+    return html.unescape(re.sub(r"<[^>]+>", "", explorer.code.value))
+
+
+@pytest.mark.parametrize(
+    ("game", "question", "settings", "figure"),
+    [
+        ("imperium", "Test", {"Value": 55, "Situations": ("off-hand", "two-actions")}, "18%"),
+        ("imperium", "Opposed", {"Value": 60, "Opponent": 40}, "51.8%"),
+        ("tempestas", "Initiative", {"Show": "order"}, "22.0%"),
+        ("imperium", "Fight", {"Fighter_A": "Guardsman", "Fighter_B": "Ogryn"}, "62.65%"),
+        ("tempestas", "Fight", {"Fighter_B": "Commoner"}, "49.61%"),
+    ],
+)
+def test_the_view_follows_the_controls_and_the_call_shown_gives_it(
+    game, question, settings, figure
+):
+    explorer = Explorer(None, None)
+    explorer.game.value, explorer.question.value = game, question
+    chart = bytes(explorer.chart.value)
+    move(explorer, **settings)
+    assert f">{figure}<" in explorer.table.value
+    assert bytes(explorer.chart.value) != chart
+    assert eval(shown_call(explorer), {"ru": ru})._repr_html_() in explorer.table.value
+
+
+def test_an_impossible_choice_is_explained_in_place():
+    explorer = Explorer(None, None)
+    move(explorer, Situations=("laden", "overladen"))
+    assert "Only one of" in explorer.table.value
+    explorer.game.value, explorer.question.value = "coc7", "Fight"
+    assert "[fight] section" in explorer.table.value

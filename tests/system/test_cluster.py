@@ -1,0 +1,128 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import rollunder as ru
+
+pytestmark = pytest.mark.system
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A client and the worker processes. They run in a folder that has no roster."""
+    from distributed import Client
+
+    folder, started = tmp_path_factory.mktemp("cluster"), []
+
+    def start(program, *options):
+        line = [
+            sys.executable,
+            "-m",
+            f"distributed.cli.dask_{program}",
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        started.append(
+            subprocess.Popen(
+                [*line, "--scheduler-file", "scheduler.json", *options],
+                cwd=folder,
+                stderr=subprocess.DEVNULL,
+            )
+        )
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(2):
+            start("worker", "--nthreads", "1", "--no-nanny")
+        with Client(
+            scheduler_file=str(folder / "scheduler.json"), timeout=60, set_as_default=False
+        ) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield client, started[1:]
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def tasks_done(client):
+    return list(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def test_one_seed_gives_one_result_on_one_core_two_and_a_cluster(cli, cluster):
+    client, _ = cluster
+    for line in (
+        "test 55 --trials 200M",
+        "initiative party.csv --trials 5M",
+        "population party.csv Zealot --trials 200k",
+        "fight warband.csv Guardsman*3 Ogryn*2 --trials 3M --by fighter",
+        "encounters warband.csv Guardsman*2 --count 1..3 --precision 0.003",
+        "tune warband.csv Cultist Inquisitor --stat count --range 1..5 --trials 100k",
+        "tournament party.csv",
+    ):
+        before = sum(tasks_done(client))
+        places = ("--workers 1", "--workers 2", f"--scheduler {client.scheduler.address}")
+        outputs = {cli(f"{line} --seed 7 --format json {place}").out for place in places}
+        assert len(outputs) == 1
+        assert json.loads(outputs.pop())["rows"]
+        assert sum(tasks_done(client)) > before
+
+
+def test_killing_a_worker_midway_changes_nothing(here, cluster):
+    client, workers = cluster
+    killed_after = []
+
+    def kill_one():
+        while min(done := tasks_done(client)) < 3:
+            time.sleep(0.05)
+        workers[0].kill()
+        killed_after.append(sum(done))
+
+    def ask(**where):
+        return ru.fight(
+            "warband.csv", "Guardsman*4", "Ogryn*3", trials=60 * 2**17, seed=7, **where
+        ).table
+
+    threading.Thread(target=kill_one, daemon=True).start()
+    survived = ask(scheduler=client)
+    assert killed_after[0] < 40
+    assert survived.equals(ask(workers=1))
+
+
+def test_a_report_runs_on_the_cluster(here, cluster):
+    Path("s.toml").write_text('notebooks = ["opposed"]')
+    assert ru.report("s.toml", scheduler=cluster[0])[0].is_file()
+    assert sum(tasks_done(cluster[0])) > 0
+
+
+@pytest.mark.parametrize("listening", [True, False])
+def test_a_scheduler_that_does_not_answer_is_a_clear_error(listening):
+    with socket.socket() as mute:
+        mute.bind(("127.0.0.1", 0))
+        if listening:
+            mute.listen()
+        line = [
+            "-m",
+            "rollunder",
+            "test",
+            "50",
+            "--trials",
+            "1M",
+            "--scheduler",
+            f"tcp://127.0.0.1:{mute.getsockname()[1]}",
+        ]
+        ran = subprocess.run([sys.executable, *line], capture_output=True, text=True, timeout=30)
+    assert ran.returncode == 2
+    assert ran.stderr.startswith("No Dask scheduler answered")
+    assert "Traceback" not in ran.stderr
