@@ -1,13 +1,16 @@
 """More cores, more trials, more characters: time and memory as the question grows."""
 
+import io
 import subprocess
 import sys
 import tempfile
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
 
 import rollunder as ru
 from measuring import FIGHTERS, SIDE_A, SIDE_B, bestiary, command, seconds, table
+from rollunder.cli.running import run
 
 _SKIRMISH = ("fight", FIGHTERS, SIDE_A, SIDE_B)
 
@@ -60,14 +63,14 @@ def precision() -> None:
     fixed, stopping = partial(ask, trials=240_100, seed=1), partial(ask, precision=0.002, seed=2)
     truth = ask(trials=3_000_000, seed=3, workers=None).table.p
     rows = []
-    for name, run in (("--trials 240100", fixed), ("--precision 0.002", stopping)):
-        cells = run().table
+    for name, way in (("--trials 240100", fixed), ("--precision 0.002", stopping)):
+        cells = way().table
         covered = f"{truth.between(cells.low, cells.high).sum()} of {len(cells)}"
         rows.append(
             [
                 name,
                 f"{cells.trials.sum():,}",
-                f"{seconds(run, 1):.1f}",
+                f"{seconds(way, 1):.1f}",
                 f"{(cells.high - cells.low).max() / 2:.4f}",
                 covered,
             ]
@@ -83,60 +86,40 @@ def precision() -> None:
 
 
 def growth() -> None:
-    rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for name, small, large in [
-            (
-                "test, 1 to 10 billion trials",
-                ("test", 55, "--trials", "1e9"),
-                ("test", 55, "--trials", "1e10"),
-            ),
-            (
-                "skirmish, 10M to 100M trials",
-                (*_SKIRMISH, "--trials", "10M"),
-                (*_SKIRMISH, "--trials", "100M"),
-            ),
-        ]:
-            rows.append([name, *_pair(small, large)])
-        rows.append(
-            [
-                "tournament, 20 to 200 characters (105x the pairs)",
-                *_pair(*(("tournament", _saved(n, folder)) for n in (20, 200))),
-            ]
-        )
-        rows.append(
-            [
-                "the same, 10,000 trials a pair",
-                *_pair(*(("tournament", _saved(n, folder), "--trials", "10k") for n in (20, 200))),
-            ]
-        )
-        rows.append(
-            [
-                "fight, 4 to 40 a side, 1M trials",
-                *_pair(*(("fight", FIGHTERS, f"A1*{n}", f"B1*{n}") for n in (4, 40))),
-            ]
-        )
-        table(
-            "Growth: the whole command, on all cores",
-            ["workload", "seconds", "ratio", "peak MB, all processes"],
-            rows,
-        )
-        # In this process, since starting up would hide how the work itself grows.
-        few, many = (seconds(partial(ru.sheet, _saved(n, folder))) for n in (1_000, 10_000))
-        print(
-            f"\n`sheet` takes {few:.3f} s on 1,000 characters and {many:.3f} s on 10,000: "
-            f"{many / few:.1f} times as long."
-        )
-        few, many = (
-            seconds(partial(ru.tournament, bestiary(n), workers=1), 1) / (n * (n - 1) / 2)
-            for n in (20, 200)
-        )
-        print(
-            f"An exact tournament takes {1e3 * few:.2f} ms a pair with 20 characters, and "
-            f"{1e3 * many:.2f} ms with 200."
-        )
+        leagues = [("tournament", _saved(size, folder)) for size in (20, 200)]
+        cases: dict[str, list[tuple[object, ...]]] = {
+            "test, 1 to 10 billion trials": [("test", 55, "--trials", n) for n in ("1e9", "1e10")],
+            "skirmish, 1M to 10M trials": [(*_SKIRMISH, "--trials", n) for n in ("1M", "10M")],
+            "exact tournament, 20 to 200 characters (105x the pairs)": leagues,
+            "the same, 10,000 trials a pair": [(*line, "--trials", "10k") for line in leagues],
+            "fight, 4 to 40 a side": [("fight", FIGHTERS, f"A1*{n}", f"B1*{n}") for n in (4, 40)],
+            "sheet, 1,000 to 10,000 characters": [
+                ("sheet", _saved(n, folder)) for n in (1000, 10_000)
+            ],
+        }
+        rows = []
+        for name, lines in cases.items():
+            quick, slow = map(_on_one_core, lines)
+            light, heavy = (command(*line)[1] for line in lines)
+            rows.append(
+                [
+                    name,
+                    f"{quick:.2f} to {slow:.2f}",
+                    f"{slow / quick:.1f}x",
+                    f"{light:.0f} to {heavy:.0f}",
+                ]
+            )
+    table("Growth", ["workload", "seconds on one core", "ratio", "peak MB on all cores"], rows)
 
 
-def _pair(small: tuple[object, ...], large: tuple[object, ...]) -> list[str]:
-    (quick, light), (slow, heavy) = command(*small), command(*large)
-    return [f"{quick:.1f} to {slow:.1f}", f"{slow / quick:.1f}x", f"{light:.0f} to {heavy:.0f}"]
+def _on_one_core(line: tuple[object, ...]) -> float:
+    """In this process, since starting up would hide how the work itself grows."""
+    words = [*map(str, line), "--format", "csv", *["--workers", "1"] * (line[0] != "sheet")]
+
+    def once() -> None:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            assert run(words) == 0
+
+    first = seconds(once, 1)
+    return min(first, seconds(once)) if first < 2 else first

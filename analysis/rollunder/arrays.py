@@ -1,4 +1,4 @@
-"""Names for the arrays that are passed around."""
+"""Names for the arrays that are passed around, and a few operations on them."""
 
 from typing import Any, TypeAlias
 
@@ -36,3 +36,12 @@ def _closed_up(numbers: Ints) -> Ints:
     if shifted.max() > 8 * numbers.size:
         return np.unique(shifted, return_inverse=True)[1]
     return np.asarray(np.cumsum(np.bincount(shifted) > 0)[shifted] - 1)
+
+
+def by_kind(kinds: Ints, weights: Floats, count: int) -> Floats:
+    """Add up each row's weights by kind."""
+    cells = kinds + count * np.arange(len(kinds))[:, None]
+    spread = np.broadcast_to(weights, kinds.shape).ravel()
+    return np.asarray(np.bincount(cells.ravel(), spread, len(kinds) * count), float).reshape(
+        -1, count
+    )

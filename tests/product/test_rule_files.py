@@ -31,6 +31,11 @@ def test_a_house_rule_replaces_our_assumption_and_only_that(here):
     assert any("greater margin" in line for line in result.assumptions)
 
 
+def test_an_assumption_that_is_partly_overridden_says_so():
+    (line,) = ru.test(20, rules="tempestas", set={"test.passes": "roll < target"}).assumptions
+    assert line.endswith("(A house rule overrides this for test.passes.)")
+
+
 def test_a_result_lists_only_the_assumptions_behind_it():
     assert ru.test(50).assumptions == []
     assert len(ru.test(50, situations=["two-actions"]).assumptions) == 1

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.system
 
 @pytest.fixture
 def cluster(tmp_path_factory):
-    """A client and the worker processes. They run in a folder that has no roster."""
+    """A client, and the processes with the scheduler first. Their folder has no roster."""
     from distributed import Client
 
     folder, started = tmp_path_factory.mktemp("cluster"), []
@@ -49,7 +49,7 @@ def cluster(tmp_path_factory):
             scheduler_file=str(folder / "scheduler.json"), timeout=60, set_as_default=False
         ) as client:
             client.wait_for_workers(2, timeout=60)
-            yield client, started[1:]
+            yield client, started
     finally:
         for process in started:
             process.kill()
@@ -80,13 +80,13 @@ def test_one_seed_gives_one_result_on_one_core_two_and_a_cluster(cli, cluster):
 
 
 def test_killing_a_worker_midway_changes_nothing(here, cluster):
-    client, workers = cluster
+    client, processes = cluster
     killed_after = []
 
     def kill_one():
         while min(done := tasks_done(client)) < 3:
             time.sleep(0.05)
-        workers[0].kill()
+        processes[1].kill()
         killed_after.append(sum(done))
 
     def ask(**where):
@@ -98,6 +98,23 @@ def test_killing_a_worker_midway_changes_nothing(here, cluster):
     survived = ask(scheduler=client)
     assert killed_after[0] < 40
     assert survived.equals(ask(workers=1))
+
+
+def test_losing_the_scheduler_midway_is_a_clear_error(here, cluster):
+    client, processes = cluster
+    line = f"-m rollunder test 50 --trials 1e12 --scheduler {client.scheduler.address}".split()
+    with subprocess.Popen([sys.executable, *line], stderr=subprocess.PIPE, text=True) as asking:
+        try:
+            while not sum(tasks_done(client)):
+                time.sleep(0.1)
+            client.close()
+            processes[0].kill()
+            _, message = asking.communicate(timeout=60)
+        finally:
+            asking.kill()
+    assert asking.returncode == 2
+    assert "cluster was lost" in message
+    assert "Traceback" not in message
 
 
 def test_a_report_runs_on_the_cluster(here, cluster):

@@ -89,10 +89,9 @@ class League:
                 np.minimum(lead[first, later, None], lead[later, later]), lead[later, first]
             )
             count += int(np.count_nonzero(weakest))
-            for cell in np.argsort(-weakest, axis=None)[:_CYCLES_NAMED] if weakest.any() else ():
-                if weakest.flat[cell]:
-                    second, third = np.add(divmod(cell, len(weakest)), first + 1).tolist()
-                    found.append((weakest.flat[cell], (first, second, third)))
+            if weakest.any():
+                second, third = np.add(divmod(weakest.argmax(), len(weakest)), first + 1).tolist()
+                found.append((weakest.max(), (first, second, third)))
         return count, [trio for _, trio in sorted(found, reverse=True)[:_CYCLES_NAMED]]
 
     def cycle_notes(self) -> list[str]:

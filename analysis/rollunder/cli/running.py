@@ -147,6 +147,9 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     logger, notices = logging.getLogger("rollunder"), _Notices()
     logger.addHandler(notices)
+    # Dask logs a traceback for a lost cluster, which we report in one line.
+    for name in ("client", "batched"):
+        logging.getLogger(f"distributed.{name}").disabled = True
     try:
         return int(
             program().main(

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from rollunder.arrays import Flags, Floats, Ints
+from rollunder.arrays import Flags, Floats, Ints, by_kind
 from rollunder.errors import RollunderError
 from rollunder.questions.odds import PLAIN, PLAIN_BLOCK, distinct
-from rollunder.questions.rolling import RollChanges, Roller, by_kind, face_weights
+from rollunder.questions.rolling import RollChanges, Roller, face_weights
 from rollunder.rulebook.formula import ranked
 from rollunder.rulebook.rules import Rules
 from rollunder.rulebook.tables import FACES, RollTable, Targets, roll_table

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from rollunder.arrays import Floats, Ints, dense_ranks
-from rollunder.questions.rolling import RollChanges, Roller, by_kind, face_weights
+from rollunder.arrays import Floats, Ints, by_kind, dense_ranks
+from rollunder.questions.rolling import RollChanges, Roller, face_weights
 from rollunder.rulebook.rules import Rules
-from rollunder.rulebook.tables import FACES, RollTable, Targets, roll_table
+from rollunder.rulebook.tables import FACES, RollTable, Targets, roll_table, telling_names
 from rollunder.sampling import draws
 from rollunder.sampling.blocks import Job
 from rollunder.sampling.intervals import Estimate, wilson
@@ -22,15 +22,8 @@ _ROWS_AT_ONCE = 4096
 
 def distinct(rules: Rules, targets: Targets) -> tuple[Targets, Ints]:
     """The tests that the rules can tell apart, and which of them each of `targets` is."""
-    test = rules.settings.test
-    formulas = [
-        test.passes,
-        test.margin,
-        *(o.when for o in test.outcomes),
-        *rules.settings.opposed.rank,
-    ]
-    read = [name for name in ("modified", "value") if any(name in f.names for f in formulas)]
-    which = dense_ranks([getattr(targets, name) for name in ("target", *read)])
+    telling = telling_names(rules, rules.settings.opposed.rank)
+    which = dense_ranks([getattr(targets, name) for name in telling])
     examples = np.empty(which.max() + 1, np.intp)
     examples[which] = np.arange(len(which))
     return targets[examples], which

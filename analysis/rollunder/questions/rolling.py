@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from rollunder.arrays import Flags, Floats, Ints, dense_ranks
+from rollunder.arrays import Flags, Floats, Ints, by_kind, dense_ranks
 from rollunder.rulebook.rules import Rules
 from rollunder.rulebook.tables import FACES, RollTable, rolls_of, swapped
 from rollunder.sampling import draws
@@ -60,15 +60,6 @@ def _merit(table: RollTable, advantage: int) -> Ints:
         ]
     )
     return np.asarray(ranks - ranks.min(axis=1, keepdims=True))
-
-
-def by_kind(kinds: Ints, weights: Floats, count: int) -> Floats:
-    """Add up each row's weights by kind."""
-    cells = kinds + count * np.arange(len(kinds))[:, None]
-    spread = np.broadcast_to(weights, kinds.shape).ravel()
-    return np.asarray(np.bincount(cells.ravel(), spread, len(kinds) * count), float).reshape(
-        -1, count
-    )
 
 
 def face_weights(rules: Rules, table: RollTable, changes: RollChanges) -> Floats:

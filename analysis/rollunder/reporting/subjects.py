@@ -9,7 +9,7 @@ from rollunder import limits
 from rollunder.advice.tournaments import League, tournament
 from rollunder.errors import RollunderError, refuse_all
 from rollunder.questions.fights.arena import Arena
-from rollunder.questions.order.lineup import Procedure
+from rollunder.questions.order.procedure import Procedure
 from rollunder.reporting.study import Study
 from rollunder.roster.characters import Roster
 from rollunder.roster.derived import Columns, missing

@@ -9,7 +9,7 @@ from pathlib import Path
 from rollunder import limits, typed
 from rollunder.errors import RollunderError, choose, quoted, refuse_all, unknown
 from rollunder.roster.cells import tidy
-from rollunder.roster.headers import Layout
+from rollunder.roster.headers import Layout, letters
 from rollunder.rulebook.notation import Dice
 from rollunder.rulebook.rules import Rules
 from rollunder.rulebook.schema import Weapon
@@ -28,12 +28,8 @@ class Origin:
         label = self.labels[column] if column < len(self.labels) else ""
         source = self.layout.sheet.label
         if self.layout.across:
-            return f"{source}, row {column + 1} ({label}), column {_letters(self.row)}"
-        return f"{source}, row {self.row + 1}, column {label or _letters(column)}"
-
-
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+            return f"{source}, row {column + 1} ({label}), column {letters(self.row)}"
+        return f"{source}, row {self.row + 1}, column {label or letters(column)}"
 
 
 @dataclass(frozen=True, eq=False)

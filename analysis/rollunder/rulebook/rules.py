@@ -22,6 +22,7 @@ from rollunder.rulebook.layers import (
 )
 from rollunder.rulebook.notation import parse_dice
 from rollunder.rulebook.schema import Assumption, FightRules, Settings, Weapon
+from rollunder.words import listed
 
 DEFAULT = "imperium"
 Status: TypeAlias = Literal["stated", "assumed", "house"]
@@ -145,10 +146,23 @@ class Rules:
         """The assumptions behind the settings in `used`, or all of them."""
         sections = None if used is None else list(used)
         return [
-            self.settings.assumptions[name]
+            self._qualified(name)
             for name, keys in self._assumed.items()
             if any(sections is None or _touches(key, sections) for key in keys)
         ]
+
+    def _qualified(self, name: str) -> Assumption:
+        """An assumption that is partly overridden says so, or it would read as still true."""
+        assumption = self.settings.assumptions[name]
+        changed = [
+            key
+            for key in self._leaves
+            if _touches(key, assumption.settings) and key not in self._assumed[name]
+        ]
+        if not changed:
+            return assumption
+        says = f"{assumption.says} (A house rule overrides this for {listed(changed)}.)"
+        return assumption.model_copy(update={"says": says})
 
     def house_rules(self) -> list[str]:
         changes = [

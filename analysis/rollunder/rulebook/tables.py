@@ -8,7 +8,7 @@ import numpy as np
 
 from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError, choose
-from rollunder.rulebook.formula import example
+from rollunder.rulebook.formula import Formula, example
 from rollunder.rulebook.rules import Rules
 from rollunder.words import listed
 
@@ -81,7 +81,7 @@ def targets_for(
     return Targets(given, modified, np.broadcast_to(target, given.shape), no_roll)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RollTable:
     """For each test (row) and each face (column), what that roll means."""
 
@@ -93,6 +93,14 @@ class RollTable:
     def spread_out(self, numbers: Any) -> Ints:
         """A formula's result for every cell, even if it read neither the row nor the face."""
         return np.broadcast_to(numbers, self.passed.shape)
+
+
+def telling_names(rules: Rules, others: Iterable[Formula | None]) -> list[str]:
+    """The parts of a target that the test's formulas, or `others`, can tell apart."""
+    test = rules.settings.test
+    formulas = [test.passes, test.margin, *(outcome.when for outcome in test.outcomes), *others]
+    read = {name for formula in formulas if formula for name in formula.names}
+    return ["target", *(name for name in ("modified", "value") if name in read)]
 
 
 def rolls_of(rules: Rules) -> Ints:

@@ -1,5 +1,6 @@
 """Cuts simulations into seeded blocks, and adds up their counts in order."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +15,9 @@ from rollunder.sampling.workers import Pending, Workers
 # An array, or anything else that can be added up.
 Counts: TypeAlias = Any
 
-_FIRST_BLOCK = 1024
+_FIRST_LOOK = 1024
+# A rough estimate says little of how many more trials are needed, so it is trusted only so far.
+_MOST_GROWTH = 16
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,15 @@ def _roll_block(
     return roll(generator(seed, key), trials)
 
 
+@dataclass
 class _Run:
-    def __init__(self, number: int, job: Job) -> None:
-        self.number, self.job = number, job
-        self.blocks_sent = self.trials_sent = self.trials = 0
-        self.counts: Counts = None
-        self.over = False
+    number: int
+    job: Job
+    goal: int  # the trials after which to look at the result
+    blocks_sent: int = 0
+    trials_sent: int = 0
+    trials: int = 0
+    counts: Counts = None
 
 
 @dataclass(frozen=True)
@@ -63,10 +69,17 @@ class Effort:
     stream: int = 0  # another number gives fresh dice from the same seed
     same_dice: bool = False  # for every job, so that candidates are compared fairly
 
-    def next_block(self, job: Job, sent: int) -> int:
-        # Blocks start small under a precision, so that a foregone result costs almost nothing.
-        size = min(job.block, max(_FIRST_BLOCK, sent // 3)) if self.precision else job.block
-        return min(size, self.trials - sent)
+    @property
+    def first_goal(self) -> int:
+        # A small first look, so that a foregone result costs almost nothing.
+        return min(_FIRST_LOOK, self.trials) if self.precision else self.trials
+
+    def next_goal(self, trials: int, estimate: Estimate) -> int:
+        """How many trials the precision seems to need. `trials` itself when that is enough."""
+        if not self.precision or estimate.widest <= self.precision:
+            return trials
+        growth = min(1.02 * (estimate.widest / self.precision) ** 2, _MOST_GROWTH)
+        return min(math.ceil(trials * growth), self.trials)
 
 
 def run_jobs(
@@ -78,45 +91,36 @@ def run_jobs(
 ) -> Iterator[tuple[int, Tally]]:
     """Yield each job's number and tally as it ends.
 
-    A job's blocks are added in order, and any sent past its stopping point are thrown away. So
+    A job's blocks are added in order, and it is given more only once all so far are in. So
     neither the number of workers nor their speed can change a result.
     """
-    waiting = (_Run(number, job) for number, job in enumerate(jobs))
-    open_runs: deque[_Run] = deque()
+    waiting = (_Run(number, job, effort.first_goal) for number, job in enumerate(jobs))
+    unsent: deque[_Run] = deque()
     in_flight: deque[tuple[_Run, int, Pending]] = deque()
     while True:
-        while len(in_flight) < workers.room:
-            if len(open_runs) < workers.room and (fresh := next(waiting, None)):
-                open_runs.appendleft(fresh)
-            if not open_runs:
-                break
-            run = open_runs.popleft()
-            size = effort.next_block(run.job, run.trials_sent)
+        while len(in_flight) < workers.room and (
+            run := unsent.popleft() if unsent else next(waiting, None)
+        ):
+            size = min(run.job.block, run.goal - run.trials_sent)
             key = (effort.stream, 0 if effort.same_dice else run.number, run.blocks_sent)
             run.blocks_sent += 1
             run.trials_sent += size
-            more = (
-                count
-                - run.number
-                + (0 if effort.precision else (effort.trials - run.trials_sent) / size)
-            )
+            more = count - 1 - run.number + (run.goal - run.trials_sent) / size
             block = partial(_roll_block, run.job.roll, size, effort.seed, key)
             in_flight.append((run, size, workers.submit(block, more)))
-            if run.trials_sent < effort.trials:
-                open_runs.append(run)
+            if run.trials_sent < run.goal:
+                unsent.appendleft(run)
         if not in_flight:
             return
         run, size, pending = in_flight.popleft()
-        if run.over:
-            continue
         run.counts = run.counts + pending.result() if run.trials else pending.result()
         run.trials += size
         advance(size / effort.trials)
-        if effort.precision or run.trials == effort.trials:
+        if run.trials == run.goal:
             estimate = run.job.estimate(run.counts, run.trials)
-            run.over = run.trials == effort.trials or estimate.widest <= (effort.precision or 0)
-            if run.over:
-                if run in open_runs:
-                    open_runs.remove(run)
+            run.goal = effort.next_goal(run.trials, estimate)
+            if run.goal > run.trials:
+                unsent.append(run)
+            else:
                 advance(1 - run.trials / effort.trials)
                 yield run.number, Tally(run.counts, run.trials, estimate)

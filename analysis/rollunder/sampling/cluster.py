@@ -1,7 +1,8 @@
 """Runs the same blocks on a Dask cluster. A block carries its tables, so workers need no files."""
 
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import Any
@@ -44,6 +45,7 @@ def cluster(scheduler: Any) -> Iterator[Workers]:
         except (
             CancelledError,
             distributed.KilledWorker,
+            distributed.client.ClosedClientError,
             distributed.comm.core.CommClosedError,
         ) as error:
             raise RollunderError(
@@ -52,8 +54,18 @@ def cluster(scheduler: Any) -> Iterator[Workers]:
 
 
 def _connected(connect: Callable[..., Any], address: str) -> Any:
+    # Dask's own timeout does not cover a port that accepts and then stays silent.
+    client: Future[Any] = Future()
+
+    def dial() -> None:
+        try:
+            client.set_result(connect(address, timeout=_PATIENCE_SECONDS, set_as_default=False))
+        except Exception as error:
+            client.set_exception(error)
+
+    threading.Thread(target=dial, daemon=True).start()
     try:
-        return connect(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        return client.result(_PATIENCE_SECONDS + 2)
     except (OSError, ValueError, RuntimeError):
         raise RollunderError(
             f"No Dask scheduler answered at {quoted(address)} within {_PATIENCE_SECONDS} seconds. "

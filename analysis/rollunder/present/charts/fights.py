@@ -9,6 +9,8 @@ from rollunder.present.charts.rolls import Charts, distribution, named_bars, wit
 from rollunder.present.result import Result
 from rollunder.words import counted, percent
 
+_ENDS = 15
+
 
 def _versus(result: Result) -> str:
     return f"{short(result.details['a'])} against {short(result.details['b'])}"
@@ -56,7 +58,13 @@ def _fight(result: Result, view: str | None = None) -> Chart:
 
 def _ranking(result: Result) -> Chart:
     ranking = result.details["ranking"]
-    return named_bars(ranking, ranking.name, _strongest(ranking), "mean win share", level=0.5)
+    if len(ranking) <= 3 * _ENDS:
+        return named_bars(ranking, ranking.name, _strongest(ranking), "mean win share", level=0.5)
+    ends = pd.concat([ranking[:_ENDS], ranking[-_ENDS:]])
+    x = f"mean win share: the first and last {_ENDS} of {len(ranking)}"
+    return named_bars(
+        ends, ends["rank"].astype(str) + ". " + ends.name, _strongest(ranking), x, level=0.5
+    )
 
 
 def _strongest(ranking: pd.DataFrame) -> str:
@@ -106,7 +114,11 @@ def _worth(result: Result) -> Chart:
         series[name], marked[name] = rows.set_index("step"), steps.step.tolist()
     statistics = curve[curve.stat != "armour"]
     best = statistics.loc[statistics.p.idxmax()] if len(statistics) else curve.loc[curve.p.idxmax()]
-    point = f"of the statistics, {best.stat} buys the most" if best.p > 0 else "no statistic helps"
+    point = (
+        f"over {curve.step.max()} points, {best.stat} buys the most"
+        if best.p > 0
+        else "no statistic helps"
+    )
     x = "points added; markers are breakpoints, and the next is named"
     return Lines(
         title=f"{_versus(result)}: {point}",

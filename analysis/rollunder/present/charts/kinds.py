@@ -22,7 +22,7 @@ _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^Dv<>P"
 INK, FAINT = "#222222", "#dddddd"
 MOST_LINES = 12
-_MOST_LABELS = 60
+_MOST_LABELS, _SPRINKLING = 60, 25
 _LONGEST_LABEL = 36
 
 
@@ -68,7 +68,9 @@ def _legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
 
 
 def _thinned(labels: Sequence[Any], most: int = _MOST_LABELS) -> list[int]:
-    return list(range(0, len(labels), -(-len(labels) // most)))
+    """Every label if there is room, and otherwise a sprinkling, at a size that can be read."""
+    every = 1 if len(labels) <= most else -(-len(labels) // min(most, _SPRINKLING))
+    return list(range(0, len(labels), every))
 
 
 def _round_ones(numbers: Sequence[int]) -> list[int]:
@@ -83,7 +85,7 @@ def _name_rows(ax: Axes, labels: Sequence[Any], most: int = _LONGEST_LABEL) -> N
 
 
 def _tall_enough(rows: int) -> float:
-    return 1.9 + (0.36 if rows <= 12 else 0.24) * max(min(rows, _MOST_LABELS), 2)
+    return 1.9 + (0.36 if rows <= 12 else 0.24) * max(len(_thinned(range(rows))), 2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -297,7 +299,8 @@ class Heat(Chart):
 
     @property
     def _slanted(self) -> bool:
-        return max(len(str(label)) for label in self.cells.columns) > 4
+        crowded = self.cells.shape[1] > 20 and self._named(1)
+        return crowded or max(len(str(label)) for label in self.cells.columns) > 4
 
     @property
     def margin(self) -> float:
@@ -310,7 +313,7 @@ class Heat(Chart):
         width = (
             0.36 * columns
             if columns <= 20
-            else 0.2 * min(columns, _MOST_LABELS)
+            else 0.2 * len(_thinned(range(columns)))
             if self._named(1)
             else 6
         )

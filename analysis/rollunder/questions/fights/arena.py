@@ -1,6 +1,8 @@
 """Sets fights up from characters, under one rule set and one set of options."""
 
+import pickle
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, TypedDict
 
 import numpy as np
@@ -10,7 +12,8 @@ from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError, choose, notice, refuse_all
 from rollunder.questions.fights.attacks import Attack, Attacks, Fighter, names_read
 from rollunder.questions.fights.setup import NO_ATTACK, TARGETING, Fight, Phase, RiskZones, Step
-from rollunder.questions.order.lineup import LineUp, Procedure
+from rollunder.questions.order.lineup import LineUp
+from rollunder.questions.order.procedure import Procedure
 from rollunder.roster.characters import Character
 from rollunder.roster.derived import missing
 from rollunder.rulebook.formula import Formula
@@ -54,7 +57,7 @@ class Arena:
         self._lines: dict[tuple[tuple[int, ...], ...], LineUp] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Arena, (self.rules, self.options)
+        return _arrived, (pickle.dumps((self.rules, self.options)),)
 
     def _side_for(self, option: str, side: str | None) -> str | None:
         if side and not getattr(self.settings, option):
@@ -220,3 +223,9 @@ class Arena:
 
         resists = np.array([self._passes(self.zones.tests, fighter) for fighter in fighters])
         return RiskZones(top(self.zones.knock_down), top(self.zones.unconscious), resists)
+
+
+@lru_cache(maxsize=2)
+def _arrived(sent: bytes) -> Arena:
+    """A worker keeps its arena between pieces of work, and so its worked-out attacks."""
+    return Arena(*pickle.loads(sent))

@@ -17,7 +17,7 @@ from rollunder.rulebook.references import FOE, WEAPON
 from rollunder.rulebook.rules import Rules
 from rollunder.rulebook.schema import Weapon
 from rollunder.rulebook.spread import Spread, spread_of
-from rollunder.rulebook.tables import FACES, RollTable, roll_table, targets_for
+from rollunder.rulebook.tables import FACES, RollTable, roll_table, targets_for, telling_names
 
 SLOTS = {"melee": "weapon", "ranged": "ranged", "thrown": "thrown"}
 _MOST_CELLS = 5_000_000
@@ -83,6 +83,8 @@ class Attacks:
     def __init__(self, rules: Rules) -> None:
         self.rules, self.settings = rules, rules.fight
         self._tests: dict[tuple[Any, ...], tuple[RollTable, Ints]] = {}
+        self._tables: dict[tuple[Any, ...], tuple[RollTable, Ints]] = {}
+        self._telling = telling_names(rules, [self.settings.damage, self.settings.location])
         self._known: dict[tuple[Any, ...], Attack] = {}
 
     def test(
@@ -95,9 +97,14 @@ class Attacks:
         return self._test(value, modifier, situations, tested_as)[0]
 
     def _test(self, *key: Any) -> tuple[RollTable, Ints]:
+        """Many values and modifiers come to one target, and then share one table."""
         if key not in self._tests:
-            table = roll_table(self.rules, targets_for(self.rules, *key))
-            self._tests[key] = table, self._places(table)
+            targets = targets_for(self.rules, *key)
+            alike = (targets.no_roll, *(int(getattr(targets, name)[0]) for name in self._telling))
+            if alike not in self._tables:
+                table = roll_table(self.rules, targets)
+                self._tables[alike] = table, self._places(table)
+            self._tests[key] = self._tables[alike]
         return self._tests[key]
 
     def of(
@@ -121,12 +128,13 @@ class Attacks:
         test = (value, modifier, situations, "statistic" if attacker.skill is None else "skill")
         bonus = how.bonus.number(scope) if how.bonus else 0
         others = {name: scope[name] for name in self._fixed_names}
-        key = (test, weapon.damage.text, bonus, foe.armour, *others.values())
+        table, places = self._test(*test)
+        key = (table, weapon.damage.text, bonus, foe.armour, *others.values())
         if key not in self._known:
             if len(self._known) > 20_000:
                 self._known.clear()
             self._known[key] = self._worked_out(
-                *self._test(*test), weapon.damage, foe.armour, {**others, "bonus": bonus}
+                table, places, weapon.damage, foe.armour, {**others, "bonus": bonus}
             )
         return self._known[key]
 

@@ -22,8 +22,14 @@ def steps(fight: Fight) -> Iterator[Step]:
     yield from (Step(fight.melee, number) for number in fight.plain_rounds)
 
 
-def block_for(fight: Fight) -> int:
+def _batch_for(fight: Fight) -> int:
+    """As many fights as keep the engine's arrays in the processor's cache."""
     return 2**17 if len(fight) <= 16 else 2**15 if len(fight) <= 64 else 2**13
+
+
+def block_for(fight: Fight) -> int:
+    # A batch of duels is over too soon to be worth sending to another process.
+    return _batch_for(fight) * (8 if len(fight) == 2 else 1)
 
 
 def share_job(fight: Fight) -> Job:
@@ -48,9 +54,16 @@ def still_going(battle: Battle, step: Step) -> tuple[Flags, Flags, Flags]:
 
 
 def play(fight: Fight, by_fighter: bool, rng: Generator, trials: int) -> Endings:
-    battle, ends = Battle(script_for(fight), trials, Dice(rng, rng)), Endings.none(len(fight))
+    ends, batch = Endings.none(len(fight)), _batch_for(fight)
+    for start in range(0, trials, batch):
+        battle = Battle(script_for(fight), min(batch, trials - start), Dice(rng, rng))
+        _play_out(battle, ends, by_fighter)
+    return ends
+
+
+def _play_out(battle: Battle, ends: Endings, by_fighter: bool) -> None:
     decided = 0  # among the trials that are still carried
-    for step in steps(fight):
+    for step in steps(battle.fight):
         battle.play(step)
         a, b, going = still_going(battle, step)
         carried, left = len(going), np.count_nonzero(going)
@@ -65,7 +78,6 @@ def play(fight: Fight, by_fighter: bool, rng: Generator, trials: int) -> Endings
             decided = 0
     a, b = battle.sides_standing()
     _count(ends, battle, a, b, np.ones_like(a), by_fighter)
-    return ends
 
 
 def _count(
@@ -85,7 +97,7 @@ def paired_job(base: Fight, variants: Sequence[Fight]) -> Job:
     def estimate(sums: Floats, trials: int) -> Estimate:
         return paired(sums[0], sums[1], trials)
 
-    return Job(partial(_play_paired, [base, *variants]), block_for(base) // 2, estimate)
+    return Job(partial(_play_paired, [base, *variants]), _batch_for(base) // 2, estimate)
 
 
 def _play_paired(fights: list[Fight], rng: Generator, trials: int) -> Floats:

@@ -8,19 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rollunder import limits
-from rollunder.arrays import Floats, Ints, dense_ranks
-from rollunder.errors import RollunderError, choose, unknown
-from rollunder.questions.rolling import by_kind
-from rollunder.roster.derived import Profile
-from rollunder.rulebook.formula import Formula, ranked
-from rollunder.rulebook.rules import Rules
-from rollunder.rulebook.schema import Order
-from rollunder.rulebook.spread import spread_of
-from rollunder.rulebook.tables import FACES, Targets, keys_for_target, roll_table, rolls_of
+from rollunder.arrays import Floats, Ints, by_kind, dense_ranks
 from rollunder.sampling import draws
-
-_MOST_TOTALS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +24,7 @@ class LineUp:
 
     def only(self, members: Sequence[int]) -> "LineUp":
         return LineUp(
-            _narrow(dense_ranks([self.scores[list(members)].astype(int)])),
+            narrow(dense_ranks([self.scores[list(members)].astype(int)])),
             self.rolls,
             self.chances,
             self.together,
@@ -117,67 +106,5 @@ def _matches(compare: np.ufunc, rows: Ints) -> Ints:
     return counts
 
 
-def _narrow(scores: Ints) -> Ints:
+def narrow(scores: Ints) -> Ints:
     return scores.astype(np.min_scalar_type(scores.max()))
-
-
-class Procedure:
-    """A rule set's way of ordering combatants, with any variant applied."""
-
-    def __init__(self, rules: Rules, variant: str | None = None) -> None:
-        self.rules, base = rules, rules.settings.initiative
-        name = choose("initiative variant", variant, base.variants) if variant else base.variant
-        chosen = base.variants.get(name, Order())
-        self.roll, self.dice = chosen.roll or base.roll, chosen.dice or base.dice
-        self.rank, self.ties = chosen.rank or base.rank or [], chosen.ties or base.ties
-        self.keys = [
-            f"initiative.variants.{name}.{key}" if getattr(chosen, key) else f"initiative.{key}"
-            for key in Order.model_fields
-        ]
-        if self.roll == "test":
-            self.keys += keys_for_target(rules, tested_as=None)
-
-    @property
-    def formulas(self) -> list[Formula]:
-        """What gives a character's Initiative, and then what settles a tie before any roll-off."""
-        settings = self.rules.settings.initiative
-        if settings.value is None:
-            raise RollunderError(
-                f"{self.rules.source_of('initiative')}, initiative.value: give the formula for a "
-                "character's Initiative."
-            )
-        return [settings.value, *settings.tiebreak]
-
-    def values_of(self, profile: Profile) -> tuple[int, ...]:
-        return tuple(formula.number(profile) for formula in self.formulas)
-
-    def line_up(self, targets: Targets, tiebreaks: Any = ()) -> LineUp:
-        scope: dict[str, Any]
-        if self.roll == "test":
-            scope, rolls = roll_table(self.rules, targets).scope, rolls_of(self.rules)
-            chances = np.full(FACES, 1 / FACES)
-        else:
-            rolls, chances = self._dice() if self.roll == "dice" else (np.zeros(0, int), np.ones(1))
-            scope = {
-                name: getattr(targets, name)[:, None] for name in ("value", "modified", "target")
-            }
-            scope["roll"] = rolls if rolls.size else 0
-        for formula in self.rank:
-            for name in formula.names - scope.keys():
-                raise RollunderError(
-                    f'{formula.place}: without roll = "test": {unknown("name", name, scope)}'
-                )
-        shape = (len(targets), len(chances))
-        keys = [ranked(self.rank, [(scope, shape)])]
-        keys += [np.broadcast_to(column[:, None], shape) for column in np.transpose(tiebreaks)]
-        return LineUp(_narrow(dense_ranks(keys)), rolls, chances, self.ties == "together")
-
-    def _dice(self) -> tuple[Ints, Floats]:
-        if self.dice is None:
-            raise RollunderError(
-                f"{self.rules.source_of('initiative')}, initiative.dice: give the dice, such as "
-                "D10."
-            )
-        spread = spread_of(self.dice, self.rules.settings.rounding)
-        limits.at_most(len(spread.totals), _MOST_TOTALS, "totals on the initiative dice")
-        return spread.totals, spread.chances

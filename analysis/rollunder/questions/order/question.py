@@ -12,7 +12,8 @@ from rollunder.errors import RollunderError, choose, quoted, refuse_all
 from rollunder.present.result import Result
 from rollunder.questions.answers import answer, labels
 from rollunder.questions.order import positions, sequences
-from rollunder.questions.order.lineup import LineUp, Procedure
+from rollunder.questions.order.lineup import LineUp
+from rollunder.questions.order.procedure import Procedure
 from rollunder.roster.characters import Roster
 from rollunder.roster.derived import Profile, missing
 from rollunder.roster.reading import RosterLike, load_roster

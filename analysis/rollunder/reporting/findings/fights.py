@@ -125,10 +125,11 @@ def _favourite(subjects: Subjects, rules: Rules) -> Claim:
         fight(subjects.fighters, *subjects.duel, rules=rules, **subjects.sampling),
     )
     wins, losses = result.table.p[:2]
+    share, (low, high) = float(1 + wins - losses) / 2, subjects.study.file.band
     length = float(result.details["length"].p)
     lasting = f", which last {length:.1f} rounds on average" * bool(np.isfinite(length))
     return Claim(
-        f"{a} beats {b} in {percent(wins)} of duels{lasting}.", round(wins - losses, 9) > 0
+        f"{a} beats {b} in {percent(wins)} of duels{lasting}.", (share > high) - (share < low)
     )
 
 

@@ -10,7 +10,7 @@ from rollunder.advice.audit import audit
 from rollunder.advice.comparison import compare
 from rollunder.questions import odds
 from rollunder.questions.opposition import keys_for_contest, opposed
-from rollunder.questions.order.lineup import Procedure
+from rollunder.questions.order.procedure import Procedure
 from rollunder.questions.order.question import initiative
 from rollunder.reporting.findings.claims import Claim, Finding, stated, tested
 from rollunder.reporting.subjects import Subjects
