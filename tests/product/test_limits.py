@@ -125,6 +125,31 @@ def test_a_billion_trials_fit_in_300_mb():
     ) == pytest.approx(0.5, abs=1e-4)
 
 
+SWOLLEN = {
+    "situations": "[situations]\n"
+    + "".join(f's{n} = {{ value = "value + {n}" }}\n' for n in range(480)),
+    "derived": '[derived]\nd0 = "T"\n' + "".join(f'd{n + 1} = "d{n} + 1"\n' for n in range(480)),
+    "formulas": "[derived]\n" + "".join(f'd{n} = "{"T/7+" * 240}1"\n' for n in range(200)),
+    "unknown names": "[actions]\n"
+    + "".join(f'a{n} = {{ tests = "T", situations = {["x"] * 90} }}\n' for n in range(450)),
+    "locations": "[fight.locations]\n" + "".join(f'p{n} = "-9999..9999"\n' for n in range(480)),
+    "nested": "a = " + "[" * 100_000,
+    "dotted": "a" + ".a" * 100_000 + " = 1",
+    "dice": '[weapons]\nsword = { damage = "1000d1000" }\naxe = { damage = "999d999" }',
+}
+
+
+@pytest.mark.parametrize("name", SWOLLEN)
+def test_a_swollen_rule_file_is_answered_or_refused_within_the_caps(here, name):
+    Path("h.toml").write_text(f'extends = "imperium"\n{SWOLLEN[name]}')
+    answer = capped(
+        "ru.rules('h.toml').ok and ru.tournament('warband.csv', rules='h.toml', workers=1).ok",
+        30,
+        GIGABYTE,
+    )
+    assert answer is True if name in ("situations", "derived", "dice") else "h.toml" in answer
+
+
 def test_a_rule_file_cannot_point_at_an_endless_device(here):
     Path("h.toml").write_text('extends = "/dev/zero"')
     assert "/dev/zero" in capped("ru.test(50, rules='h.toml').ok", 10, GIGABYTE // 2)

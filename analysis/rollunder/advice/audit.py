@@ -35,8 +35,9 @@ def audit(rules: Rules) -> list[Flaw]:
 
 def _try_everything(rules: Rules) -> None:
     values = np.arange(-20, 151)
-    for situation in [None, *rules.settings.situations]:
-        odds.pass_chances(rules, targets_for(rules, values, 0, [situation] if situation else []))
+    odds.pass_chances(rules, targets_for(rules, values))
+    for situation in rules.settings.situations:
+        targets_for(rules, values, 0, [situation])
     if rules.settings.statistics:
         Columns.ordinary(rules)
 
@@ -117,10 +118,9 @@ class _Check:
     def never(self) -> Iterator[Flaw]:
         anywhere = odds.outcome_chances(self.rules, Targets.plain(np.arange(-20, 301))).any(axis=0)
         seen = np.asarray(anywhere | self.outcomes.any(axis=0))
-        for situation in self.rules.settings.situations:
-            seen |= odds.outcome_chances(
-                self.rules, targets_for(self.rules, SKILLS, 0, [situation])
-            ).any(axis=0)
+        for situation in () if seen.all() else self.rules.settings.situations:
+            targets = targets_for(self.rules, SKILLS[9::20], 0, [situation])
+            seen |= odds.outcome_chances(self.rules, targets).any(axis=0)
         if unseen := [
             f'"{name}"'
             for name, can in zip(outcome_names(self.rules), seen, strict=True)

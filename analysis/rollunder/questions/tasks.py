@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from rollunder import limits, typed
 from rollunder.arrays import Floats, Ints
+from rollunder.errors import RollunderError
 from rollunder.present.result import Result
 from rollunder.questions.answers import answer, labels
 from rollunder.questions.attempts import Attempt, ContestOptions, sampling_in
@@ -54,6 +55,8 @@ def extended(
     """
     game = load_rules(rules, set)
     goal, bonus = typed.whole(target_value, "Target Value", least=0), typed.whole(extra, "extra")
+    if against is None and any(name.endswith("_b") for name in options):
+        raise RollunderError("An option for side B needs a race. Give B's value with --against.")
     sides = {"a": value} if against is None else {"a": value, "b": against}
     attempts = [Attempt.read(options, side) for side in sides]
     runners = [

@@ -59,9 +59,11 @@ def kernel(folder: Path, tray: Path) -> Iterator[Callable[[Any, Path], None]]:
                 stderr=subprocess.DEVNULL,
             )
             yield lambda notebook, path: thread.submit(_execute, manager, notebook, path).result()
-        finally:
+        except BaseException:
             if manager.has_kernel:
                 manager.shutdown_kernel(now=True)
+            raise
+    manager.shutdown_kernel()
 
 
 def _execute(manager: KernelManager, notebook: Any, path: Path) -> None:

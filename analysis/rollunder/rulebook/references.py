@@ -1,12 +1,15 @@
 """Checks that every name in a rule file refers to something."""
 
 import graphlib
+import itertools
 import keyword
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from pydantic import BaseModel
 
+from rollunder import limits
 from rollunder.errors import RollunderError, quoted, refuse_all, unknown
 from rollunder.rulebook.documents import dotted
 from rollunder.rulebook.formula import Formula
@@ -59,8 +62,10 @@ def derived_order(settings: Settings, source_of: Callable[[str], str]) -> list[s
 
 
 def check_references(settings: Settings, source_of: Callable[[str], str]) -> None:
-    faults = [*_unknown_names(settings), *_clashes(settings), *_dangling(settings)]
-    refuse_all([f"{source_of(key)}, {key}: {fault}" for key, fault in faults][:50])
+    length = sum(len(formula.text) for _, formula in formulas(settings))
+    limits.at_most(length, limits.ALL_FORMULAS_LENGTH, f"characters of formulas in {source_of('')}")
+    faults = itertools.chain(_unknown_names(settings), _clashes(settings), _dangling(settings))
+    refuse_all([f"{source_of(key)}, {key}: {fault}" for key, fault in itertools.islice(faults, 50)])
 
 
 def _unknown_names(settings: Settings) -> Iterator[tuple[str, str]]:
@@ -106,25 +111,28 @@ def _clashes(settings: Settings) -> Iterator[tuple[str, str]]:
 
 
 def _dangling(settings: Settings) -> Iterator[tuple[str, str]]:
-    def among(key: str, kind: str, names: Iterable[str], known: Iterable[str]) -> None:
-        faults.extend((key, unknown(kind, n, known)) for n in names if n and n not in known)
-
-    faults: list[tuple[str, str]] = []
-    own = character_names(settings)
-    for name, action in settings.actions.items():
-        among(f"actions.{name}", "statistic", (action.tests, action.against), own)
-        among(f"actions.{name}", "situation", action.situations, settings.situations)
-    for name, situation in settings.situations.items():
-        among(f"situations.{name}", "statistic", situation.statistics, own)
-    for name, factor in settings.recovery.items():
-        among(f"recovery.{name}", "derived value", (name, factor), own)
-    initiative = settings.initiative
-    among("initiative.variant", "variant", [initiative.variant], initiative.variants)
+    for key, kind, names, known in _pointers(settings):
+        yield from (
+            (key, unknown(kind, name, known)) for name in names if name and name not in known
+        )
     if fight := settings.fight:
-        among("fight.charge", "situation", [fight.charge], settings.situations)
         if fight.locations and not fight.location:
-            faults.append(("fight.location", "Hit locations need this formula, such as swapped."))
-        rolls = [roll for faces in fight.locations.values() for roll in faces]
-        if twice := sorted(roll for roll in range(101) if rolls.count(roll) > 1):
-            faults.append(("fight.locations", f"The roll {twice[0]} is in two locations."))
-    yield from faults
+            yield "fight.location", "Hit locations need this formula, such as swapped."
+        rolls = Counter(roll for faces in fight.locations.values() for roll in faces)
+        if twice := [roll for roll, count in rolls.items() if count > 1]:
+            yield "fight.locations", f"The roll {min(twice)} is in two locations."
+
+
+def _pointers(settings: Settings) -> Iterator[tuple[str, str, Iterable[str], Iterable[str]]]:
+    """Each setting that names other things: its key, their kind, the names, and the choices."""
+    own, initiative = character_names(settings), settings.initiative
+    for name, action in settings.actions.items():
+        yield f"actions.{name}", "statistic", (action.tests, action.against), own
+        yield f"actions.{name}", "situation", action.situations, settings.situations
+    for name, situation in settings.situations.items():
+        yield f"situations.{name}", "statistic", situation.statistics, own
+    for name, factor in settings.recovery.items():
+        yield f"recovery.{name}", "derived value", (name, factor), own
+    yield "initiative.variant", "variant", [initiative.variant], initiative.variants
+    if settings.fight:
+        yield "fight.charge", "situation", [settings.fight.charge], settings.situations

@@ -128,6 +128,8 @@ class Rules:
 
     def source_of(self, key: str) -> str:
         """The file that last set `key`, or something under or above it."""
+        if key in self._origins:
+            return self._layers[self._origins[key]].source
         numbers = [number for known, number in self._origins.items() if _touches(known, [key])]
         return self._layers[max(numbers, default=-1)].source
 

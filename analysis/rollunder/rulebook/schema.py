@@ -17,13 +17,22 @@ def _text(setting: object) -> str:
     return str(setting).lower() if isinstance(setting, bool) else str(setting)
 
 
+def _rolls(setting: Any) -> list[int]:
+    ranges = setting if isinstance(setting, list) else [setting]
+    return [
+        typed.whole(roll, "roll", 0, 100)
+        for text in ranges[:101]
+        for roll in typed.values(_text(text), "roll")
+    ]
+
+
 _Entry = TypeVar("_Entry")
 Named = Annotated[dict[str, _Entry], Field(max_length=500)]
 Number = Annotated[StrictInt, Field(ge=-limits.VALUE, le=limits.VALUE)]
 Rule = Annotated[Formula, PlainValidator(lambda setting: Formula(_text(setting)))]
 Ranking = Annotated[list[Rule], Field(min_length=1, max_length=20)]
 Throw = Annotated[Dice, PlainValidator(lambda setting: parse_dice(_text(setting)))]
-Faces = Annotated[list[int], PlainValidator(lambda setting: typed.values(setting, "roll"))]
+Faces = Annotated[list[int], PlainValidator(_rolls)]
 
 
 class Section(BaseModel):
@@ -151,7 +160,7 @@ class Alternative(Section):
 
 class Assumption(Section):
     says: str
-    settings: Annotated[list[str], Field(min_length=1)]
+    settings: Annotated[list[str], Field(min_length=1, max_length=20)]
     alternatives: Annotated[list[Alternative], Field(max_length=10)] = []
 
 
@@ -172,4 +181,4 @@ class Settings(Section):
     initiative: InitiativeRules
     fight: FightRules | None = None
     weapons: Named[Weapon] = {}
-    assumptions: Named[Assumption] = {}
+    assumptions: Annotated[dict[str, Assumption], Field(max_length=100)] = {}

@@ -38,7 +38,7 @@ class Spread:
         return Spread(distinct, np.asarray(np.bincount(index.ravel(), chances.ravel()), float))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def spread_of(dice: Dice, rounding: Rounding, parts: int = 1) -> Spread:
     """The totals of `dice`, rounded once at the end and counted in `parts` of a whole."""
     try:

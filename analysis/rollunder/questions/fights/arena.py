@@ -21,6 +21,7 @@ from rollunder.rulebook.rules import Rules
 from rollunder.rulebook.spread import Spread
 from rollunder.rulebook.tables import Targets, keys_for_target
 from rollunder.sampling.plan import Sampling
+from rollunder.words import listed
 
 Side = Sequence[Character]
 
@@ -111,6 +112,13 @@ class Arena:
         refuse_all(
             [fault for character in dict.fromkeys(characters) for fault in self.faults(character)]
         )
+        for key, statistic in self.rules.settings.statistics.items():
+            ruined = dict.fromkeys(c.name for c in characters if c.numbers.get(key, 1) <= 0)
+            if ruined and statistic.at_zero:
+                notice(
+                    f"{key} is at zero for {listed(ruined)} ({statistic.at_zero}), which fights "
+                    "do not model."
+                )
         if "armour" not in self.settings.damage.names and any(
             any(self.fighter(c).armour) for c in characters
         ):
@@ -187,9 +195,10 @@ class Arena:
             row = [NO_ATTACK] * len(fighters)
             for foe in range(size_a, len(fighters)) if n < size_a else range(size_a):
                 if attack := self.attack(kind, attacker, fighters[foe], "ab"[n >= size_a]):
-                    row[foe] = numbers.setdefault(attack.loss.key, len(numbers))
+                    loss = attack.loss_for(fighters[foe].health)
+                    row[foe] = numbers.setdefault(loss.key, len(numbers))
                     if row[foe] == len(losses):
-                        losses.append(attack.loss)
+                        losses.append(loss)
             table.append(tuple(row))
         return Phase(
             kind, 1 if kind == "charge" else self.settings.attacks, tuple(losses), tuple(table)

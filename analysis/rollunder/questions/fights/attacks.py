@@ -21,6 +21,7 @@ from rollunder.rulebook.tables import FACES, RollTable, roll_table, targets_for,
 
 SLOTS = {"melee": "weapon", "ranged": "ranged", "thrown": "thrown"}
 _MOST_CELLS = 5_000_000
+_MANY_LOSSES = 500
 
 
 class Fighter:
@@ -76,6 +77,12 @@ class Attack:
         loss = Spread.gather(np.concatenate([[0], self.on_hit.totals]), chances)
         return Spread(loss.totals[loss.chances > 0], loss.chances[loss.chances > 0])
 
+    def loss_for(self, health: int) -> Spread:
+        """The loss, without a long list of ways to overkill."""
+        if len(self.loss.totals) < _MANY_LOSSES:
+            return self.loss
+        return Spread.gather(np.minimum(self.loss.totals, health), self.loss.chances)
+
 
 class Attacks:
     """Works out attacks under one rule set, and keeps them: a search meets each many times."""
@@ -84,6 +91,7 @@ class Attacks:
         self.rules, self.settings = rules, rules.fight
         self._tests: dict[tuple[Any, ...], tuple[RollTable, Ints]] = {}
         self._tables: dict[tuple[Any, ...], tuple[RollTable, Ints]] = {}
+        self._cells = 0
         self._telling = telling_names(rules, [self.settings.damage, self.settings.location])
         self._known: dict[tuple[Any, ...], Attack] = {}
 
@@ -131,11 +139,13 @@ class Attacks:
         table, places = self._test(*test)
         key = (table, weapon.damage.text, bonus, foe.armour, *others.values())
         if key not in self._known:
-            if len(self._known) > 20_000:
+            if self._cells > _MOST_CELLS:
                 self._known.clear()
+                self._cells = 0
             self._known[key] = self._worked_out(
                 table, places, weapon.damage, foe.armour, {**others, "bonus": bonus}
             )
+            self._cells += self._known[key].damage.size + 2 * FACES
         return self._known[key]
 
     def defences(self, foe: Fighter, place: int) -> list[str]:
