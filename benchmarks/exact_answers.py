@@ -145,7 +145,9 @@ class Dyce:
                 .apply(_damage(target))
                 .apply(lambda times, dice: max(times * dice - 2, 0), 2 @ H(6))
             )
-            turn, taken, curve = (2 @ attack).apply(min, 25).lowest_terms(), H({0: 1}), [1.0]
+            turn = (2 @ attack).apply(min, 25).lowest_terms()
+            taken = H({0: 1})
+            curve = [1.0]
             for _ in range(_ROUNDS):
                 taken = taken.apply(lambda before, more: min(before + more, 25), turn)
                 curve.append(1 - taken.get(25, 0) / taken.total)
@@ -169,10 +171,8 @@ def _caches() -> list[Any]:
 def workloads() -> None:
     every, roster = range(1, 101), ru.load_roster(FIGHTERS)
     line_up = dict(zip("ABCDEF", _INITIATIVE, strict=True))
-    matrix, duel = (
-        (lambda: ru.opposed(every, every), lambda p: p[::4]),
-        (lambda: ru.fight(roster, "A1", "B1"), lambda p: p[0]),
-    )
+    matrix = (lambda: ru.opposed(every, every), lambda p: p[::4])
+    duel = (lambda: ru.fight(roster, "A1", "B1"), lambda p: p[0])
     # Our call, how to compare its chances, and the peers' method with its arguments.
     cases: dict[str, Any] = {
         "single": (lambda: ru.test(55), lambda p: p, "single"),
@@ -190,7 +190,8 @@ def workloads() -> None:
     ru.fight(roster, "A1", "B1")  # loads every module, so that all their caches are found
     rows = []
     for name, (ours, comparable, method, *arguments) in cases.items():
-        answer, time = comparable(ours().table.p.to_numpy()), seconds(ours, 15, _forget)
+        answer = comparable(ours().table.p.to_numpy())
+        time = seconds(ours, 15, _forget)
         rows.append([name, f"{1e3 * time:.2f}"])
         for peer in (Icepool, Dyce):
             if not hasattr(peer, method):

@@ -60,7 +60,8 @@ def start_up() -> None:
 def precision() -> None:
     ask = partial(ru.encounters, bestiary(10), "C0,C1,C2,C3", count="1..8", workers=1)
     # 240,100 trials is what a cell at 50% needs for this precision, so a fixed count must be that.
-    fixed, stopping = partial(ask, trials=240_100, seed=1), partial(ask, precision=0.002, seed=2)
+    fixed = partial(ask, trials=240_100, seed=1)
+    stopping = partial(ask, precision=0.002, seed=2)
     truth = ask(trials=3_000_000, seed=3, workers=None).table.p
     rows = []
     for name, way in (("--trials 240100", fixed), ("--precision 0.002", stopping)):
@@ -115,7 +116,12 @@ def growth() -> None:
 
 def _on_one_core(line: tuple[object, ...]) -> float:
     """In this process, since starting up would hide how the work itself grows."""
-    words = [*map(str, line), "--format", "csv", *["--workers", "1"] * (line[0] != "sheet")]
+    words = [
+        *map(str, line),
+        "--format",
+        "csv",
+        *(["--workers", "1"] if line[0] != "sheet" else []),
+    ]
 
     def once() -> None:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):

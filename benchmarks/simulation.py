@@ -33,7 +33,8 @@ class Workload:
 
 def _fight(name: str, a: str, b: str, size: int, trials: int) -> Workload:
     ours = partial(ru.fight, FIGHTERS, a, b, targeting="first")
-    plain, peer = partial(baselines.fight, size=size), partial(with_d20.fight, size=size)
+    plain = partial(baselines.fight, size=size)
+    peer = partial(with_d20.fight, size=size)
     return Workload(
         name, ours, trials, lambda p: p[:2], plain, trials // 20, peer, trials // 10_000
     )

@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 notice = logging.getLogger("rollunder").warning
@@ -9,6 +10,10 @@ notice = logging.getLogger("rollunder").warning
 
 class RollunderError(ValueError):
     """Bad input. The message says what is wrong, where, and what to do."""
+
+
+class NothingToChartError(RollunderError):
+    """The answer stands, but it has no picture."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
@@ -19,10 +24,17 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
         return f"{message} There are none to choose from."
     typed = str(name).casefold()[:100]
     near = difflib.get_close_matches(typed, choices, n=1, cutoff=0.5)
+    if not near and len(typed) > 2:
+        # Part of a long name, perhaps typed without its accents.
+        near = [choice for choice in choices if _unaccented(typed) in _unaccented(choice)]
     if near:
         return f'{message} Did you mean "{choices[near[0]]}"?'
     listed = ", ".join(list(choices.values())[:25])
     return f"{message} Choose from: {listed}{', ...' if len(choices) > 25 else '.'}"
+
+
+def _unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
 
 
 def choose(kind: str, name: object, known: Iterable[str]) -> str:

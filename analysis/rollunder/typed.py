@@ -54,7 +54,7 @@ def values(typed: Values, what: str = "value") -> list[int]:
     for item in itertools.islice(items, limits.ROWS):
         span = _RANGE.fullmatch(item.strip()) if isinstance(item, str) else None
         if not span:
-            found[whole(item, what)] = None
+            found[whole(str(item).removesuffix("%"), what)] = None
             continue
         first, last = whole(span[1], what), whole(span[2], what)
         step = whole(span[3] or 1, "step of a range", least=1)

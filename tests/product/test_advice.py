@@ -241,3 +241,19 @@ def test_a_side_is_read_whatever_its_names_hold(side):
     roster = [{"name": name, **HUMAN} for name in ("A", "Bo, the Bold", "5*")]
     table = ru.fight(roster, side, "5*", by="fighter", trials=10).table
     assert sorted(table.name) == ["5*", "A", "Bo, the Bold 1", "Bo, the Bold 2"]
+
+
+def test_balance_keeps_to_playable_values_or_the_range_given():
+    roster = [{"name": "A", **HUMAN, "weapon": "power sword", "armour": 4}, {"name": "B", **HUMAN}]
+    usual, firm = ru.balance(roster), ru.balance(roster, range="45..55")
+    assert usual.ok
+    assert usual.table.after.between(20, 100).all()
+    assert not firm.ok
+    assert firm.table.after.between(45, 55).all()
+
+
+def test_double_zero_hits_the_head_on_either_die():
+    roster = [{"name": "A", **HUMAN, "weapon": "5", "armour_head": 99}]
+    changes = {"test.faces": "0..99", "test.passes": "roll == 0"}
+    table = ru.attack(roster, "A", "A", set=changes).table
+    assert table[["damage", "hit", "p"]].to_numpy().tolist() == [[0, False, 0.99], [0, True, 0.01]]

@@ -72,3 +72,12 @@ def test_a_slip_in_a_study_is_bad_input_not_a_failure(cli, wrong, right, message
     assert ran.status == 2
     assert "study.toml" in ran.err
     assert message in ran.err
+
+
+def test_a_sum_past_100_percent_is_shown_as_it_is(cli):
+    expectation = (
+        'question = "test"\nargs = { values = [70, 80] }\nwhere = { passed = true }\nbetween = '
+        "[0.9, 1]"
+    )
+    ran = cli("check", study(expectation))
+    assert (ran.status, "150%" in ran.out, "Narrow its" in ran.out) == (1, True, True)

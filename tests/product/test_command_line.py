@@ -126,6 +126,8 @@ BAD = {
     "sheet warband.csv -o warband.csv": "never overwritten",
     "actions party.csv --action lye": '"lie"',
     "fight warband.csv Gardsman Ogryn": '"Guardsman"',
+    "fight warband.csv Inq Ogryn": '"Inquisitor"',
+    "extended 50 --target-value 9 --modifier-b 5": "--against",
     "fight warband.csv Ogryn*0 Ogryn": "from 1",
     "fight warband.csv Ogryn*2 Ogryn --method exact": "Only a duel",
     "fight warband.csv Ogryn Ogryn --ambush a": "fight.ambush",

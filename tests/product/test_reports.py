@@ -118,6 +118,42 @@ def test_names_stay_text_and_gaps_are_explained(here):
     assert all(text in words(page) for text in (*table.name[:3], "r.csv, row 5, column T"))
 
 
+def test_a_roster_of_stalemates_and_gaps_still_gets_every_chapter(here):
+    Path("r.csv").write_text(
+        "name,WS,BS,S,T,I,weapon,armour\nA,50,,50,50,50,knife,40\nB,60,30,50,50,50,knife,40\nC,50,70,,50,50,lasgun,0\n"
+    )
+    (page,) = ru.report(study('roster = "r.csv"', notebooks=["roster", "balance"]))
+    assert all(
+        text in words(page) for text in ("unfinished for 1 pair", '"lasgun"', "row 2, column BS")
+    )
+    actions = (
+        pd.read_csv(page.parent / "tables" / "actions.csv").groupby("action").name.agg("".join)
+    )
+    assert (actions["strike"], actions["shoot"], actions["force-door"]) == ("ABC", "BC", "AB")
+
+
+def test_a_finding_flips_only_when_it_stops_being_true(here):
+    study('roster = "party.csv"', 'duel = ["Mercenary", "Commoner"]', "band = [0.1, 0.8]")
+    found = {
+        finding.text.split(",")[0]: finding.flips for finding in ru.open_study().findings("balance")
+    }
+    for says, rules in ru.load_rules("tempestas").alternatives(["fight", "rounding"]):
+        share = ru.tournament("party.csv", rules=rules).table.groupby("a").p.mean()["Zealot"]
+        assert any(says in flip for flip in found["Zealot is too strong"]) == (share <= 0.8)
+    assert any(
+        "test Strength" in flip for flip in found["Mercenary beats Commoner in 39.0% of duels"]
+    )
+
+
+def test_since_names_the_statistics_that_changed(here):
+    path = study('roster = "warband.csv"', notebooks=["roster"])
+    ru.report(path, output="out")
+    Path("warband.csv").write_text(Path("warband.csv").read_text().replace("Ogryn,40", "Ogryn,55"))
+    text = words(ru.report(path, output="out", since="out")[0])
+    assert "The roster changed: Ogryn's WS from 40 to 55." in text
+    assert "Ogryn, strike went from 40.0% to 55.0%" in text
+
+
 def test_own_notebooks_run_in_this_interpreter_whatever_kernels_there_are(here, monkeypatch):
     decoy = Path("jupyter/kernels/python3")
     decoy.mkdir(parents=True)
@@ -150,6 +186,8 @@ def test_a_failed_report_leaves_the_last_whole_and_a_new_one_keeps_other_files(c
     ran = cli("report", study(notebooks=["broken.ipynb"]), "-o", "out")
     assert (ran.status, contents("out")) == (2, before)
     assert "broken.ipynb failed. ZeroDivisionError" in ran.err
+    notebook("broken.ipynb", "import os; os._exit(1)")
+    assert "Python stopped" in cli("report study.toml -o out").err
     assert cli("report", study(), "-o", "out").status == 0
     assert not Path("out/tables/dice.csv").exists()
     assert Path("out/tables/notes.txt").read_text() == "mine"
@@ -188,7 +226,7 @@ def test_since_leads_with_real_moves_and_leaves_out_noise(here):
         r'Findings What changed The rules changed: opposed.tie is now "a"', words(page)
     )
     moves = pd.read_csv("second/tables/changes.csv").set_index("row")
-    assert moves.loc["a 50, b 50, outcome a_wins", ["before", "after"]].tolist() == [0.3725, 0.3775]
+    assert moves.loc["50 against 50, a wins", ["before", "after"]].tolist() == [0.3725, 0.3775]
     assert "fight" not in set(moves.table)
 
 

@@ -131,3 +131,16 @@ def test_a_chart_goes_on_the_axes_given_and_shows_the_numbers():
     assert ru.dice("2d2").plot(ax=ax, view="at_least") is ax
     assert [bar.get_height() for bar in ax.patches] == [1, 0.75, 0.25]
     assert ax.yaxis.get_major_formatter()(0.5) == "50%"
+
+
+def test_titles_do_not_invent_a_winner_among_equals():
+    twins = [{**roster()[0], "name": name} for name in "AB"]
+    for result in (ru.sheet(twins), ru.initiative(twins), ru.actions(twins)):
+        assert "A and B" in result.plot(ax=Figure().add_subplot()).get_title().replace("\n", " ")
+
+
+def test_an_answer_with_nothing_to_chart_is_still_given(cli):
+    ran = cli("extended 0 --target-value 5 --rules tempestas --plot never.png")
+    assert (ran.status, Path("never.png").exists()) == (0, False)
+    assert "nothing to chart" in ran.err
+    assert "cannot be finished" in ran.out

@@ -46,10 +46,8 @@ class _Check:
     def __init__(self, rules: Rules) -> None:
         self.rules, self.names = rules, [spaced(name) for name in outcome_names(rules)]
         targets = targets_for(rules, SKILLS, tested_as="skill")
-        self.passes, self.outcomes = (
-            odds.pass_chances(rules, targets),
-            odds.outcome_chances(rules, targets),
-        )
+        self.passes = odds.pass_chances(rules, targets)
+        self.outcomes = odds.outcome_chances(rules, targets)
         contests = contest_matrix(rules, targets)
         self.wins, self.losses = contests[..., A_WINS], contests[..., B_WINS]
         self.edge = self.wins - self.losses

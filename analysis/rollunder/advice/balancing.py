@@ -16,10 +16,11 @@ from rollunder.files import PathLike
 from rollunder.present.result import Result
 from rollunder.questions.answers import answer
 from rollunder.questions.fights.arena import Arena
+from rollunder.roster.characters import Roster
 from rollunder.roster.reading import RosterLike, load_roster
 from rollunder.roster.writing import SUFFIXES, write_roster
 from rollunder.rulebook.layers import Changes
-from rollunder.rulebook.rules import RulesLike
+from rollunder.rulebook.rules import Rules, RulesLike
 from rollunder.sampling.plan import Sampling, planning
 from rollunder.words import counted, listed, percent
 
@@ -31,6 +32,7 @@ def balance(
     *,
     band: str | Iterable[float | str] = USUAL_BAND,
     lock: typed.Names = None,
+    range: typed.Values | None = None,
     output: PathLike | None = None,
     volleys: int | str = 0,
     variant: str | None = None,
@@ -40,7 +42,8 @@ def balance(
 ) -> Result:
     """The smallest changes to statistics that the search finds, written to `output` if given.
 
-    `lock` takes "T", "Ogryn" or "Ogryn:T". The new roster is `result.details["roster"]`, and
+    `lock` takes "T", "Ogryn" or "Ogryn:T", and `range` is the values that a statistic may be given.
+    The new roster is `result.details["roster"]`, and
     `result.ok` is false if the band was out of reach.
     """
     cast, (low, high) = load_roster(roster, rules, set), typed.band(band)
@@ -49,10 +52,8 @@ def balance(
     if len(cast) < 2:
         raise RollunderError("A roster needs at least two characters to be balanced.")
     limits.rows(len(cast) * (len(cast) - 1))
-    arena, is_locked = (
-        Arena(cast.rules, {"volleys": volleys, "variant": variant}),
-        locked(cast, lock),
-    )
+    arena = Arena(cast.rules, {"volleys": volleys, "variant": variant})
+    is_locked = locked(cast, lock)
     arena.admit(cast.characters)
     slots = [
         (who, key)
@@ -60,41 +61,29 @@ def balance(
         for key in arena.statistics_used([c])
         if key in c.numbers and not is_locked(c, key)
     ]
+    # Playable values first. Never 0, which these games treat as ruin.
+    least, most = playable(cast.rules)
+    ranges = [(least, most), (max(least // 2, 1), 2 * most), (1, limits.VALUE)]
+    if range is not None:
+        ranges = [(min(typed.values(range)), max(typed.values(range)))]
     possible = low <= 0.5 <= high
     with planning(options) as plan:
         judge = Judge(arena, plan)
-        changed = (
-            cast.only(Leveller(cast.characters, slots, (low, high), judge).search())
-            if possible
-            else cast
-        )
-        before, after = League.of(cast.characters, judge), League.of(changed.characters, judge)
-    rows = [
-        (old.name, key, old.numbers[key], new.numbers[key])
-        for old, new in zip(cast, changed, strict=True)
-        for key in cast.rules.settings.statistics
-        if old.numbers.get(key) != new.numbers.get(key)
-    ]
-    table = pd.DataFrame(rows, columns=["name", "stat", "before", "after"])
-    ranking = after.ranking()
-    astray = ranking[(ranking.high < low - 1e-9) | (ranking.low > high + 1e-9)].name.tolist()
-    ok, asked = not astray and not after.shares.stalled.any(), f"{percent(low)} to {percent(high)}"
-    if ok:
-        notes = [
-            f"Everyone is inside {asked}, with "
-            f"{counted(int((table.after - table.before).abs().sum()), 'point')} changed."
-        ]
-    elif not possible:
-        notes = [f"Mean win shares average 50%, so they cannot all be inside {asked}."]
-    else:
-        notes = [
-            f"The search could not bring {listed(astray)} inside {asked}. The nearest is shown."
-        ] * bool(astray)
-    notes += [
-        *after.stalemate_notes(),
-        _lopsided(after),
-        *left_alone(cast, arena.statistics_used(cast.characters)),
-    ]
+        before = after = League.of(cast.characters, judge)
+        changed = cast
+        for allowed in ranges if possible else ():
+            changed = cast.only(
+                Leveller(cast.characters, slots, (low, high), judge, allowed).search()
+            )
+            after = League.of(changed.characters, judge)
+            if _verdict(after, _changes(cast, changed), low, high)[0]:
+                break
+    table = _changes(cast, changed)
+    ok, verdict = _verdict(after, table, low, high)
+    notes = [*verdict, *_drastic(table), *after.stalemate_notes(), _lopsided(after)]
+    if ok and allowed != ranges[0]:
+        notes.insert(1, f"The search could not do it with values from {least} to {most}.")
+    notes += left_alone(cast, arena.statistics_used(cast.characters))
     if output is not None and possible:
         notes.append(f"Wrote {write_roster(cast, changed, output)}.")
     return answer(
@@ -107,9 +96,54 @@ def balance(
         ok=ok,
         roster=changed,
         before=before.ranking(),
-        after=ranking,
+        after=after.ranking(),
         band=(low, high),
     )
+
+
+def playable(rules: Rules) -> tuple[int, int]:
+    """The values that a designer is likely to accept: 20 to 100 where 50 is ordinary."""
+    ordinary = rules.settings.characters.ordinary
+    return max(2 * ordinary // 5, 1), 2 * ordinary
+
+
+def _drastic(changes: pd.DataFrame) -> list[str]:
+    large = changes[(changes.after - changes.before).abs() > changes.before.abs() / 2]
+    if large.empty:
+        return []
+    named = listed((f"{row.name}'s {row.stat}" for row in large.itertuples()), 4)
+    return [
+        f"Changed by more than half: {named}. The cause is often weapons or armour, which this "
+        "leaves alone. --range keeps statistics within values of your choice."
+    ]
+
+
+def _changes(before: Roster, after: Roster) -> pd.DataFrame:
+    rows = [
+        (old.name, key, old.numbers[key], new.numbers[key])
+        for old, new in zip(before, after, strict=True)
+        for key in before.rules.settings.statistics
+        if old.numbers.get(key) != new.numbers.get(key)
+    ]
+    return pd.DataFrame(rows, columns=["name", "stat", "before", "after"])
+
+
+def _verdict(
+    league: League, changes: pd.DataFrame, low: float, high: float
+) -> tuple[bool, list[str]]:
+    band = f"{percent(low)} to {percent(high)}"
+    ranking = league.ranking()
+    astray = ranking.name[(ranking.high < low - 1e-9) | (ranking.low > high + 1e-9)].tolist()
+    if not low <= 0.5 <= high:
+        return False, [f"Mean win shares average 50%, so they cannot all be inside {band}."]
+    if astray:
+        return False, [
+            f"The search could not bring {listed(astray)} inside {band}. The nearest is shown."
+        ]
+    if league.shares.stalled.any():
+        return False, []
+    points = counted(int((changes.after - changes.before).abs().sum()), "point")
+    return True, [f"Everyone is inside {band}, with {points} changed."]
 
 
 def _lopsided(league: League) -> str:

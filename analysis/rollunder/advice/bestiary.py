@@ -47,8 +47,10 @@ def encounters(
         "count": [number for _, number in cells],
         **shares.columns(),
     }
-    notes = ["Some of these fights never finish. An unfinished fight counts as half a win."] * bool(
-        shares.stalled.any()
+    notes = (
+        ["Some of these fights never finish. An unfinished fight counts as half a win."]
+        if shares.stalled.any()
+        else []
     )
     return answer(
         "encounters",

@@ -22,8 +22,10 @@ def breakpoint_between(arena: Arena, before: Side, after: Side, foes: Side) -> s
         ]
         weaker, stronger = (arena.attacks.of("melee", fighter, foe) for fighter in (old, new))
         if not named:
-            named += [f"health {new.health}"] * (old.health != new.health)
-            named += [f"damage bonus {stronger.bonus:+}"] * (weaker.bonus != stronger.bonus)
+            if old.health != new.health:
+                named.append(f"health {new.health}")
+            if weaker.bonus != stronger.bonus:
+                named.append(f"damage bonus {stronger.bonus:+}")
         # A face that turns into a better pass than the plainest one, such as 55 at target 55.
         levels, passed = stronger.table.level[0], stronger.table.passed[0]
         gained = levels[passed & (levels > weaker.table.level[0])]

@@ -50,4 +50,4 @@ def left_alone(cast: Roster, used: Iterable[str]) -> list[str]:
         f"These fights do not use {listed(unused, 20)}, so what they are worth elsewhere is not "
         "measured."
     )
-    return [note] * bool(unused)
+    return [note] if unused else []

@@ -106,10 +106,8 @@ class Judge:
         )
         for n, tally in zip(rolled, tallies, strict=True):
             shares.p[n], shares.low[n], shares.high[n] = vars(tally.estimate).values()
-            shares.unfinished[n], shares.trials[n] = (
-                tally.counts[UNFINISHED] / tally.trials,
-                tally.trials,
-            )
+            shares.unfinished[n] = tally.counts[UNFINISHED] / tally.trials
+            shares.trials[n] = tally.trials
         return shares
 
     def best_of(
@@ -132,10 +130,8 @@ class Judge:
         while True:
             if not shares.stalled[rivals].all():
                 rivals = rivals[~shares.stalled[rivals]]
-            merits, doubt = (
-                merit(shares.p[rivals]).round(12),
-                0.75 * (shares.high - shares.low)[rivals],
-            )
+            merits = merit(shares.p[rivals]).round(12)
+            doubt = 0.75 * (shares.high - shares.low)[rivals]
             close = merits + doubt >= (merits - doubt).max()
             if close.sum() == 1 or not doubt[close].any() or trials >= self.plan.effort.trials:
                 return int(rivals[merits.argmax()]), shares

@@ -6,12 +6,12 @@ roughly add up, which gives a model cheap enough to anneal all the changes toget
 duels then judge the model's answer, and the next pass looks closer.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
-from rollunder import limits
 from rollunder.advice.judge import Judge
 from rollunder.advice.tournaments import League
 from rollunder.arrays import Floats, Ints
@@ -19,12 +19,11 @@ from rollunder.roster.characters import Character
 from rollunder.sampling.blocks import generator
 from rollunder.sampling.progress import progress
 
-# How far each pass looks, as a share of an ordinary statistic.
-_REACHES = (0.8, 0.4, 0.24, 0.12, 0.12, 0.08, 0.08, 0.06, 0.06, 0.04)
-_ROUNDS = 3
+# A larger roster is too slow to search twice.
+_FEW = 12
 # In a large roster, a change is measured against this many foes near the character's strength.
 _FOES = 7
-_SWEEPS = 150
+_SWEEPS = 100
 # In points of change: the price of a whole win share outside the band, and of a stalemate.
 _OUTSIDE, _STALEMATE = 1500, 500
 
@@ -39,12 +38,37 @@ class _Option:
 
 
 def _log_odds(p: Floats) -> Floats:
-    p = p.clip(1e-9, 1 - 1e-9)
+    p = p.clip(1e-12, 1 - 1e-12)
     return np.log(p / (1 - p))
 
 
 def _shares(log_odds: Floats) -> Floats:
     return np.asarray(0.5 + np.tanh(log_odds / 2) / 2)
+
+
+def _unflattened(log_odds: Floats) -> Floats:
+    """Like a win share near 50%, but still sloping where a duel is hopeless."""
+    return 0.5 + log_odds / 4
+
+
+@dataclass(frozen=True)
+class _Pass:
+    reach: float  # how far it looks, as a share of an ordinary statistic
+    duel: Callable[[Floats], Floats] = _shares  # from a duel's log odds to what it counts for
+    steep: bool = False  # whether a share far outside the band counts for far more
+    lenience: float = 0.08  # of the full price for being outside the band, as annealing starts
+
+
+_CLOSING = [_Pass(reach) for reach in (0.24, 0.12, 0.08, 0.06)]
+# A few points do nothing for a hopeless character's share, so a plain search would give up on one.
+_DIRECT = [*(_Pass(reach, steep=True) for reach in (0.8, 0.4, 0.4)), *_CLOSING]
+# If that fails, everyone's odds are evened out at any price, and points are taken back from there.
+_EVENING = [*(_Pass(reach, _unflattened) for reach in (0.8, 0.8, 0.4)), _Pass(0.4), *_CLOSING * 2]
+# Where one point is worth much, a cheaper answer is found by straying further from the band.
+_LENIENT = [
+    *(_Pass(reach, steep=True, lenience=0.02) for reach in (0.8, 0.4, 0.4)),
+    *(_Pass(reach, lenience=0.02) for reach in (0.24, 0.12, 0.8, 0.4, 0.24, 0.12, 0.08, 0.06)),
+]
 
 
 class Leveller:
@@ -54,9 +78,11 @@ class Leveller:
         slots: list[tuple[int, str]],
         band: tuple[float, float],
         judge: Judge,
+        allowed: tuple[int, int],
     ) -> None:
         self.characters, self.slots, self.judge, self.band = characters, slots, judge, band
         self.start = np.array([characters[who].numbers[key] for who, key in slots], int)
+        self.allowed = allowed
         self._made: dict[tuple[int, ...], Character] = {}
         self._own = [
             [n for n, (who, _) in enumerate(slots) if who == each]
@@ -87,43 +113,58 @@ class Leveller:
         return round(float(self.outside(league.means, band) + league.shares.stalled.sum()), 12)
 
     def search(self) -> list[Character]:
-        values, league = self.start, self.league(self.start)
+        league = self.league(self.start)
         if not self.slots or not self.fault(league, self.band):
-            return self.roster(values)
-        best, least = values, (self.fault(league, self.aim), 0)
-        ordinary = max(
-            self.judge.arena.rules.settings.characters.ordinary, float(np.median(self.start))
-        )
+            return self.roster(self.start)
         # The annealing is no simulation, so its seed is fixed and an exact answer always repeats.
         rng = generator(0)
-        with progress("Balancing", len(_REACHES)) as advance:
-            for _ in range(_ROUNDS):
-                earlier = least
-                for reach in _REACHES:
-                    options = self._options(values, league, max(2, round(reach * ordinary)))
-                    values = self._annealed(options, values, league, rng)
-                    if not all(self.judge.arena.fighter(c).health > 0 for c in self.roster(values)):
-                        values = best
-                    league = self.league(values)
-                    score = self.fault(league, self.aim), int(np.abs(values - self.start).sum())
+        best, least = self.start, (self.fault(league, self.aim), 0)
+        with progress("Balancing", len(_DIRECT) + len(_LENIENT)) as advance:
+            for route in (_DIRECT, _EVENING, _LENIENT):
+                if route is _EVENING and not least[0]:
+                    continue
+                if route is _LENIENT and len(self.characters) > _FEW:
+                    break
+                for values, fault in self._along(route, league, rng):
+                    score = fault, int(np.abs(values - self.start).sum())
                     if score < least:
                         best, least = values, score
                     advance(1)
-                if not least[0] or least[0] > 0.9 * earlier[0]:
-                    break
         return self.roster(self._trimmed(best, least[0]))
+
+    def _along(
+        self, route: list[_Pass], league: League, rng: Generator
+    ) -> Iterator[tuple[Ints, float]]:
+        """The values after each pass, and how far they are from the band."""
+        values = self.start
+        ordinary = max(
+            self.judge.arena.rules.settings.characters.ordinary, float(np.median(self.start))
+        )
+        # A route that has not arrived gets a few more close looks.
+        for number, step in enumerate([*route, *_CLOSING]):
+            if number >= len(route) and not self.fault(league, self.aim):
+                return
+            options = self._options(values, league, max(2, round(step.reach * ordinary)))
+            values = self._annealed(options, values, league, step, rng)
+            if not all(self.judge.arena.fighter(c).health > 0 for c in self.roster(values)):
+                return
+            league = self.league(values)
+            yield values, self.fault(league, self.aim)
 
     def _options(self, values: Ints, league: League, reach: int) -> list[_Option]:
         offsets = np.unique(np.linspace(-reach, reach, 17).round()).astype(int)
-        roster, size, trials = self.roster(values), len(self.characters), []
+        roster = self.roster(values)
+        size = len(self.characters)
+        trials = []
         for n, (who, _) in enumerate(self.slots):
             foes = [
                 foe for foe in np.argsort(np.abs(league.means - league.means[who])) if foe != who
             ][:_FOES]
-            # Never down to 0, which these games treat as ruin, and always with a way back.
+            # A value that starts outside the range may stay, and there is always a way back.
+            least, most = min(self.allowed[0], self.start[n]), max(self.allowed[1], self.start[n])
             nearby = np.unique(
                 np.r_[
-                    (values[n] + offsets).clip(min(1, self.start[n]), limits.VALUE),
+                    (values[n] + offsets).clip(least, most),
                     self.start[n],
                     values[n],
                 ]
@@ -161,9 +202,16 @@ class Leveller:
         return options
 
     def _annealed(
-        self, options: list[_Option], values: Ints, league: League, rng: np.random.Generator
+        self,
+        options: list[_Option],
+        values: Ints,
+        league: League,
+        step: _Pass,
+        rng: Generator,
     ) -> Ints:
-        log_odds, means, foes = _log_odds(league.shares.p), league.means, len(self.characters) - 1
+        log_odds = _log_odds(league.shares.p)
+        foes = len(self.characters) - 1
+        means = (step.duel(log_odds).sum(axis=1) - 0.5) / foes
         picks = [
             int(np.searchsorted(option.values, value))
             for option, value in zip(options, values, strict=True)
@@ -173,15 +221,20 @@ class Leveller:
             self.aim[0] + (self.aim[0] - self.band[0]) / 2,
             self.aim[1] - (self.band[1] - self.aim[1]) / 2,
         )
+        log_aim = _log_odds(np.array(aim)) / 4
         for cooled in np.linspace(0, 1, _SWEEPS):
-            heat, price = 2.0 * 0.04**cooled, _OUTSIDE * 0.08 ** (1 - cooled)
+            heat, price = 2.0 * 0.04**cooled, _OUTSIDE * step.lenience ** (1 - cooled)
             for n in rng.permutation(len(options)):
                 option, who = options[n], self.slots[n][0]
                 rows = log_odds[who] + option.shifts - option.shifts[picks[n]]
-                gains = (_shares(rows) - _shares(log_odds[who])) / foes
+                gains = (step.duel(rows) - step.duel(log_odds[who])) / foes
                 after = means - gains
                 after[:, who] += gains.sum(axis=1)
-                costs = option.prices + price * self.outside(after, aim)
+                if step.steep:
+                    astray = self.outside(_log_odds(after) / 4, (log_aim[0], log_aim[1]))
+                else:
+                    astray = self.outside(after, aim)
+                costs = option.prices + price * astray
                 picks[n] = pick = int(np.argmin(costs - heat * rng.gumbel(size=len(costs))))
                 log_odds[who], log_odds[:, who], means = rows[pick], -rows[pick], after[pick]
         return np.array([option.values[pick] for option, pick in zip(options, picks, strict=True)])

@@ -47,7 +47,8 @@ def spend(
     Different characters on side A share the budget. Copies of one character all get its points.
     """
     bout = Bout(load_roster(roster, rules, set), a, b, options)
-    budget, is_locked = typed.whole(points, "number of points", least=0), locked(bout.cast, lock)
+    budget = typed.whole(points, "number of points", least=0)
+    is_locked = locked(bout.cast, lock)
     slots = [
         (c, key)
         for c in bout.kinds_on_a
@@ -77,9 +78,9 @@ def spend(
         else "There are too many ways to try them all, so this is the strongest that a search "
         "found."
     ]
-    notes += ["Even the best leaves over 1% of fights unfinished."] * (not ok) + left_alone(
-        bout.cast, bout.used
-    )
+    notes += (
+        ["Even the best leaves over 1% of fights unfinished."] if not ok else []
+    ) + left_alone(bout.cast, bout.used)
     return answer(
         "spend",
         bout.cast,

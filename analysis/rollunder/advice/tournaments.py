@@ -97,7 +97,11 @@ class League:
     def cycle_notes(self) -> list[str]:
         count, trios = self.cycles()
         if not count:
-            return ["There is no rock-paper-scissors cycle among any three."]
+            return (
+                ["There is no rock-paper-scissors cycle among any three."]
+                if len(self.names) > 2
+                else []
+            )
         notes = []
         for trio in trios:
             steps = zip(trio, (*trio[1:], trio[0]), strict=True)
@@ -106,12 +110,14 @@ class League:
                 for i, j in steps
             )
             notes.append(f"A rock-paper-scissors cycle: {told}.")
-        return notes + [f"There are {counted(count, 'such cycle')} in all."] * (count > len(trios))
+        return notes + (
+            [f"There are {counted(count, 'such cycle')} in all."] if count > len(trios) else []
+        )
 
     def stalemate_notes(self) -> list[str]:
         stalled = np.argwhere(np.triu(self.shares.stalled | self.shares.stalled.T))
         return [
-            f"{counted(len(stalled), 'pair')} leave over 1% of fights unfinished, such as "
+            f"Over 1% of fights are unfinished for {counted(len(stalled), 'pair')}, such as "
             f"{self.names[i]} and {self.names[j]}. An unfinished fight counts as half a win."
             for i, j in stalled[:1]
         ]
@@ -153,7 +159,8 @@ def tournament(
         "b": labels(league.names, b),
         **league.shares[a, b].columns(),
     }
-    ranking, notes = league.ranking(), league.cycle_notes() + league.stalemate_notes()
+    ranking = league.ranking()
+    notes = league.cycle_notes() + league.stalemate_notes()
     columns = pairs if by == "pair" else ranking
     return answer(
         "tournament",

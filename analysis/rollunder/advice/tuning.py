@@ -59,7 +59,9 @@ def tune(
         confirmed = judge.shares([match_ups[best]])
     value, fair = list(sides)[best], shares[~shares.stalled]
     span = f"from {min(tried)} to {max(tried)}"
-    if not fair.p.size:
+    if key in cast.rules.settings.statistics and key not in bout.used:
+        notes = [f"These fights do not use {key}, so no value of it changes the win share."]
+    elif not fair.p.size:
         notes = [
             f"Every {key} {span} leaves over 1% of fights unfinished, and a stalemate is not "
             "balance."
@@ -103,5 +105,6 @@ def _usual_range(bout: Bout, key: str, now: int) -> str:
 def _side_with(bout: Bout, key: str, value: int) -> Side:
     if key != "count":
         return bout.changed(lambda _: {key: value})
-    first, count = bout.a[0], typed.whole(value, "head count", 1, limits.COMBATANTS)
+    first = bout.a[0]
+    count = typed.whole(value, "head count", 1, limits.COMBATANTS)
     return [first] * count + [character for character in bout.a if character is not first]

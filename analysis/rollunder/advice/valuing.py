@@ -53,7 +53,9 @@ def worth(
     """
     by = choose("way to split worth", by, ("stat", "curve"))
     bout = Bout(load_roster(roster, rules, set), a, b, options)
-    cast, size, reach = bout.cast, typed.whole(step, "step"), typed.whole(span, "span", 1, 200)
+    cast = bout.cast
+    size = typed.whole(step, "step")
+    reach = typed.whole(span, "span", 1, 200)
     extras = [key for key in ("skill", "health") if any(key in c.numbers for c in bout.a)]
     steps = dict.fromkeys((*cast.rules.settings.statistics, *extras), size)
     steps["armour"] = typed.whole(armour_step, "armour step")
@@ -65,7 +67,11 @@ def worth(
             for fault in bout.arena.faults(c)
         ]
     )
-    curved = [*bout.used, *extras, *["armour"] * ("armour" in cast.rules.fight.damage.names)]
+    curved = [
+        *bout.used,
+        *extras,
+        *(["armour"] if "armour" in cast.rules.fight.damage.names else []),
+    ]
     unit = cast.column(unit, *curved) if unit else _behind_health(bout, curved)
     points = _points(bout, list(dict.fromkeys([*curved, unit])), reach)
     with planning(sampling_in(options, FightOptions)) as plan:

@@ -130,6 +130,7 @@ COMMANDS = [
                 help="Only this character. Repeats.",
             ),
             option("--against", metavar="NAME", multiple=True, help="Only this opponent. Repeats."),
+            flag("--skip-empty", help="Leave out what needs an empty cell, rather than refuse."),
             *shared.roll_options(),
             *USUAL,
         ],
@@ -254,6 +255,7 @@ COMMANDS = [
         [
             ROSTER,
             option("--band", metavar="LOW..HIGH", help="Default 45%..55%."),
+            option("--range", metavar="RANGE", help="The values allowed, such as 30..90."),
             option(
                 "-o",
                 "--output",

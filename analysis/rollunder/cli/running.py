@@ -15,7 +15,7 @@ import click
 import rollunder
 from rollunder import files
 from rollunder.cli.commands import COMMANDS, Command
-from rollunder.errors import RollunderError, choose, unknown
+from rollunder.errors import NothingToChartError, RollunderError, choose, unknown
 
 DONE, NOT_MET, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -82,43 +82,41 @@ def _answer(command: str, /, **given: Any) -> int:
         written = getattr(rollunder, command)(**given)
         _print("".join(f"{path}\n" for path in written or ()))
         return DONE
+    if command == "initiative":
+        first, *others = given["combatants"]
+        if not others and ("=" not in first or Path(first).is_file()):
+            given["combatants"] = Path(first)
+    return _ask(command, given)
+
+
+def _ask(command: str, given: dict[str, Any]) -> int:
     from rollunder.present import exports, terminal
 
-    printers = {
-        "table": lambda result: terminal.as_text(result) + "\n",
-        "csv": exports.as_csv,
-        "json": exports.as_json,
-    }
+    printers = {"table": terminal.as_text, "csv": exports.as_csv, "json": exports.as_json}
     layout = choose("format", given.pop("format", "table"), printers)
-    table, chart, view = (
-        None if command == "balance" else given.pop("output", None),
-        given.pop("plot", None),
-        given.pop("view", None),
-    )
+    table = None if command == "balance" else given.pop("output", None)
+    chart, view, page = (given.pop(name, None) for name in ("plot", "view", "report"))
     # Before the work, so that a slip in a file's name does not waste it.
     for path, suffixes in ((table, exports.TABLES), (chart, exports.CHARTS)):
         if path is not None:
             files.check_output(path, suffixes)
     if view and not chart:
         raise RollunderError("--view chooses a chart, so it needs --plot FILE.")
-    if (
-        command == "initiative"
-        and len(entries := given["combatants"]) == 1
-        and ("=" not in entries[0] or Path(entries[0]).is_file())
-    ):
-        given["combatants"] = Path(entries[0])
-    page = given.pop("report", None)
     result = getattr(rollunder, command)(**given)
-    for path, shown in ((chart, view), (table, None)):
-        if path is not None:
-            _tell(f"Wrote {result.save(path, shown)}")
-    if page:
+    if table is not None:
+        _tell(f"Wrote {result.save(table)}")
+    if chart is not None:
+        try:
+            _tell(f"Wrote {result.save(chart, view)}")
+        except NothingToChartError as reason:
+            _tell(str(reason))
+    if page is not None:
         from rollunder.reporting.reports import report_comparison
 
         _tell(f"Wrote {report_comparison(result, page)}")
-    _print(printers[layout](result))
+    _print(printers[layout](result).removesuffix("\n") + "\n")
     if layout == "csv":
-        for line in [*result.notes, *[result.provenance] * bool(result.trials)]:
+        for line in [*result.notes, *([result.provenance] if result.trials else [])]:
             _tell(line)
     return DONE if result.ok else NOT_MET
 
@@ -137,8 +135,20 @@ def _tell(message: str) -> None:
 
 
 class _Notices(logging.Handler):
+    """Prints each message once, however often it is raised."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.told: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        _tell(record.getMessage())
+        self.tell(record.getMessage())
+
+    def tell(self, message: str) -> None:
+        for line in message.splitlines():
+            if line not in self.told:
+                self.told.add(line)
+                _tell(line)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -165,7 +175,7 @@ def run(arguments: Sequence[str]) -> int:
     except click.Abort:
         return INTERRUPTED
     except RollunderError as error:
-        _tell(str(error))
+        notices.tell(str(error))
         return BAD_INPUT
     finally:
         logger.removeHandler(notices)

@@ -25,7 +25,7 @@ def html_table(panel: Panel) -> str:
         for row in panel.rows
     )
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    footnote = f"<p><small>{escape(panel.footnote)}</small></p>" * bool(panel.footnote)
+    footnote = f"<p><small>{escape(panel.footnote)}</small></p>" if panel.footnote else ""
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     return (
         f'<p><b>{escape(panel.title)}</b></p><div class="scroll" '

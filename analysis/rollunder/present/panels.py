@@ -1,6 +1,7 @@
 """A table as a person reads it: text in every cell."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +12,8 @@ import pandas as pd
 from rollunder.present.result import Result
 from rollunder.present.shapes import digits_for
 from rollunder.words import percent, spaced
+
+_NUMBER = re.compile(r"|never|[-+<>]?[\d,]+(\.\d+)?%?( [(±].*)?")
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,8 @@ class Panel:
         if len(self.rows) <= rows and len(self.header) <= columns:
             return self
         shown = f"{min(rows, len(self.rows)):,} of {len(self.rows):,} rows"
-        shown += f" and {columns} of {len(self.header):,} columns" * (len(self.header) > columns)
+        if len(self.header) > columns:
+            shown += f" and {columns} of {len(self.header):,} columns"
         footnote = f"{self.footnote} Showing {shown}; the CSV has them all.".strip()
         return replace(
             self,
@@ -39,18 +43,8 @@ class Panel:
     def numeric(self) -> list[bool]:
         """Which columns hold numbers, and so line up on the right."""
 
-        def is_number(cell: str) -> bool:
-            return (
-                cell in ("", "never")
-                or cell.lstrip("+-<>")
-                .partition(" ")[0]
-                .rstrip("%")
-                .replace(",", "")
-                .replace(".", "")
-                .isdigit()
-            )
-
-        return [all(is_number(row[n]) for row in self.rows[:200]) for n in range(len(self.header))]
+        rows = self.rows[:200]
+        return [all(_NUMBER.fullmatch(row[n]) for row in rows) for n in range(len(self.header))]
 
 
 def text(value: Any) -> str:
@@ -78,12 +72,12 @@ class Percents:
         if not self.half and "p" in table:
             scaled = table.p.to_numpy()[:100_000]
             self.digits = next(
-                (n for n in (0, 1) if np.abs(scaled - scaled.round(n + 2)).max(initial=0) < 1e-12),
+                (n for n in (0, 1) if np.allclose(scaled, scaled.round(n + 2), rtol=1e-12, atol=0)),
                 2,
             )
 
     def __call__(self, p: float) -> str:
-        return "" if pd.isna(p) else percent(min(max(p, 0), 1), self.digits)
+        return "" if pd.isna(p) else percent(max(p, 0), self.digits)
 
     def signed(self, gain: float) -> str:
         return "0" if gain == 0 else f"{100 * gain:+.{self.digits}f}%"

@@ -49,7 +49,7 @@ class Result:
 
     @property
     def provenance(self) -> str:
-        titles = self.details.get("titles") or self.rule_set.title
+        titles = self.details.get("names") or self.rule_set.title
         if self.trials is None:
             return f"{titles}. Exact."
         if self.question == "replay":

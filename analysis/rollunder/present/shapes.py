@@ -25,10 +25,8 @@ def with_interval(p: Any, trials: int | None) -> pd.DataFrame:
     """Sums of one distribution's rows, with the Wilson interval that such a sum has."""
     p = pd.Series(p).clip(0, 1)
     pull = _Z95**2 / trials if trials else 0
-    centre, half = (
-        (p + pull / 2) / (1 + pull),
-        np.sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull),
-    )
+    centre = (p + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
     return pd.DataFrame(
         {"p": p, "low": np.minimum(centre - half, p), "high": np.maximum(centre + half, p)}
     )

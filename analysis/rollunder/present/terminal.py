@@ -11,6 +11,7 @@ from rollunder.present.result import Result
 from rollunder.present.views import panels
 
 _GAP = "  "
+_LONGEST_IN_A_WIDE_TABLE = 26
 _MOST_ROWS, _MOST_COLUMNS = 20_000, 250
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -73,6 +74,8 @@ def _tables(panel: Panel, width: int) -> Iterator[str]:
     widths = [max(1, *map(_width, [*column[0].split(), *column[1:]])) for column in columns]
     labels, rest = list(range(panel.labels)), list(range(panel.labels, len(columns)))
     # A narrow table wraps its text. A wide one needs room for the labels and one more column.
+    if len(columns) > 5 and sum(widths) + len(_GAP) * len(widths) > width:
+        widths = [min(size, _LONGEST_IN_A_WIDE_TABLE) for size in widths]
     while True:
         together = labels + (rest if len(columns) <= 5 else [max(rest, key=widths.__getitem__)])
         widest = max(together, key=widths.__getitem__)

@@ -85,7 +85,8 @@ def _endless(rules: Rules, fault: str) -> RollunderError:
 def _batches(
     rules: Rules, a: Targets, b: Targets, changes: tuple[RollChanges, RollChanges], pairs: Ints
 ) -> Iterator[_Batch]:
-    (tests_a, which_a), (tests_b, which_b) = distinct(rules, a[pairs]), distinct(rules, b[pairs])
+    tests_a, which_a = distinct(rules, a[pairs])
+    tests_b, which_b = distinct(rules, b[pairs])
     if max(len(tests_a), len(tests_b)) > _BATCH:
         which = which_a if len(tests_a) > len(tests_b) else which_b
         lower = which <= which.max() // 2

@@ -33,6 +33,7 @@ def actions(
     action: typed.Names = None,
     name: typed.Names = None,
     against: typed.Names = None,
+    skip_empty: bool = False,
     modifier: int | str = 0,
     difficulty: typed.Values = 0,
     rules: RulesLike = None,
@@ -51,31 +52,30 @@ def actions(
     actors = [cast[each] for each in typed.names(name)] or list(cast)
     foes = [cast[each] for each in typed.names(against)] or list(cast)
     difficulties = typed.values(difficulty, "Difficulty")
-    limits.rows(
-        sum(
-            len(actors)
-            * (max(len(foes) - (not against), 1) if deed.against else 1)
-            * len(_difficulties(deed, difficulties))
-            for deed in chosen.values()
+    rivals = max(len(foes) - (not against), 1)
+    each = sum(
+        len(_difficulties(deed, difficulties)) * (rivals if deed.against else 1)
+        for deed in chosen.values()
+    )
+    limits.rows(len(actors) * each)
+    if not skip_empty:
+        refuse_all(
+            missing(actors, game, [deed.tests for deed in chosen.values()])
+            + missing(foes, game, [deed.against for deed in chosen.values()])
         )
-    )
-    refuse_all(
-        missing(actors, game, [deed.tests for deed in chosen.values()])
-        + missing(foes, game, [deed.against for deed in chosen.values()])
-    )
     frames, used = [], attempt.keys(game)
     with planning(sampling_in(options, TestOptions)) as plan:
         for label, deed in chosen.items():
-            able = [c for c in actors if deed.tests not in cast.skills or deed.tests in c.numbers]
-            if able:
+            able, able_foes = _having(cast, actors, deed.tests), _having(cast, foes, deed.against)
+            if able and able_foes:
                 own = _attempt_at(cast, deed, attempt)
-                rows = _rows(game, deed, own, able, foes, _difficulties(deed, difficulties), plan)
+                rows = _rows(
+                    game, deed, own, able, able_foes, _difficulties(deed, difficulties), plan
+                )
                 frames.append(pd.DataFrame({"name": rows.pop("name"), "action": label, **rows}))
-                used += [
-                    f"actions.{label}",
-                    *own.keys(game),
-                    *keys_for_contest(game) * bool(deed.against),
-                ]
+                used += [f"actions.{label}", *own.keys(game)]
+    if any(deed.against for deed in chosen.values()):
+        used += keys_for_contest(game)
     if not frames:
         raise RollunderError(f"None of these characters has {listed(chosen)}.")
     order = {character.name: n for n, character in enumerate(actors)}
@@ -104,6 +104,12 @@ def _chosen(cast: Roster, wanted: list[str]) -> dict[str, Action]:
         for label, deed in known.items()
         if not absent & {*cast.rules.inputs([deed.tests, deed.against])}
     }
+
+
+def _having(cast: Roster, characters: list[Character], key: str) -> list[Character]:
+    if key in cast.skills:
+        return [c for c in characters if key in c.numbers]
+    return [c for c in characters if key in c.numbers or not missing([c], cast.rules, [key])]
 
 
 def _difficulties(deed: Action, asked: list[int]) -> list[int]:

@@ -31,10 +31,12 @@ def opposed(
     """
     game = load_rules(rules, set)
     side_a, side_b = Attempt.read(options, "a"), Attempt.read(options, "b")
-    values_a, values_b = np.array(typed.values(a)), np.array(typed.values(b))
+    values_a = np.array(typed.values(a))
+    values_b = np.array(typed.values(b))
     limits.rows(len(values_a) * len(values_b) * len(OUTCOMES))
     pairs_a, pairs_b = np.divmod(np.arange(len(values_a) * len(values_b)), len(values_b))
-    mine, theirs = side_a.targets(game, values_a)[pairs_a], side_b.targets(game, values_b)[pairs_b]
+    mine = side_a.targets(game, values_a)[pairs_a]
+    theirs = side_b.targets(game, values_b)[pairs_b]
     with planning(sampling_in(options, ContestOptions)) as plan:
         estimate = contest(game, mine, theirs, (side_a.changes, side_b.changes), plan)
     columns = {
@@ -50,7 +52,7 @@ def opposed(
         plan,
         columns,
         used,
-        assumptions=[NO_ROLL] * bool(mine.no_roll or theirs.no_roll),
+        assumptions=[NO_ROLL] if mine.no_roll or theirs.no_roll else [],
     )
 
 
@@ -58,6 +60,6 @@ def keys_for_contest(rules: Rules) -> list[str]:
     read = {name for rule in rules.settings.opposed.rank for name in rule.names}
     return [
         "opposed",
-        *["test.margin"] * ("margin" in read),
-        *["test.outcomes"] * ("level" in read),
+        *(["test.margin"] if "margin" in read else []),
+        *(["test.outcomes"] if "level" in read else []),
     ]

@@ -23,10 +23,10 @@ class RollChanges:
 
     def __str__(self) -> str:
         parts = [
-            f"bonus dice {self.bonus_dice:+}" * bool(self.bonus_dice),
-            f"advantage {self.advantage:+}" * bool(self.advantage),
-            "a flip" * self.flip,
-            "a reroll" * self.reroll,
+            f"bonus dice {self.bonus_dice:+}" if self.bonus_dice else "",
+            f"advantage {self.advantage:+}" if self.advantage else "",
+            "a flip" if self.flip else "",
+            "a reroll" if self.reroll else "",
         ]
         return ", ".join(filter(None, parts))
 

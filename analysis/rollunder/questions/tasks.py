@@ -14,6 +14,7 @@ from rollunder.present.result import Result
 from rollunder.questions.answers import answer, labels
 from rollunder.questions.attempts import Attempt, ContestOptions, sampling_in
 from rollunder.questions.attrition import NEGLIGIBLE, wear_down
+from rollunder.questions.opposition import NO_ROLL
 from rollunder.questions.rolling import Roller, face_weights
 from rollunder.rulebook.layers import Changes
 from rollunder.rulebook.rules import Rules, RulesLike, load_rules
@@ -54,7 +55,8 @@ def extended(
     [0.0, 0.078, 0.12684]
     """
     game = load_rules(rules, set)
-    goal, bonus = typed.whole(target_value, "Target Value", least=0), typed.whole(extra, "extra")
+    goal = typed.whole(target_value, "Target Value", least=0)
+    bonus = typed.whole(extra, "extra")
     if against is None and any(name.endswith("_b") for name in options):
         raise RollunderError("An option for side B needs a race. Give B's value with --against.")
     sides = {"a": value} if against is None else {"a": value, "b": against}
@@ -84,7 +86,18 @@ def extended(
     notes = [
         f"This task cannot be finished: no run of {_TESTS:,} rolls reaches Target Value {goal}."
     ]
-    return answer("extended", game, plan, columns, used, notes=notes * hopeless, goal=goal)
+    return answer(
+        "extended",
+        game,
+        plan,
+        columns,
+        used,
+        notes=notes * hopeless,
+        goal=goal,
+        assumptions=[NO_ROLL]
+        if any(attempt.targets(game, 0).no_roll for attempt in attempts)
+        else [],
+    )
 
 
 def _runner(rules: Rules, attempt: Attempt, value: int, goal: int, extra: int) -> _Runner:

@@ -54,7 +54,11 @@ _KEYS = (
 
 
 def key_columns(table: pd.DataFrame) -> list[str]:
-    keys = [*_KEYS, *["target"] * ("measure" in table), *["unfinished"] * ("rounds" in table)]
+    keys = [
+        *_KEYS,
+        *(["target"] if "measure" in table else []),
+        *(["unfinished"] if "rounds" in table else []),
+    ]
     return [
         column
         for column in table.columns

@@ -1,6 +1,7 @@
 """What really moved since an earlier report, leaving out sampling noise."""
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import NormalDist
 from typing import Any
@@ -21,7 +22,7 @@ from rollunder.roster.cells import tidy
 from rollunder.rulebook.layers import leaves
 from rollunder.rulebook.rules import Rules, as_toml
 from rollunder.sampling.intervals import Z95
-from rollunder.words import counted, listed, percent
+from rollunder.words import counted, listed, percent, spaced
 
 # Less than this would not show in a table.
 _LEAST_MOVE = 0.00005
@@ -50,13 +51,15 @@ class Earlier:
         }
 
     def chapter(self, exhibits: list[Exhibit], rules: Rules) -> Chapter:
-        pairs = [
-            _paired(exhibit.name, self.tables[exhibit.name], exhibit.table)
-            for exhibit in exhibits
-            if exhibit.table is not None
-            and exhibit.name in self.tables
-            and self.subjects[exhibit.name] == exhibit.subject
-        ]
+        # Through the same CSV, so that both sides spell their keys alike.
+        tables = {
+            each.name: _parsed(spreadsheets.csv_file(rows_of(each.table)), Path(each.name))
+            for each in exhibits
+            if each.table is not None
+            and each.name in self.tables
+            and self.subjects[each.name] == each.subject
+        }
+        pairs = [_paired(name, self.tables[name], table) for name, table in tables.items()]
         both = pd.concat([_NO_PAIRS, *(pair for pair in pairs if len(pair))], ignore_index=True)
         sure = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / max(len(both), 1))
         both["change"] = both.after - both.before
@@ -64,7 +67,7 @@ class Earlier:
         moved = moved.drop(columns="noise").sort_values(
             "change", key=lambda change: -change.abs().round(12), kind="stable"
         )
-        texts = self._rule_changes(rules)
+        texts = [*self._rule_changes(rules), *self._roster_changes(tables)]
         if not len(moved):
             texts.append(
                 f"No odds really moved: all {len(both):,} figures in both reports are the same, "
@@ -99,7 +102,35 @@ class Earlier:
         )
         return Chapter("What changed", [Finding(text) for text in texts], [exhibit])
 
+    def _roster_changes(self, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
+        if "sheet" not in tables or "name" not in self.tables["sheet"]:
+            return
+        before, after = self.tables["sheet"].set_index("name"), tables["sheet"].set_index("name")
+        worked_out = self.rules.get("derived", {})
+        given = [
+            key
+            for key in after
+            if key in before
+            and key not in worked_out
+            and not key.startswith(("days_to", "at_zero"))
+        ]
+        changed = [
+            f"{tidy(name)}'s {key} from {before[key][name] or 'none'} to "
+            f"{after[key][name] or 'none'}"
+            for name in after.index.intersection(before.index)
+            for key in given
+            if before[key][name] != after[key][name]
+        ]
+        changed += [f"{tidy(name)} joined" for name in after.index.difference(before.index)]
+        changed += [f"{tidy(name)} left" for name in before.index.difference(after.index)]
+        if changed:
+            yield f"The roster changed: {listed(changed, 10)}."
+
     def _rule_changes(self, rules: Rules) -> list[str]:
+        if self.rules.get("statistics", {}).keys() != rules.settings.statistics.keys():
+            return [
+                f"The earlier report is of another game: {self.rules.get('title', 'untitled')}."
+            ]
         before, after = dict(leaves(self.rules)), dict(leaves(rules.resolved))
         changed = [
             f"{key} is now {as_toml(after[key]) if key in after else 'removed'}"
@@ -107,7 +138,7 @@ class Earlier:
             if before.get(key) != after.get(key)
             and not key.startswith(("assumptions", "title", "about"))
         ]
-        return [f"The rules changed: {listed(changed, 5)}."] * bool(changed)
+        return [f"The rules changed: {listed(changed, 5)}."] if changed else []
 
 
 _NO_PAIRS = pd.DataFrame(
@@ -128,9 +159,7 @@ def _parsed(data: bytes, path: Path) -> pd.DataFrame:
         raise RollunderError(f"{path} is not as the report wrote it: {error}") from None
 
 
-def _paired(name: str, before: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    # Through the same CSV, so that both sides spell their keys alike.
-    after = _parsed(spreadsheets.csv_file(rows_of(table)), Path(name))
+def _paired(name: str, before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     keys = key_columns(after)
     if not keys or not {*keys, "low", "high"} <= {*before} & {*after}:
         return _NO_PAIRS
@@ -142,8 +171,11 @@ def _paired(name: str, before: pd.DataFrame, table: pd.DataFrame) -> pd.DataFram
         for key in keys
         if both[key].nunique() > 1 and (key != "passed" or "outcome" not in keys)
     ] or keys
+    if keys == ["a", "b"]:
+        # A tournament lists each duel both ways round.
+        both = both[both.a < both.b]
     rows = [
-        ", ".join(f"{key} {tidy(cell)}" for key, cell in zip(telling, row, strict=True) if cell)
+        _in_words(dict(zip(telling, map(tidy, row), strict=True)))
         for row in both[telling].to_numpy()
     ]
     noise = np.hypot(both.noise_before, both.noise_after)
@@ -156,6 +188,19 @@ def _paired(name: str, before: pd.DataFrame, table: pd.DataFrame) -> pd.DataFram
             "noise": noise,
         }
     )
+
+
+def _in_words(row: dict[str, str]) -> str:
+    """A row's keys as a phrase, such as "50 against 50, a wins"."""
+    parts = [f"{row.pop('a')} against {row.pop('b')}"] if {"a", "b"} <= row.keys() else []
+    for key, cell in row.items():
+        if cell in ("True", "False"):
+            parts.append(key if cell == "True" else f"not {key}")
+        elif cell.lstrip("-").isdigit() or (cell and key == "against"):
+            parts.append(f"{key} {cell}")
+        elif cell:
+            parts.append(cell if key == "name" else spaced(cell))
+    return ", ".join(parts)
 
 
 def _figures(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

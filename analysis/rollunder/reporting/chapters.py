@@ -24,6 +24,8 @@ class Chapter:
     title: str
     findings: list[Finding] = field(default_factory=list)
     parts: list[Passage | Exhibit] = field(default_factory=list)
+    # Findings are listed from the lowest: a designer looks for their own characters first.
+    priority: int = 0
 
     @property
     def exhibits(self) -> list[Exhibit]:
@@ -69,6 +71,7 @@ def chapter_of(notebook: Any, name: str, tray: Path, taken: set[str]) -> Chapter
                         else item
                     )
     chapter.parts += words
+    chapter.priority = 1 if notebook.metadata.get("rollunder", {}).get("needs") else 2
     chapter.title = chapter.title or name
     return chapter
 

@@ -132,6 +132,10 @@ class Desk(Subjects):
     def wasted_points(self) -> Result:
         return tabulations.wasted_points(self.roster)
 
+    def ranking(self) -> Result:
+        """Each fighter's mean win share, from the duels behind the findings."""
+        return replace(self.tournament(self.rules), notes=())
+
     def comparison(self) -> Result:
         return self.ask(compare, rules=[self.rules, *self.study.rivals], **self.study.comparing)
 

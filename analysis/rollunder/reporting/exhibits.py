@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from rollunder.errors import NothingToChartError
 from rollunder.present.charts.drawing import Picture, picture
 from rollunder.present.panels import Panel
 from rollunder.present.result import Result
@@ -28,16 +29,23 @@ class Exhibit:
         checked = "exact" in result.table and result.trials
         return Exhibit(
             name,
-            picture(result, view) if chart else None,
+            _pictured(result, view) if chart else None,
             result.table if table else None,
             [] if not table else _beside_exact(result) if checked else panels(result),
             list(result.notes) if table else [],
-            result.provenance + " Exact values are in brackets." * bool(checked),
+            result.provenance + (" Exact values are in brackets." if checked else ""),
             " against ".join(str(result.details[side]) for side in "ab" if side in result.details),
             agreement_of(result.table, result.trials)
             if checked and table and result.trials
             else None,
         )
+
+
+def _pictured(result: Result, view: str | None) -> Picture | None:
+    try:
+        return picture(result, view)
+    except NothingToChartError:
+        return None
 
 
 def _beside_exact(result: Result) -> list[Panel]:

@@ -89,6 +89,10 @@ def check(
     notes = [
         f"{quoted(name)} is too near an edge to call." for name in table.expectation[~table.decided]
     ]
+    notes += [
+        f"{quoted(name)} adds up rows that are not one distribution. Narrow its `where`."
+        for name in table.expectation[table.p > 1 + 1e-9]
+    ]
     return Result(
         "check",
         table,

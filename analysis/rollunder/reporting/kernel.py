@@ -1,5 +1,6 @@
 """Executes notebooks in this very interpreter, whatever kernels the user has installed."""
 
+import asyncio
 import os
 import subprocess
 from collections.abc import Callable, Iterator
@@ -12,13 +13,14 @@ import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbclient.exceptions import CellExecutionError
 
 from rollunder import files, limits
 from rollunder.errors import RollunderError
 from rollunder.sampling.progress import UNWATCHED
 
 _FORMAT: Any = nbformat
+_START_SECONDS = 120
 _START = "__import__('rollunder.reporting.desk').reporting.desk.start_chapter(get_ipython())"
 
 
@@ -49,7 +51,7 @@ def kernel(folder: Path, tray: Path) -> Iterator[Callable[[Any, Path], None]]:
         "IPYTHONDIR": str(tray),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     }
-    # nbclient takes Ctrl-C for itself on the main thread, so it gets another.
+    # On a thread of its own, since the caller may be a notebook whose event loop is running.
     with ThreadPoolExecutor(1) as thread:
         try:
             manager.start_kernel(
@@ -58,7 +60,9 @@ def kernel(folder: Path, tray: Path) -> Iterator[Callable[[Any, Path], None]]:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
-            yield lambda notebook, path: thread.submit(_execute, manager, notebook, path).result()
+            yield lambda notebook, path: thread.submit(
+                asyncio.run, _execute(manager, notebook, path)
+            ).result()
         except BaseException:
             if manager.has_kernel:
                 manager.shutdown_kernel(now=True)
@@ -66,20 +70,28 @@ def kernel(folder: Path, tray: Path) -> Iterator[Callable[[Any, Path], None]]:
     manager.shutdown_kernel()
 
 
-def _execute(manager: KernelManager, notebook: Any, path: Path) -> None:
-    notebook.cells.insert(0, _FORMAT.v4.new_code_cell(_START))
+async def _execute(manager: KernelManager, notebook: Any, path: Path) -> None:
+    # Cell by cell, since `execute` would take over Ctrl-C and the kernel's end.
     client = NotebookClient(notebook, km=manager, record_timing=False)
     client.log.disabled = True
+    channels: Any = manager.client()
+    client.kc = channels
+    notebook.cells.insert(0, _FORMAT.v4.new_code_cell(_START))
     try:
-        client.execute()
+        channels.start_channels()
+        await channels.wait_for_ready(timeout=_START_SECONDS)
+        channels.allow_stdin = False
+        for number, cell in enumerate(notebook.cells):
+            await client.async_execute_cell(cell, number, client.code_cells_executed)
     except CellExecutionError as error:
         cause = (
             error.evalue if error.ename == "RollunderError" else f"{error.ename}: {error.evalue}"
         )
         raise RollunderError(f"The notebook {path.name} failed. {cause}") from None
-    except DeadKernelError:
-        raise RollunderError(f"Python stopped while running the notebook {path.name}.") from None
+    except RuntimeError as error:
+        raise RollunderError(
+            f"Python stopped while running the notebook {path.name}: {error}."
+        ) from None
     finally:
         del notebook.cells[0]
-        if client.kc is not None:
-            client.kc.stop_channels()
+        channels.stop_channels()

@@ -48,7 +48,8 @@ def _written_before(folder: Path) -> set[str]:
 def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
     if any(path.exists() and not path.is_dir() for path in (folder, *folder.parents)):
         raise RollunderError(f"{folder} is not a folder. Name another with -o.")
-    ours, read = _written_before(folder), {path.resolve() for path in inputs}
+    ours = _written_before(folder)
+    read = {path.resolve() for path in inputs}
     foreign = [
         name
         for name in names

@@ -96,6 +96,8 @@ def report_comparison(comparison: Result, folder: PathLike) -> Path:
 
 
 def _studies(source: Any, rules: RulesLike, changes: Changes, seed: object) -> list[Study]:
+    if isinstance(source, str | Path) and Path(source, "study.toml").is_file():
+        source = Path(source, "study.toml")
     if isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml":
         return [read_study(Path(source), rules, changes, seed)]
     if source is not None:
@@ -115,7 +117,8 @@ def _studies(source: Any, rules: RulesLike, changes: Changes, seed: object) -> l
 def _write(
     study: Study, folder: Path, sampling: dict[str, Any], earlier: Earlier | None, markdown: bool
 ) -> Path:
-    page, subjects = "README.md" if markdown else "index.html", Subjects(study, sampling)
+    page = "README.md" if markdown else "index.html"
+    subjects = Subjects(study, sampling)
     # All that can be refused is refused before the long part.
     publishing.check_folder(folder, [page, publishing.MANIFEST])
     notebooks = [(path, read_notebook(path)) for path in study.notebooks()]

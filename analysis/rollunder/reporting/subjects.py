@@ -7,7 +7,8 @@ import numpy as np
 
 from rollunder import limits
 from rollunder.advice.tournaments import League, tournament
-from rollunder.errors import RollunderError, refuse_all
+from rollunder.errors import RollunderError
+from rollunder.present.result import Result
 from rollunder.questions.fights.arena import Arena
 from rollunder.questions.order.procedure import Procedure
 from rollunder.reporting.study import Study
@@ -27,7 +28,7 @@ class Subjects:
         self.study, self.rules = study, study.rules
         self.sampling = {**sampling, "seed": study.seed}
         self.ordinary = study.rules.settings.characters.ordinary
-        self._leagues: dict[tuple[Any, ...], League] = {}
+        self._tournaments: dict[tuple[Any, ...], Result] = {}
 
     @cached_property
     def values(self) -> range:
@@ -50,18 +51,8 @@ class Subjects:
 
     @property
     def roster(self) -> Roster:
-        """The characters whose statistics are all filled in, as many as a report can show."""
-        whole = self._whole_roster
-        filled = [
-            c
-            for c in whole
-            if all(
-                key in c.numbers
-                for key in self.rules.settings.statistics
-                if key in c.origin.columns
-            )
-        ]
-        return whole.only(filled[: limits.COMBATANTS])
+        """As many characters as a report can show."""
+        return self._whole_roster.only(self._whole_roster.characters[: limits.COMBATANTS])
 
     @property
     def _whole_roster(self) -> Roster:
@@ -72,16 +63,7 @@ class Subjects:
     @cached_property
     def _fight_faults(self) -> dict[str, list[str]]:
         arena = Arena(self.rules, {})
-        characters = self._whole_roster.characters[: limits.COMBATANTS]
-        # A misspelt weapon is a mistake to mend. An empty cell may be meant.
-        mistakes = []
-        for character in characters:
-            try:
-                arena.fighter(character)
-            except RollunderError as error:
-                mistakes.append(str(error))
-        refuse_all(mistakes)
-        return {character.name: arena.faults(character) for character in characters}
+        return {character.name: arena.faults(character) for character in self.roster}
 
     @property
     def fighters(self) -> Roster:
@@ -96,7 +78,7 @@ class Subjects:
         if need == "expectations":
             return bool(self.study.file.expect)
         if need == "roster":
-            return self.study.roster is not None and len(self.roster) > 0
+            return self.study.roster is not None and any(c.numbers for c in self.roster)
         if need == "fights":
             return bool(self.study.roster and self.rules.settings.fight) and len(self.fighters) > 1
         return True
@@ -119,7 +101,9 @@ class Subjects:
             if self.rules.settings.fight
             else []
         )
-        notices = [f"Left out where it matters: {gap}" for gap in dict.fromkeys(gaps)]
+        notices = [
+            f"Left out of the actions or duels that need it: {gap}" for gap in dict.fromkeys(gaps)
+        ]
         if len(notices) > _MOST_NOTICES:
             notices[_MOST_NOTICES:] = [
                 f"So are {counted(len(notices) - _MOST_NOTICES, 'more such cell')}."
@@ -152,14 +136,18 @@ class Subjects:
         values = [self.usual_initiative + lead for lead in (1, 0, -1)]
         return {f"Initiative {value}": value for value in values}
 
-    def league(self, rules: Rules, changed: Roster | None = None) -> League:
+    def tournament(self, rules: Rules, changed: Roster | None = None) -> Result:
         """Every duel, under these rules or an alternative to them."""
         key = (changed, *rules.house_rules())
-        if key not in self._leagues:
-            self._leagues[key] = tournament(
+        if key not in self._tournaments:
+            self._tournaments[key] = tournament(
                 changed or self.fighters, rules=rules, by="rank", **self.sampling
-            ).details["league"]
-        return self._leagues[key]
+            )
+        return self._tournaments[key]
+
+    def league(self, rules: Rules, changed: Roster | None = None) -> League:
+        league: League = self.tournament(rules, changed).details["league"]
+        return league
 
     @cached_property
     def duel(self) -> tuple[str, str]:

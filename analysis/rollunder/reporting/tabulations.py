@@ -178,7 +178,8 @@ def _stepped(rules: Rules) -> dict[str, Formula]:
 def wasted_points(cast: Roster) -> Result:
     """For each rounded value: the points of its main statistic that lie past the last step."""
     rules, now = cast.rules, Columns.of(cast.characters, cast.rules)
-    offsets, columns = np.arange(-_REACH, _REACH + 1), dict[str, Any](name=cast.names)
+    offsets = np.arange(-_REACH, _REACH + 1)
+    columns = dict[str, Any](name=cast.names)
     known = {
         key: now.known[key][:, None] & np.ones(len(offsets), bool)
         for key in (*rules.settings.statistics, *rules.settings.columns)
@@ -196,8 +197,7 @@ def wasted_points(cast: Roster) -> Result:
             }
             moved = Columns(rules, given, {k: flags.ravel() for k, flags in known.items()})
             curve, sure = moved.work_out(formula, dict.fromkeys(WEAPON, 0))
-            if sure.all():
-                curves[key] = curve.reshape(len(cast), -1)
+            curves[key] = (curve * sure).reshape(len(cast), -1)
         if curves:
             key = max(curves, key=lambda key: np.ptp(curves[key][:, _REACH:], axis=1).sum())
             spare = [_past_the_step(curve) for curve in curves[key]]

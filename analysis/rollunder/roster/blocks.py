@@ -115,7 +115,8 @@ def _continues_header(block: Block, row: list[str]) -> bool:
     """Whether the row under a header adds short names, units or hit locations to it."""
     if any(map(cells.is_number, row)):
         return False
-    headings, pairs = block.layout.headings, list(zip(block.labels, row, strict=False))
+    headings = block.layout.headings
+    pairs = list(zip(block.labels, row, strict=False))
     joined = [
         f"{group} ({lower})"
         for group, (_, lower) in zip(_groups(pairs), pairs, strict=True)
@@ -129,7 +130,8 @@ def _continues_header(block: Block, row: list[str]) -> bool:
 def _completed(labels: list[str], earlier: Block) -> list[str]:
     """A header that repeats only the statistics keeps the other headings from the one before."""
     headings = earlier.layout.headings
-    now, before = headings.named_in(labels), headings.named_in(earlier.labels)
+    now = headings.named_in(labels)
+    before = headings.named_in(earlier.labels)
     if not now.items() <= before.items():
         return labels
     return [new or old for new, old in itertools.zip_longest(labels, earlier.labels, fillvalue="")]

@@ -137,4 +137,7 @@ class Roster:
 
     def _split(self, entry: str) -> tuple[str, str]:
         match = None if self.find(entry) else re.fullmatch(r"(.+)\*([^*,]+)", entry)
-        return (match[1], match[2]) if match else (entry, "1")
+        if not match:
+            return entry, "1"
+        count_first = match[1].strip().isdigit() and not self.find(match[1])
+        return (match[2], match[1]) if count_first else (match[1], match[2])

@@ -36,7 +36,8 @@ class ColumnPlan:
         """The columns that claim each key, and the other columns that hold anything."""
         claims, others = defaultdict(list), []
         for number, label in enumerate(self.block.labels):
-            keys, texts = self.headings.meanings(label), set(self.block.column(number)) - {""}
+            keys = self.headings.meanings(label)
+            texts = set(self.block.column(number)) - {""}
             if self.block.layout.across and texts == {label}:
                 continue  # a title or heading, in merged cells
             if len(keys) > 1:

@@ -57,7 +57,9 @@ class Columns:
     """Every value of many characters, with `known` false wherever a cell that it needs is empty."""
 
     def __init__(self, rules: Rules, given: Mapping[str, Ints], known: Mapping[str, Flags]) -> None:
-        self.rules, self.values, self.known = rules, dict(given), dict(known)
+        self.rules = rules
+        self.values = dict(given)
+        self.known = dict(known)
         self.size = len(next(iter(given.values())))
         for name in rules.derived_order:
             self.values[name], self.known[name] = self.work_out(rules.settings.derived[name])

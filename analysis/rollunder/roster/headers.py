@@ -89,7 +89,8 @@ class Headings:
 
     def is_stray_armour(self, heading: str) -> bool:
         """Whether a heading gives armour to a part of the body that is no hit location."""
-        fight, words = self.rules.settings.fight, set(re.findall("[a-z]+", heading.lower()))
+        fight = self.rules.settings.fight
+        words = set(re.findall("[a-z]+", heading.lower()))
         return bool(fight and fight.locations and words & {*_ARMOUR} and words & _BODY_PARTS)
 
     def named_in(self, row: Iterable[str]) -> dict[str, int]:

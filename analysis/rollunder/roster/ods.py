@@ -15,7 +15,9 @@ _SPACES = (f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break")
 
 
 def read(archive: zipfile.ZipFile, budget: Budget) -> list[Tab]:
-    tabs, hidden_styles, table = [], set(), _Table(budget)
+    tabs = []
+    hidden_styles = set()
+    table = _Table(budget)
     with archive.open("content.xml") as content:
         for _, element in ElementTree.iterparse(content):
             if element.tag == f"{_TABLE}table-row":

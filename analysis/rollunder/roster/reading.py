@@ -82,7 +82,8 @@ class _Reader:
             if number - 1 == block.top or number - 1 in block.skipped:
                 self.group = []
             texts = {key: row[column] for key, column in places.items()}
-            name, origin = texts.pop("name"), Origin(self.layout, number, places, block.labels)
+            name = texts.pop("name")
+            origin = Origin(self.layout, number, places, block.labels)
             if not self.skip_summary(name, texts, origin):
                 self.add(self.character(name, texts, origin))
 

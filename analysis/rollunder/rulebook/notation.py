@@ -120,7 +120,8 @@ class _Reader:
         self.count += count
         limits.at_most(self.count, limits.DICE, "dice")
         limits.at_most(sides, limits.SIDES, "sides on a die")
-        keep, kept = token["keep"] or "k", int(token["kept"] or 1) if token["keep"] else count
+        keep = token["keep"] or "k"
+        kept = int(token["kept"] or 1) if token["keep"] else count
         if keep.startswith("d"):
             kept = count - kept
         if not (sides and 1 <= kept <= count):

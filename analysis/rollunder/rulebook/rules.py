@@ -50,7 +50,8 @@ class Rules:
         self.settings = settings = validated(Settings, self.resolved, self.source_of)
         references.check_references(settings, self.source_of)
         for key, formula in references.formulas(settings):
-            formula.place, formula.rounding = f"{self.source_of(key)}, {key}", settings.rounding
+            formula.place = f"{self.source_of(key)}, {key}"
+            formula.rounding = settings.rounding
         self.derived_order = references.derived_order(settings, self.source_of)
         self.character_names = references.character_names(settings)
         self._weapon_names = {_squashed(name): name for name in settings.weapons}

@@ -91,6 +91,8 @@ def planning(options: Mapping[str, Any]) -> Iterator[Plan]:
     method = choose("method", given.get("method", "auto"), ("auto", "exact", "simulate"))
     if method == "auto" and given.keys() & {"trials", "precision"}:
         method = "simulate"
+    if method == "exact" and given.keys() & {"trials", "precision"}:
+        notice("An exact answer needs no trials, so --trials and --precision do not apply.")
     precision = typed.share(given["precision"], "precision") if "precision" in given else None
     trials = typed.trials(given["trials"]) if "trials" in given else DEFAULT_TRIALS
     if precision is not None:

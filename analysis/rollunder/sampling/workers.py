@@ -3,9 +3,11 @@
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Any, Protocol
 
 # Starting processes costs about this long, so shorter work stays here.
@@ -58,12 +60,15 @@ class Cores:
     def _start(self, work: Callable[[], Any]) -> None:
         import loky
 
+        # loky replaces a worker that has grown, which changes no result.
+        warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while some jobs")
+
         self.count = min(self.count or loky.cpu_count(), loky.cpu_count())
         if self.count > 1:
+            self._executor = loky.get_reusable_executor(
+                self.count, initializer=_ignore_interrupts, env=_ONE_THREAD
+            )
             with _deaf_to_interrupts():
-                self._executor = loky.get_reusable_executor(
-                    self.count, initializer=_ignore_interrupts, env=_ONE_THREAD
-                )
                 # Unpickling the work makes each process import what it will need.
                 self._starting = [self._executor.submit(id, work) for _ in range(self.count)]
 
@@ -84,6 +89,8 @@ def _deaf_to_interrupts() -> Iterator[None]:
     ):
         yield
         return
+    # Starting this helper lets the signal through again, so it must be running beforehand.
+    resource_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield

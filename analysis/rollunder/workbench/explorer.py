@@ -112,4 +112,5 @@ class Explorer:
         )
         result = call.question(*call.args, rules=self.games[self.game.value], **call.keywords)
         self.table.value = f'{_TABLE_STYLE}<div class="rollunder">{as_html(result)}</div>'
-        self.chart.value, self.chart.layout.display = picture(result, dpi=110).data, None
+        self.chart.value = picture(result, dpi=110).data
+        self.chart.layout.display = None

@@ -47,7 +47,7 @@ extends = "{preset}"
 
 def new(folder: PathLike, *, rules: str = DEFAULT) -> list[Path]:
     """Write a study, a roster, a house-rule file and the notebooks. Returns the files written."""
-    game = load_rules(choose("rule set", rules, presets()))
+    game = load_rules(choose("preset", rules, presets()))
     study = _STUDY.format(
         title=json.dumps(f"My {game.title} study"),
         preset=game.name,
@@ -78,10 +78,8 @@ def _roster(rules: Rules) -> bytes:
     example = example_for(rules)
     if example and example.roster:
         return spreadsheets.csv_file(example.roster.layout.sheet.rows)
-    keys, usual = (
-        [*rules.settings.statistics, *rules.settings.columns],
-        rules.settings.characters.ordinary,
-    )
+    keys = [*rules.settings.statistics, *rules.settings.columns]
+    usual = rules.settings.characters.ordinary
     rows = [
         [name, *[usual + lead] * len(keys)]
         for name, lead in (("Novice", -10), ("Regular", 0), ("Veteran", 10))
@@ -118,6 +116,6 @@ def lab(folder: PathLike = ".", *, port: int | str = 8888, no_browser: bool = Fa
     launch(
         argv=[
             *(f"--{key}={value}" for key, value in settings.items()),
-            *["--no-browser"] * no_browser,
+            *(["--no-browser"] if no_browser else []),
         ]
     )

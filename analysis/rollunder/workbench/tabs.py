@@ -66,16 +66,15 @@ def _given(**keywords: Any) -> dict[str, Any]:
 
 
 def test_tab(subjects: Subjects) -> Tab:
-    value, modifier = (
-        _slider("Value", subjects.ordinary, 0, subjects.values[-1]),
-        _slider("Modifier", 0, -60, 60),
-    )
-    situations, advantage = _situations(subjects), _slider("Advantage", 0, -2, 2)
+    value = _slider("Value", subjects.ordinary, 0, subjects.values[-1])
+    modifier = _slider("Modifier", 0, -60, 60)
+    situations = _situations(subjects)
+    advantage = _slider("Advantage", 0, -2, 2)
     shown = _menu("Show", ["outcomes", "margins", "every value"])
 
     def call() -> Call:
         values = f"1..{subjects.values[-1]}" if shown.value == "every value" else value.value
-        by = "margin" * (shown.value == "margins")
+        by = "margin" if shown.value == "margins" else ""
         return Call(
             test,
             (values,),
@@ -94,7 +93,8 @@ def opposed_tab(subjects: Subjects) -> Tab:
     value, opponent = (
         _slider(name, subjects.ordinary, 0, subjects.values[-1]) for name in ("Value", "Opponent")
     )
-    modifier, situations = _slider("Modifier", 0, -60, 60), _situations(subjects)
+    modifier = _slider("Modifier", 0, -60, 60)
+    situations = _situations(subjects)
     return Tab(
         [value, modifier, situations, opponent],
         lambda: Call(
@@ -111,10 +111,8 @@ def initiative_tab(subjects: Subjects) -> Tab:
     sliders = [
         _slider(chr(ord("A") + n), usual - n, 0, 2 * usual + 10) for n in range(_MOST_IN_LINE)
     ]
-    variant, shown = (
-        _menu("Variant", ["usual", *subjects.rules.settings.initiative.variants]),
-        _menu("Show", ["position", "order"]),
-    )
+    variant = _menu("Variant", ["usual", *subjects.rules.settings.initiative.variants])
+    shown = _menu("Show", ["position", "order"])
 
     def call() -> Call:
         for n, slider in enumerate(sliders):
@@ -133,7 +131,7 @@ def fight_tab(subjects: Subjects) -> Tab:
     cast, rules = subjects.fighters, subjects.rules
     keys = [
         *Arena(rules, {}).statistics_used(cast.characters),
-        *["armour"] * ("armour" in rules.fight.damage.names),
+        *(["armour"] if "armour" in rules.fight.damage.names else []),
     ]
     weapons = list(
         dict.fromkeys(
@@ -166,10 +164,8 @@ class _Corner:
         self, side: str, subjects: Subjects, first: Character, keys: list[str], weapons: list[str]
     ) -> None:
         self.side, self.cast = side, subjects.fighters
-        self.who, self.weapon = (
-            _menu(f"Fighter {side}", self.cast.names, first.name),
-            _menu("Weapon", weapons),
-        )
+        self.who = _menu(f"Fighter {side}", self.cast.names, first.name)
+        self.weapon = _menu("Weapon", weapons)
         self.sliders = {
             key: _slider(
                 key,
@@ -182,7 +178,8 @@ class _Corner:
             )
             for key in keys
         }
-        self.controls, self.loaded = [self.who, self.weapon, *self.sliders.values()], ""
+        self.controls = [self.who, self.weapon, *self.sliders.values()]
+        self.loaded = ""
 
     def row(self) -> dict[str, Any]:
         character = self.cast[self.who.value]
@@ -190,10 +187,8 @@ class _Corner:
             self.loaded = character.name
             self.weapon.value = character.weapons.get("weapon", self.cast.rules.fight.unarmed)
             for key, slider in self.sliders.items():
-                slider.min, slider.value = (
-                    min(slider.min, character.numbers.get(key, 0)),
-                    character.numbers.get(key, 0),
-                )
+                slider.min = min(slider.min, character.numbers.get(key, 0))
+                slider.value = character.numbers.get(key, 0)
         others = {
             key: n
             for key, n in character.numbers.items()

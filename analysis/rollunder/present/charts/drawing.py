@@ -3,14 +3,17 @@
 import io
 import textwrap
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.text import Text
 
-from rollunder.errors import RollunderError, choose
+from rollunder.errors import RollunderError, choose, notice
 from rollunder.present.charts import fights, rolls
 from rollunder.present.charts.kinds import INK, Chart
 from rollunder.present.panels import Percents
@@ -48,13 +51,15 @@ def plot(result: Result, ax: Axes | None, view: str | None) -> Axes:
 def picture(result: Result, view: str | None = None, kind: str = "png", dpi: int = 130) -> Picture:
     """The chart as a file's bytes. This goes round pyplot, so no window or backend is touched."""
     chart = chart_for(result, view)
-    figure, data = Figure(figsize=chart.size, layout="constrained", facecolor="white"), io.BytesIO()
+    figure = Figure(figsize=chart.size, layout="constrained", facecolor="white")
+    data = io.BytesIO()
     with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "rollunder"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         _draw(chart, result, figure.add_subplot(facecolor="white"))
         figure.savefig(data, format=kind, dpi=dpi)
     axes = " by ".join(filter(None, [chart.y, chart.x]))
-    return Picture(data.getvalue(), f"Chart{f' of {axes}' * bool(axes)}. {chart.title}.")
+    kind = f"Chart of {axes}" if axes else "Chart"
+    return Picture(data.getvalue(), f"{kind}. {chart.title}.")
 
 
 def _draw(chart: Chart, result: Result, ax: Axes) -> None:
@@ -75,9 +80,9 @@ def _draw(chart: Chart, result: Result, ax: Axes) -> None:
     ax.set_xlabel(chart.x or " ", fontsize=10, color=INK)
     ax.set_ylabel(chart.y, fontsize=10, color=INK)
     interval = Percents(result).footnote if "low" in result.table else ""
-    source = (
-        f"{result.provenance} {interval}{' Rests on assumed rules.' * bool(result.assumptions)}"
-    )
+    source = f"{result.provenance} {interval}"
+    if result.assumptions:
+        source += " Rests on assumed rules."
     ax.annotate(
         textwrap.fill(" ".join(source.split()), int(17 * inches)),
         (0.5, 0),
@@ -92,3 +97,19 @@ def _draw(chart: Chart, result: Result, ax: Axes) -> None:
     # "$5 and $6" is somebody's name, not mathematics.
     for text in ax.findobj(Text):
         text.set(parse_math=False, usetex=False, text=harmless(text.get_text()))
+        if others := dict.fromkeys(filter(None, map(_font_for, text.get_text()))):
+            text.set_fontfamily([*text.get_fontfamily(), *others])
+
+
+@cache
+def _font_for(letter: str) -> str | None:
+    """An installed font for a letter that matplotlib's own lacks, as in a Japanese name."""
+    if letter.isascii() or get_font(findfont("DejaVu Sans")).get_char_index(ord(letter)):
+        return None
+    for font in fontManager.ttflist:
+        # A font that cannot be opened is no use, and Last Resort only draws boxes.
+        with suppress(RuntimeError, OSError):
+            if "Last Resort" not in font.name and get_font(font.fname).get_char_index(ord(letter)):
+                return font.name
+    notice(f"No installed font has the letter {letter}, so charts show a box for it.")
+    return None

@@ -5,9 +5,9 @@ import pandas as pd
 from rollunder.errors import RollunderError
 from rollunder.present import shapes
 from rollunder.present.charts.kinds import Chart, Heat, Lines, Spans, short
-from rollunder.present.charts.rolls import Charts, distribution, named_bars, with_running
+from rollunder.present.charts.rolls import Charts, distribution, leaders, named_bars, with_running
 from rollunder.present.result import Result
-from rollunder.words import counted, percent
+from rollunder.words import counted, listed, percent
 
 _ENDS = 15
 
@@ -23,7 +23,7 @@ def _attack(result: Result, view: str | None = None) -> Chart:
         )
     cells = shapes.mean_damage(result)
     cells = cells.loc[cells.mean(axis=1).sort_values(ascending=False, kind="stable").index]
-    title = f"{_versus(result)}: {short(cells.index[0])} does the most damage"
+    title = f"{_versus(result)}: the most damage is with {leaders(cells.mean(axis=1))}"
     return Heat(
         title=title, x="armour", cells=cells, scale="mean damage per attack", write="{:.1f}".format
     )
@@ -97,7 +97,10 @@ def _tournament(result: Result) -> Chart:
 def _encounters(result: Result) -> Chart:
     cells = shapes.wide(result.table, "foe", "count")
     cells = cells.loc[cells.mean(axis=1).sort_values(kind="stable").index]
-    title = f"{short(cells.index[0])} is the hardest foe for {short(result.details['a'])}"
+    # Foes are told apart only by more than the intervals allow.
+    foes = result.table.groupby("foe", sort=False)[["low", "high"]].mean()
+    hardest = listed(map(short, foes.index[foes.low <= foes.high.min() + 1e-9]), 3)
+    title = f"Hardest for {short(result.details['a'])}: {hardest}"
     return Heat(title=title, x="head count", cells=cells, scale="the party's win share")
 
 
@@ -112,13 +115,11 @@ def _worth(result: Result) -> Chart:
         ]
         name = ahead[0].replace("adds a ", "adds ") if ahead else stat
         series[name], marked[name] = rows.set_index("step"), steps.step.tolist()
-    statistics = curve[curve.stat != "armour"]
-    best = statistics.loc[statistics.p.idxmax()] if len(statistics) else curve.loc[curve.p.idxmax()]
-    point = (
-        f"over {curve.step.max()} points, {best.stat} buys the most"
-        if best.p > 0
-        else "no statistic helps"
-    )
+    gains = result.table[result.table.stat != "armour"]
+    gains = gains[gains.step == gains.step.max()].set_index("stat")
+    point = "no statistic helps"
+    if (gains.low > 0.0005).any():
+        point = f"{gains.step.max():+} on a statistic buys most in {leaders(gains.gain)}"
     x = "points added; markers are breakpoints, and the next is named"
     return Lines(
         title=f"{_versus(result)}: {point}",
@@ -152,6 +153,10 @@ def _spend(result: Result) -> Chart:
         for row in table.itertuples()
         if row.after > row.before
     )
+    if shares.low.iloc[-1] <= shares.high.iloc[0] + 1e-9:
+        return named_bars(
+            shares, shares.spending, f"{_versus(result)}: no spending helps", "win share"
+        )
     return named_bars(
         shares,
         shares.spending,

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rollunder.errors import RollunderError
+from rollunder.errors import NothingToChartError, RollunderError
 from rollunder.present import shapes
 from rollunder.present.charts.kinds import (
     MOST_LINES,
@@ -21,7 +21,7 @@ from rollunder.present.charts.kinds import (
 )
 from rollunder.present.result import Result
 from rollunder.present.shapes import mean_of, wide, with_interval
-from rollunder.words import percent, spaced
+from rollunder.words import listed, percent, spaced
 
 Maker: TypeAlias = Callable[[Result], Chart]
 # For each question: its usual chart, and its other views by name.
@@ -39,17 +39,9 @@ def distribution(
     """One or more distributions, each a series of chances by number."""
     parts = {name: p.sort_index() for name, p in parts.items()}
     if not parts or not all(p.sum() for p in parts.values()):
-        raise RollunderError(f"There is nothing to chart: no {what} can come up.")
+        raise NothingToChartError("There is nothing to chart, since it never finishes.")
     name, p = next(iter(parts.items()))
-    middle = shapes.quantile(p.index, p, 0.5)
-    mean, mode = mean_of(p.index, p, None)[0], p.round(12).idxmax()
-    average = f"{mean:,.1f} {what}" if what.endswith("s") else f"{what} {mean:,.1f}"
-    title = f"{name}: {average} on average, and most often {mode:,g}"
-    if view:
-        title = (
-            f"{name}: {what} {spaced(view)} {middle:g} has a "
-            f"{percent(min(_RUNNING[view](p)[middle], 1))} chance"
-        )
+    title = _running_title(name, p, what, view) if view else _mean_title(parts, what)
     running = _RUNNING.get(view or "", lambda p: p)
     step = -(-len(parts) // MOST_LINES)
     series = {
@@ -60,6 +52,25 @@ def distribution(
     if len(series) == 1:
         return Columns(title=title, x=what, y=y, chances=series[name])
     return Lines(title=title, x=what, y=y, series=series)
+
+
+def _running_title(name: str, p: pd.Series, what: str, view: str) -> str:
+    middle = shapes.quantile(p.index, p, 0.5)
+    chance = percent(min(_RUNNING[view](p)[middle], 1))
+    return f"{name}: {what} {spaced(view)} {middle:g} has a {chance} chance"
+
+
+def _mean_title(parts: Mapping[str, pd.Series], what: str) -> str:
+    means = [round(mean_of(p.index, p, None)[0], 1) + 0.0 for p in parts.values()]
+    mean = f"{min(means):,.1f}" + (f" to {max(means):,.1f}" if max(means) > min(means) else "")
+    average = f"{mean} {what} on average" if what.endswith("s") else f"{what} {mean} on average"
+    return f"{next(iter(parts))}: {average}" if len(parts) == 1 else average.capitalize()
+
+
+def leaders(scores: pd.Series, way: int = 1) -> str:
+    """Whoever has the most, or with `way` -1 the least. All of them, if they tie."""
+    ranked = (way * scores).round(9)
+    return listed(map(short, ranked.index[ranked == ranked.max()]), 3)
 
 
 def _body(p: pd.Series) -> Any:
@@ -102,10 +113,8 @@ def _test(result: Result, view: str | None = None) -> Chart:
         if result.by == "outcome"
         else table.passed.map({True: "pass", False: "fail"})
     )
-    chances, passes = (
-        wide(table.assign(name=names), "value", "name"),
-        (table.p * table.passed).groupby(table.value).sum(),
-    )
+    chances = wide(table.assign(name=names), "value", "name")
+    passes = (table.p * table.passed).groupby(table.value).sum()
     if view:
         ordered = chances if view == "at_least" else chances.iloc[:, ::-1]
         chances = ordered.cumsum(axis=1).add_suffix(
@@ -129,6 +138,8 @@ def _extremes(result: Result) -> Chart:
     if result.by != "outcome" or result.table.modifier.nunique() > 1:
         raise RollunderError("This view needs a test by outcome, with one modifier.")
     chances = wide(result.table, "value", "outcome").rename(columns=spaced).sort_index()
+    if chances.shape[1] < 2:
+        raise NothingToChartError("There is nothing to chart, since there is only one outcome.")
     best, worst = chances.columns[[0, -1]]
     # Whole faces of the die differ by a point, which sampling noise does not reach.
     ahead = chances.index[chances[best] - chances[worst] > 0.005]
@@ -195,18 +206,18 @@ def _initiative(result: Result, view: str | None = None) -> Chart:
     table = result.table
     if result.by == "order":
         top = table[:12]
-        rest = f", and all those not shown {percent(table.p[len(top) :].sum())}" * (
-            len(table) > len(top)
+        rest = (
+            f", and all those not shown {percent(table.p[len(top) :].sum())}"
+            if len(table) > len(top)
+            else ""
         )
         title = f"The likeliest order has a chance of {percent(table.p[0])}{rest}"
         return named_bars(top, top.order, title, longest=70)
     cells = wide(table, "name", "position")
     cells = cells.loc[(cells @ cells.columns).round(2).sort_values(kind="stable").index]
-    title = (
-        f"{short(cells[1].round(12).idxmax())} acts first most often: "
-        f"{percent(min(cells[1].max(), 1))} of rounds"
-    )
-    title += f", under {result.details['variant']} initiative" * bool(result.details["variant"])
+    title = f"First most often: {leaders(cells[1])}, in {percent(min(cells[1].max(), 1))} of rounds"
+    if result.details["variant"]:
+        title += f", under {result.details['variant']} initiative"
     cells = cells.apply(_RUNNING[view], axis=1) if view else cells
     return Heat(
         title=title,
@@ -243,20 +254,18 @@ def _sheet(result: Result) -> Chart:
         .dropna(axis=1, how="all")
     )
     totals = cells.sum(axis=1)
-    title = (
-        f"{short(totals.idxmax())} has the most points of statistics ({totals.max():.0f}), and "
-        f"{short(totals.idxmin())} the fewest ({totals.min():.0f})"
-    )
+    title = f"Most points of statistics: {leaders(totals)} ({totals.max():.0f})"
+    if totals.nunique() > 1:
+        title += f". Fewest: {leaders(totals, -1)} ({totals.min():.0f})"
     return Heat(title=title, cells=cells, scale="value", write="{:.0f}".format)
 
 
 def _actions(result: Result) -> Chart:
     cells = shapes.action_table(result)
-    means = cells.mean()
-    title = (
-        f"{short(means.idxmax())} does best over these actions, at {percent(means.max(), 0)} on "
-        "average"
-    )
+    plain = ~cells.index.str.contains("(opposed)", regex=False)
+    means = (cells[plain] if plain.any() else cells).mean()
+    which = "unopposed actions" if plain.any() else "these actions"
+    title = f"Best at {which}: {leaders(means)}, with {percent(means.max(), 0)} on average"
     return Heat(title=title, cells=cells, scale="chance to pass, or to win if opposed")
 
 
@@ -265,7 +274,9 @@ def _population(result: Result, view: str | None = None) -> Chart:
         spaced(stat): rows.set_index("value").p
         for stat, rows in result.table.groupby("stat", sort=False)
     }
-    parts = {stat: p for stat, p in parts.items() if len(p) > 1} or parts
+    parts = {stat: p for stat, p in parts.items() if len(p) > 1}
+    if not parts:
+        raise NothingToChartError("There is nothing to chart, since no cell of this row is dice.")
     if view or len(parts) == 1:
         return distribution(result, parts, "value", view)
     ends = pd.DataFrame(

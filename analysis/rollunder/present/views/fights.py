@@ -12,6 +12,8 @@ from rollunder.present.shapes import mean_of, plus_minus, wide
 from rollunder.present.views.rolls import until_the_tail
 from rollunder.words import percent
 
+_LONGEST_HEADING = 12
+
 
 def _attack(result: Result) -> list[Panel]:
     table, percents = result.table, Percents(result, summed=True)
@@ -33,7 +35,8 @@ def _attack(result: Result) -> list[Panel]:
         ]
         footnote = (
             f"Each mean's 95% interval is within ±{half:.{digits + 1}f}. {percents.footnote}"
-            * bool(half)
+            if half
+            else ""
         )
         return [
             replace(
@@ -91,15 +94,13 @@ def _tournament(result: Result) -> list[Panel]:
     ranking = _ranking(result, result.details["ranking"], "Ranking")
     if result.by == "rank":
         return [ranking]
-    return [
-        ranking,
-        grid(
-            "Win share of the row against the column",
-            shapes.league_table(result),
-            Percents(result),
-            [""],
-        ),
-    ]
+    shares = shapes.league_table(result)
+    title = "Win share of the row against the column"
+    if shares.columns.str.len().max() > _LONGEST_HEADING:
+        numbers = range(1, len(shares) + 1)
+        shares = shares.set_axis([f"{n}. {name}" for n, name in enumerate(shares.index, 1)])
+        shares = shares.set_axis([f"v {n}" for n in numbers], axis=1)
+    return [ranking, grid(title, shares, Percents(result), [""])]
 
 
 def _encounters(result: Result) -> list[Panel]:
@@ -156,7 +157,9 @@ def _balance(result: Result) -> list[Panel]:
         Percents(result, after),
     )
     changes = result.table.assign(change=result.table.after - result.table.before)
-    return [listing("Changes", changes, 2, change="{:+}".format)] * bool(len(changes)) + [shares]
+    return ([listing("Changes", changes, 2, change="{:+}".format)] if len(changes) else []) + [
+        shares
+    ]
 
 
 def _check(result: Result) -> list[Panel]:

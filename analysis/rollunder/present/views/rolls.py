@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from rollunder.present import shapes
@@ -55,7 +56,9 @@ def _test(result: Result) -> list[Panel]:
     if result.by == "outcome":
         outcomes = wide(table, keys, "outcome").rename(columns=spaced)
         chances = outcomes if outcomes.shape[1] == 2 else outcomes.join(chances.add_prefix("any "))
-        chances = chances.drop(columns=["any fail"] * ("flat_modifier" in table), errors="ignore")
+        chances = chances.drop(
+            columns=["any fail"] if "flat_modifier" in table else [], errors="ignore"
+        )
     panel = grid(f"Chance of each outcome{given}", chances, percents)
     if "flat_modifier" in table:
         flat = [
@@ -77,7 +80,9 @@ def _distribution(
 
 
 def _opposed(result: Result) -> list[Panel]:
-    table, percents, words = result.table, Percents(result), shapes.sides(result)
+    table = result.table
+    percents = Percents(result)
+    words = shapes.sides(result)
     if min(table.a.nunique(), table.b.nunique()) == 1:
         return [
             grid(
@@ -99,7 +104,8 @@ def _opposed(result: Result) -> list[Panel]:
 
 
 def _initiative(result: Result) -> list[Panel]:
-    table, percents = result.table, Percents(result, summed=result.by == "position")
+    table = result.table
+    percents = Percents(result, summed=result.by == "position")
     if result.by == "order":
         if len(table) > _ORDERS_SHOWN + 1:
             rest = shapes.with_interval([table.p[_ORDERS_SHOWN:].sum()], result.trials)
@@ -125,7 +131,8 @@ def until_the_tail(p: pd.DataFrame, percents: Percents, title: str, rest: float)
 
 def _extended(result: Result) -> list[Panel]:
     table, percents = result.table, Percents(result, summed=True)
-    ended, rest = table[table.outcome != "unfinished"], float(table.p.iloc[-1])
+    ended = table[table.outcome != "unfinished"]
+    rest = float(table.p.iloc[-1])
     title = f"Tests to reach Target Value {result.details['goal']}"
     if not ended.p.any():
         return [listing(title, table[["outcome", "p"]], p=percents)]
@@ -146,10 +153,12 @@ def _sheet(result: Result) -> list[Panel]:
 
 
 def _actions(result: Result) -> list[Panel]:
-    table, percents, chances = result.table, Percents(result), shapes.action_table(result)
+    table = result.table
+    percents = Percents(result)
+    chances = shapes.action_table(result)
     contests = table[table.against != ""]
-    title = "Chance to pass" + "; opposed is the mean chance to win against the others" * bool(
-        len(contests)
+    title = "Chance to pass" + (
+        "; opposed is the mean chance to win against the others" if len(contests) else ""
     )
     shown = [grid(title, chances if chances.shape[1] <= 12 else chances.T, percents)]
     if table.action.nunique() <= 3:
@@ -195,9 +204,12 @@ def _compare(result: Result) -> list[Panel]:
         table = table[table.target.isin(table.target.unique()[9::10])]
     titles = {"best": "The best outcome", "worst": "The worst outcome", "success": "Success"}
     titles |= {f"opposed_{end}": f"Opposed {end} against target {rival}" for end in ("win", "loss")}
+    # A table of identical columns says nothing that the notes do not.
+    gaps = result.table.groupby(["measure", "target"]).p.agg(np.ptp).groupby("measure").max()
+    shown = gaps.index[gaps > 1e-12] if (gaps > 1e-12).any() else ["success"]
     return [
         grid(titles[measure], wide(rows, "target", "rules"), Percents(result, rows))
-        for measure, rows in table.groupby("measure", sort=False)
+        for measure, rows in table[table.measure.isin(shown)].groupby("measure", sort=False)
     ]
 
 

@@ -139,8 +139,11 @@ class Arena:
             "initiative.value",
             *self.procedure.keys,
         ]
-        keys += ["fight.charge"] * bool(self.charge) + ["fight.ambush"] * bool(self.ambush)
-        keys += ["test.margin"] * ("margin" in self.settings.damage.names)
+        keys += (["fight.charge"] if self.charge else []) + (
+            ["fight.ambush"] if self.ambush else []
+        )
+        if "margin" in self.settings.damage.names:
+            keys.append("test.margin")
         read = {name for c in characters for name in self.names_read(c, kinds)}
         return [*keys, *keys_for_target(self.rules), *self.rules.keys_behind(read)]
 
@@ -234,7 +237,13 @@ class Arena:
         return RiskZones(top(self.zones.knock_down), top(self.zones.unconscious), resists)
 
 
-@lru_cache(maxsize=2)
-def _arrived(sent: bytes) -> Arena:
-    """A worker keeps its arena between pieces of work, and so its worked-out attacks."""
+@lru_cache(maxsize=1)
+def _unpickled(sent: bytes) -> Arena:
     return Arena(*pickle.loads(sent))
+
+
+def _arrived(sent: bytes) -> Arena:
+    """A worker keeps its worked-out attacks between pieces of work. The characters come anew."""
+    arena = _unpickled(sent)
+    arena._fighters.clear()
+    return arena

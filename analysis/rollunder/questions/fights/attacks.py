@@ -151,7 +151,7 @@ class Attacks:
     def defences(self, foe: Fighter, place: int) -> list[str]:
         """What the damage formula reads of the foe, in words."""
         theirs = [name.removeprefix(FOE) for name in self._fixed_names if name.startswith(FOE)]
-        words = [f"armour {foe.armour[place]}"] * ("armour" in self.settings.damage.names)
+        words = [f"armour {foe.armour[place]}"] if "armour" in self.settings.damage.names else []
         return words + [f"{name} {foe.profile[name]}" for name in theirs]
 
     @cached_property
@@ -163,9 +163,11 @@ class Attacks:
 
     @cached_property
     def _place_of(self) -> dict[int, int]:
-        return {
+        places = {
             roll: n for n, rolls in enumerate(self.settings.locations.values()) for roll in rolls
         }
+        # 00 is the same roll whether the die calls it 0 or 100.
+        return {100 - roll: places[roll] for roll in (0, 100) if roll in places} | places
 
     def _places(self, table: RollTable) -> Ints:
         location = self.settings.location
@@ -188,7 +190,8 @@ class Attacks:
         armour: tuple[int, ...],
         fixed: dict[str, int],
     ) -> Attack:
-        formula, thrown = self.settings.damage, spread_of(dice, self.rules.settings.rounding)
+        formula = self.settings.damage
+        thrown = spread_of(dice, self.rules.settings.rounding)
         hits = np.flatnonzero(table.passed[0])
         rows = np.full(FACES, -1)
         if not hits.size:

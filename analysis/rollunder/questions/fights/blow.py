@@ -57,20 +57,16 @@ def attack(
     )
     kind = choose("kind of attack", kind, SLOTS)
     cast = load_roster(roster, rules, set)
-    game, arena, attacker, foe = cast.rules, Arena(cast.rules, {}), cast[a], cast[b]
+    game = cast.rules
+    arena = Arena(cast.rules, {})
+    attacker = cast[a]
+    foe = cast[b]
     read = _check_cells(arena, kind, attacker, foe)
     net = typed.whole(modifier, "modifier") - typed.whole(difficulty, "Difficulty")
     named = tuple(typed.names(situations))
-    pairs: dict[tuple[Any, ...], tuple[Character, Character]] = {(): (attacker, foe)}
-    if table:
-        values = typed.values("0..8:2" if armour is None else armour, "armour")
-        names = weapons_to_try(cast, weapons, kind)
-        limits.at_most(len(names) * len(values), 10_000, "cells in a weapon by armour table")
-        pairs = {
-            (name, n): (armed(attacker, name, kind), armoured(foe, n))
-            for name in names
-            for n in values
-        }
+    pairs = (
+        _by_weapon(cast, attacker, foe, kind, weapons, armour) if table else {(): (attacker, foe)}
+    )
     attacks = [
         arena.attacks.of(kind, arena.fighter(x), arena.fighter(y), named, net)
         for x, y in pairs.values()
@@ -84,15 +80,7 @@ def attack(
         else:
             jobs = (Job(partial(_strike, each, game.settings.rounding), 2**18) for each in attacks)
             estimates = [tally.estimate for tally in plan.simulate(jobs, len(attacks))]
-    frames = []
-    for key, each, estimate in zip(pairs, attacks, estimates, strict=True):
-        damage = np.r_[0, each.on_hit.totals]
-        columns = {
-            **dict(zip(("weapon", "armour"), key, strict=False)),
-            "damage": damage,
-            "hit": np.arange(len(damage)) > 0,
-        }
-        frames.append(pd.DataFrame({**columns, **estimate.columns(), "target": each.target}))
+    frames = map(_rows, pairs, attacks, estimates)
     used = [
         f"fight.{kind}",
         "fight.damage",
@@ -111,6 +99,30 @@ def attack(
         a=attacker.name,
         b=foe.name,
     )
+
+
+def _by_weapon(
+    cast: Roster,
+    attacker: Character,
+    foe: Character,
+    kind: str,
+    weapons: typed.Names,
+    armour: typed.Values | None,
+) -> dict[tuple[Any, ...], tuple[Character, Character]]:
+    values = typed.values("0..8:2" if armour is None else armour, "armour")
+    names = weapons_to_try(cast, weapons, kind)
+    limits.at_most(len(names) * len(values), 10_000, "cells in a weapon by armour table")
+    return {
+        (name, n): (armed(attacker, name, kind), armoured(foe, n)) for name in names for n in values
+    }
+
+
+def _rows(cell: tuple[Any, ...], each: Attack, estimate: Estimate) -> pd.DataFrame:
+    """The miss, and then each amount of damage."""
+    damage = np.r_[0, each.on_hit.totals]
+    columns = dict(zip(("weapon", "armour"), cell, strict=False))
+    columns |= {"damage": damage, "hit": np.arange(len(damage)) > 0}
+    return pd.DataFrame({**columns, **estimate.columns(), "target": each.target})
 
 
 def _check_cells(arena: Arena, kind: str, attacker: Character, foe: Character) -> set[str]:

@@ -50,7 +50,8 @@ def exact(fight: Fight) -> Endings:
         )
     mine, theirs = fight.line.by_score
     level = float(mine @ theirs)
-    first, second = float(mine[1:] @ theirs.cumsum()[:-1]), float(theirs[1:] @ mine.cumsum()[:-1])
+    first = float(mine[1:] @ theirs.cumsum()[:-1])
+    second = float(theirs[1:] @ mine.cumsum()[:-1])
     orders = (
         (first, second, level)
         if fight.line.together
@@ -59,7 +60,7 @@ def exact(fight: Fight) -> Endings:
     return zoned_duel(fight, orders) if fight.zones else _race(fight, orders)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _countdown(health: int, opening: tuple[Spread, ...], loss: Spread, steps: int) -> Floats:
     return wear_down(health, opening, loss, steps)
 
@@ -90,7 +91,9 @@ def _endurance(fight: Fight, victim: int) -> Floats:
 
     if fight.alert is None:
         return countdown(False)
-    ready, surprised, alert = countdown(False), countdown(True), fight.alert[attacker].mean()
+    ready = countdown(False)
+    surprised = countdown(True)
+    alert = fight.alert[attacker].mean()
     size = max(len(ready), len(surprised))
     return np.asarray(alert * _padded(ready, size) + (1 - alert) * _padded(surprised, size))
 
@@ -104,18 +107,21 @@ def _padded(curve: Floats, size: int) -> Floats:
 
 
 def _race(fight: Fight, orders: tuple[float, float, float]) -> Endings:
-    each, whole = fight.melee.attacks, len(fight.opening) + len(fight.plain_rounds)
+    each = fight.melee.attacks
+    whole = len(fight.opening) + len(fight.plain_rounds)
     curves = _endurance(fight, 0), _endurance(fight, 1)
     steps = min(whole, -(-min(map(len, curves)) // each))
     both = np.stack([_padded(curve, steps * each + 1) for curve in curves])
     # By fighter, step and attack. Then, for `after`, the chance to stand and the health kept.
     falls = np.maximum(both[:, :-1, 0] - both[:, 1:, 0], 0).reshape(2, steps, each)
-    after, before = both[:, 1:].reshape(2, steps, each, 2), both[:, :-1:each, None]
+    after = both[:, 1:].reshape(2, steps, each, 2)
+    before = both[:, :-1:each, None]
     leads = np.array(orders[:2])[:, None, None, None]
     unhurt = leads * before + leads[::-1] * after[:, :, -1:] + orders[2] * after
     wins = np.einsum("fsa,fsak->fsk", falls[::-1], unhurt)
     draws = orders[2] * (falls[0] * falls[1]).sum(axis=1)
-    ends, left = Endings.none(2), both[:, -1] * both[::-1, -1, :1] * (steps == whole)
+    ends = Endings.none(2)
+    left = both[:, -1] * both[::-1, -1, :1] * (steps == whole)
     ends.standing[:], ends.health[:] = (wins.sum(axis=1) + left).T
     ends.outcomes[:] = *wins[..., 0].sum(axis=1), draws.sum(), left[0, 0]
     numbers = np.concatenate(

@@ -9,21 +9,21 @@ import pandas as pd
 
 from rollunder import limits, typed
 from rollunder.arrays import Array
-from rollunder.errors import choose
+from rollunder.errors import choose, notice
 from rollunder.present.result import Result
 from rollunder.questions.answers import answer
 from rollunder.questions.attempts import sampling_in
 from rollunder.questions.fights import duel
 from rollunder.questions.fights.arena import Arena, FightOptions, Side
 from rollunder.questions.fights.replay import Replay
-from rollunder.questions.fights.setup import OUTCOMES, UNFINISHED, Endings
+from rollunder.questions.fights.setup import OUTCOMES, UNFINISHED, Endings, Fight
 from rollunder.questions.fights.simulate import block_for, play
 from rollunder.roster.reading import RosterLike, load_roster
 from rollunder.rulebook.layers import Changes
 from rollunder.rulebook.rules import RulesLike
 from rollunder.sampling.blocks import Job, generator
 from rollunder.sampling.intervals import Estimate, mean, wilson
-from rollunder.sampling.plan import planning
+from rollunder.sampling.plan import Plan, planning
 
 
 def fight(
@@ -43,7 +43,9 @@ def fight(
     """
     by = choose("way to split a fight", by, ("outcome", "rounds", "fighter"))
     cast = load_roster(roster, rules, set)
-    side_a, side_b, arena = cast.side(a), cast.side(b), Arena(cast.rules, options)
+    side_a = cast.side(a)
+    side_b = cast.side(b)
+    arena = Arena(cast.rules, options)
     everyone = [*side_a, *side_b]
     arena.admit(everyone)
     setup, used = arena.fight(side_a, side_b), arena.keys(everyone)
@@ -51,22 +53,11 @@ def fight(
     sides: dict[str, Any] = {"a": side_label(side_a), "b": side_label(side_b)}
     with planning(sampling_in(options, FightOptions)) as plan:
         if replay:
-            if len({*names}) < len(names):
-                names = [f"{name} ({'AB'[n >= len(side_a)]})" for n, name in enumerate(names)]
-            told = Replay(arena, side_a, side_b, names, generator(plan.effort.seed)).told()
-            plan.trials_run = 1
-            columns = {column: pd.array(cells, dtype=object) for column, cells in told.items()}
+            if by != "outcome" or plan.method != "auto":
+                notice("A replay is one fight, so --by, --method and --trials do not apply.")
+            columns = _replayed(arena, side_a, side_b, names, plan)
             return answer("replay", cast, plan, columns, used)
-        if setup.harmless or plan.exact(duel.is_quick(setup)):
-            ends, trials = duel.exact(setup), None
-        else:
-            job = Job(
-                partial(play, setup, by == "fighter"),
-                block_for(setup),
-                lambda ends, trials: wilson(_reported(ends, by), trials),
-            )
-            tally = plan.simulate([job])[0]
-            ends, trials = tally.counts, tally.trials
+        ends, trials = _ended(setup, by, plan)
     estimate = (
         wilson(_reported(ends, by), trials) if trials else Estimate.exact(_reported(ends, by))
     )
@@ -81,7 +72,7 @@ def fight(
             **estimate.columns(),
         }
         columns |= _health_left(ends, trials)
-    notes = ["Nobody can hurt anybody, so the fight is unfinished."] * setup.harmless
+    notes = ["Nobody can hurt anybody, so the fight is unfinished."] if setup.harmless else []
     return answer(
         "fight",
         cast,
@@ -93,6 +84,27 @@ def fight(
         length=_length(ends, trials),
         **sides,
     )
+
+
+def _replayed(arena: Arena, a: Side, b: Side, names: list[str], plan: Plan) -> dict[str, Any]:
+    if len(set(names)) < len(names):
+        names = [f"{name} ({'A' if n < len(a) else 'B'})" for n, name in enumerate(names)]
+    told = Replay(arena, a, b, names, generator(plan.effort.seed)).told()
+    plan.trials_run = 1
+    return {column: pd.array(cells, dtype=object) for column, cells in told.items()}
+
+
+def _ended(setup: Fight, by: str, plan: Plan) -> tuple[Endings, int | None]:
+    """How the fight ends, and over how many trials unless that is exact."""
+    if setup.harmless or plan.exact(duel.is_quick(setup)):
+        return duel.exact(setup), None
+
+    def estimate(ends: Endings, trials: int) -> Estimate:
+        return wilson(_reported(ends, by), trials)
+
+    job = Job(partial(play, setup, by == "fighter"), block_for(setup), estimate)
+    tally = plan.simulate([job])[0]
+    return tally.counts, tally.trials
 
 
 def _reported(ends: Endings, by: str) -> Array:

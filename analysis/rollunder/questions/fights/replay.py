@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from rollunder.arrays import Flags, Ints
 from rollunder.questions.fights.arena import Arena, Side
+from rollunder.questions.fights.attacks import Attack
 from rollunder.questions.fights.engine import Battle, Dice
 from rollunder.questions.fights.script import Band, Blows, Script
 from rollunder.questions.fights.simulate import steps, still_going
@@ -28,7 +29,14 @@ COLUMNS = (
     "health",
     "text",
 )
-_PHASES = {"melee": "attacks", "charge": "charges", "volley": "shoots at"}
+_VERBS = {"melee": "attacks", "charge": "charges", "ranged": "shoots at", "thrown": "throws at"}
+# By whether each side has anyone standing.
+_VERDICTS = {
+    (True, False): ("a_wins", "Side A wins"),
+    (False, True): ("b_wins", "Side B wins"),
+    (False, False): ("draw", "A draw"),
+    (True, True): ("unfinished", "Unfinished"),
+}
 
 
 class Replay(Battle):
@@ -45,36 +53,24 @@ class Replay(Battle):
 
     def told(self) -> dict[str, list[Any]]:
         """Play the fight, and give what happened as columns."""
-        self.tell(
-            "start",
-            "; ".join(
-                f"{name} has {health} health"
-                for name, health in zip(self.names, self.fight.health, strict=True)
-            )
-            + ".",
-        )
+        self.tell("start", f"The fighters: {self._standing()}.")
         for step in steps(self.fight):
             self.round = step.round
             self.play(step)
             a, b, going = (bool(flags[0]) for flags in still_going(self, step))
             if not going:
                 break
-        outcome = "unfinished" if a and b else "a_wins" if a else "b_wins" if b else "draw"
-        left = [
-            f"{name} ({health} health)"
-            for name, health in zip(self.names, self.health[:, 0], strict=True)
-            if health > 0
-        ]
-        verdict = {
-            "a_wins": "Side A wins",
-            "b_wins": "Side B wins",
-            "draw": "A draw",
-            "unfinished": "Unfinished",
-        }[outcome]
-        self.tell(
-            "end", f"{verdict}. Left standing: {listed(left, 200) or 'nobody'}.", outcome=outcome
-        )
+        outcome, verdict = _VERDICTS[a, b]
+        self.tell("end", f"{verdict}. Left standing: {self._standing()}.", outcome=outcome)
         return {column: [event.get(column) for event in self.events] for column in COLUMNS}
+
+    def _standing(self) -> str:
+        healths = zip(self.names, self.health[:, 0], strict=True)
+        standing = [f"{name} ({health} health)" for name, health in healths if health > 0]
+        return listed(standing, len(self.names)) or "nobody"
+
+    def _side_of(self, fighter: int) -> str:
+        return "a" if fighter < self.fight.size_a else "b"
 
     def initiative(self, band: Band) -> Ints:
         line = self.fight.line
@@ -82,81 +78,70 @@ class Replay(Battle):
         scores = line.scored(thrown)
         parts = []
         for n in np.argsort(-scores[:, 0].astype(int), kind="stable"):
-            rolled = f" rolls {line.rolls[thrown[n, 0]]}" if line.rolls.size else ""
             if self.health[n, 0] > 0:
-                parts.append(
-                    f"{self.names[n]} "
-                    f"({self.arena.procedure.values_of(self.fighters[n].profile)[0]}){rolled}"
-                )
-        standing = scores[self.health > 0]
-        ties = (
-            ""
-            if len(set(standing)) == len(standing)
-            else " The tied act together."
-            if line.together
-            else " The tied roll off."
-        )
-        self.tell("initiative", f"Initiative: {', '.join(parts)}.{ties}")
+                value = self.arena.procedure.values_of(self.fighters[n].profile)[0]
+                rolled = f" rolls {line.rolls[thrown[n, 0]]}" if line.rolls.size else ""
+                parts.append(f"{self.names[n]} ({value}){rolled}")
+        text = f"Initiative: {', '.join(parts)}."
+        if len(set(scores[self.health > 0])) < len(parts):
+            text += " The tied act together." if line.together else " The tied roll off."
+        self.tell("initiative", text)
         return scores
 
     def tests(self, purpose: str, passes: Flags, fighters: Ints) -> Flags:
         faces = self.rng.integers(FACES, size=fighters.shape)
         for n, face in zip(fighters.ravel().tolist(), faces.ravel().tolist(), strict=True):
-            if purpose == "ambush" and self.arena.ambush != "ab"[n >= self.fight.size_a]:
+            if purpose == "ambush" and self.arena.ambush != self._side_of(n):
                 continue
-            zones, roll = self.fight.zones, int(rolls_of(self.arena.rules)[face])
-            if purpose == "ambush":
-                danger, cost = "the ambush", "sits out the first round"
-            elif zones and self.health[n, 0] <= zones.unconscious[n]:
-                danger, cost = "unconsciousness", "is out"
-            else:
-                danger, cost = "Knock-down", "loses the next attack"
-            verdict = "passes" if passes[n, face] else f"fails, and {cost}"
-            text = (
-                f"{self.names[n]} rolls {roll:02} against {danger} ({passes[n].sum()}% to pass): "
-                f"{verdict}."
-            )
-            self.tell(
-                purpose, text, name=self.names[n], roll=roll, outcome=verdict.partition(",")[0]
-            )
+            danger, cost = self._at_stake(purpose, n)
+            roll = int(rolls_of(self.arena.rules)[face])
+            outcome = "passes" if passes[n, face] else "fails"
+            text = f"{self.names[n]} rolls {roll:02} against {danger} ({passes[n].sum()}% to pass)"
+            text += ": passes." if passes[n, face] else f": fails, and {cost}."
+            self.tell(purpose, text, name=self.names[n], roll=roll, outcome=outcome)
         return passes[fighters, faces]
+
+    def _at_stake(self, purpose: str, fighter: int) -> tuple[str, str]:
+        if purpose == "ambush":
+            return "the ambush", "sits out the first round"
+        if self.fight.zones and self.health[fighter, 0] <= self.fight.zones.unconscious[fighter]:
+            return "unconsciousness", "is out"
+        return "Knock-down", "loses the next attack"
 
     def damage(self, blows: Blows, band: Band, able: Flags, targets: Flags) -> Ints:
         if not targets.any():
             return np.zeros(1, blows.kind)
-        n, foe, rules = int(able.argmax()), int(targets.argmax()), self.arena.rules
-        attack = self.arena.attack(
-            blows.phase.kind, self.fighters[n], self.fighters[foe], "ab"[n >= self.fight.size_a]
-        )
+        n, foe = int(able.argmax()), int(targets.argmax())
+        attacker, kind = self.fighters[n], blows.phase.kind
+        attack = self.arena.attack(kind, attacker, self.fighters[foe], self._side_of(n))
         assert attack is not None
         face = int(self.rng.integers(FACES))
-        roll, outcome = (
-            int(rolls_of(rules)[face]),
-            outcome_names(rules)[-1 - attack.table.level[0, face]],
-        )
-        facts: dict[str, Any] = {
-            "name": self.names[n],
-            "foe": self.names[foe],
-            "target": attack.target,
-            "roll": roll,
-            "outcome": outcome,
-        }
-        text = (
-            f"{self.names[n]} {_PHASES[blows.phase.kind]} {self.names[foe]}: needs "
-            f"{attack.target}, rolls {roll:02}, {spaced(outcome)}."
-        )
-        damage, before = 0, int(self.health[foe, 0])
+        roll = int(rolls_of(self.arena.rules)[face])
+        outcome = outcome_names(self.arena.rules)[-1 - attack.table.level[0, face]]
+        verb = _VERBS[str(attacker.volley) if kind == "volley" else kind]
+        text = f"{self.names[n]} {verb} {self.names[foe]}: "
+        text += f"needs {attack.target}, rolls {roll:02}, {spaced(outcome)}."
+        facts: dict[str, Any] = {"name": self.names[n], "foe": self.names[foe], "damage": 0}
+        facts |= {"target": attack.target, "roll": roll, "outcome": outcome}
         if attack.rows[face] >= 0:
-            shown: list[int] = []
-            total = int(throw(attack.dice, rules.settings.rounding, self.rng, 1, log=shown)[0])
-            damage = int(attack.damage[attack.rows[face], attack.totals.searchsorted(total)])
-            place = [*rules.fight.locations, None][attack.places[face]]
-            parts = [f"{attack.dice} rolls {total} ({' '.join(map(str, shown))})"]
-            parts += [f"bonus {attack.bonus:+}"] * bool(attack.bonus)
-            parts += [f"hits the {spaced(place)}"] if place else []
-            parts += self.arena.attacks.defences(self.fighters[foe], int(attack.places[face]))
-            left = f"has {before - damage} left" if damage < before else "falls"
-            text += f" {', '.join(parts)}: {damage} damage, and {self.names[foe]} {left}."
-            facts |= {"location": place, "dice": total}
-        self.tell("attack", text, damage=damage, health=max(before - damage, 0), **facts)
-        return np.array([min(damage, max(self.fight.health))], blows.kind)
+            text += self._hit(attack, face, foe, facts)
+        left = max(int(self.health[foe, 0]) - facts["damage"], 0)
+        self.tell("attack", text, health=left, **facts)
+        return np.array([min(facts["damage"], max(self.fight.health))], blows.kind)
+
+    def _hit(self, attack: Attack, face: int, foe: int, facts: dict[str, Any]) -> str:
+        """Roll the damage into `facts`, and say how it came about."""
+        rules, shown = self.arena.rules, list[int]()
+        total = int(throw(attack.dice, rules.settings.rounding, self.rng, 1, log=shown)[0])
+        damage = int(attack.damage[attack.rows[face], attack.totals.searchsorted(total)])
+        facts |= {"dice": total, "damage": damage}
+        parts = [f"{attack.dice} rolls {total} ({' '.join(map(str, shown))})"]
+        if attack.bonus:
+            parts.append(f"bonus {attack.bonus:+}")
+        if rules.fight.locations:
+            facts["location"] = list(rules.fight.locations)[attack.places[face]]
+            parts.append(f"hits the {spaced(facts['location'])}")
+        parts += self.arena.attacks.defences(self.fighters[foe], int(attack.places[face]))
+        left = int(self.health[foe, 0]) - damage
+        fate = f"has {left} left" if left > 0 else "falls"
+        return f" {', '.join(parts)}: {damage} damage, and {self.names[foe]} {fate}."

@@ -38,10 +38,8 @@ class Blows:
         self.attacks = phase.attacks
         # In a duel a turn's attacks all go to one foe, so their sum can be one draw.
         if merge and len(fight) == 2 and most < 128 and not (fight.zones or fight.line.together):
-            self.losses, self.attacks = (
-                [_summed(loss, phase.attacks, most) for loss in self.losses],
-                1,
-            )
+            self.losses = [_summed(loss, phase.attacks, most) for loss in self.losses]
+            self.attacks = 1
         self.table = np.array(phase.table)
         self.armed: Flags = np.asarray((self.table != NO_ATTACK).any(axis=1))
         self.rows = self.table.clip(0).astype(np.min_scalar_type(len(self.losses)))

@@ -91,7 +91,8 @@ class _Duel:
             zones, size = self.fight.zones, self.sizes[victim]
             assert zones is not None
             plain = step_matrix(size - 1, phase.losses[phase.table[1 - victim][victim]])
-            fails, left = np.tril(plain, -1) * (1 - zones.resists[victim].mean()), np.arange(size)
+            fails = np.tril(plain, -1) * (1 - zones.resists[victim].mean())
+            left = np.arange(size)
             out = fails * (left <= zones.unconscious[victim])
             down = (fails - out) * (left <= zones.knock_down[victim])
             unmoved = plain - out - down

@@ -99,7 +99,8 @@ def acting_with(ahead: Ints) -> Ints:
 
 
 def _matches(compare: np.ufunc, rows: Ints) -> Ints:
-    counts, found = np.zeros(rows.shape, np.uint8), np.empty(rows.shape, np.uint8)
+    counts = np.zeros(rows.shape, np.uint8)
+    found = np.empty(rows.shape, np.uint8)
     for row in rows:
         compare(row, rows, out=found.view(bool))
         counts += found

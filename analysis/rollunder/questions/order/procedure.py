@@ -51,7 +51,8 @@ class Procedure:
     def line_up(self, targets: Targets, tiebreaks: Any = ()) -> LineUp:
         scope: dict[str, Any]
         if self.roll == "test":
-            scope, rolls = roll_table(self.rules, targets).scope, rolls_of(self.rules)
+            scope = roll_table(self.rules, targets).scope
+            rolls = rolls_of(self.rules)
             chances = np.full(FACES, 1 / FACES)
         else:
             rolls, chances = self._dice() if self.roll == "dice" else (np.zeros(0, int), np.ones(1))

@@ -48,41 +48,51 @@ def initiative(
     ['Ann > Bo']
     """
     by = choose("way to split initiative", by, ("position", "order"))
-    given = _given(combatants)
-    source: Rules | Roster = (
-        load_rules(rules, set) if given is not None else load_roster(combatants, rules, set)
-    )
-    game = source.rules if isinstance(source, Roster) else source
-    procedure = Procedure(game, variant)
-    used = list(procedure.keys)
-    if isinstance(source, Roster):
-        limits.at_most(len(source), limits.COMBATANTS, "combatants")
-        read = [name for formula in procedure.formulas for name in formula.names]
-        refuse_all(missing(source, game, read))
-        given = {
-            character.name: procedure.values_of(Profile(character, game)) for character in source
-        }
-        used += ["initiative.value", *game.keys_behind(read)]
-    assert given is not None
+    source: Rules | Roster
+    used: list[str] = []
+    if (given := _given(combatants)) is not None:
+        source = game = load_rules(rules, set)
+        procedure = Procedure(game, variant)
+    else:
+        source = load_roster(combatants, rules, set)
+        game = source.rules
+        procedure = Procedure(game, variant)
+        given, used = _from_roster(source, procedure)
     names, values = list(given), np.array(list(given.values()))
     net = typed.whole(modifier, "modifier") - typed.whole(difficulty, "Difficulty")
     own = _situations_of(names, typed.names(situations))
-    each = [
-        targets_for(game, value, net, own[name], None)
-        for name, value in zip(names, values[:, 0], strict=True)
-    ]
-    if any(targets.no_roll for targets in each):
-        raise RollunderError("A situation with no roll does not apply to initiative.")
-    used += [f"situations.{name}" for mine in own.values() for name in situations_named(game, mine)]
-    rows = np.hstack([[targets.value, targets.modified, targets.target] for targets in each])
-    targets = Targets(rows[0], rows[1], rows[2])
-    line = procedure.line_up(targets, values[:, 1:])
+    used += procedure.keys
+    used += [f"situations.{name}" for mine in own for name in situations_named(game, mine)]
+    line = procedure.line_up(_targets(game, values[:, 0], net, own), values[:, 1:])
+    notes: list[str] = []
     with planning(options) as plan:
         if by == "position":
-            columns, notes = _positions(line, names, plan), list[str]()
+            columns = _positions(line, names, plan)
         else:
             columns, notes = _orders(line, names, typed.whole(top, "number of orders", 1), plan)
     return answer("initiative", source, plan, columns, used, by=by, notes=notes, variant=variant)
+
+
+def _from_roster(
+    cast: Roster, procedure: Procedure
+) -> tuple[dict[str, tuple[int, ...]], list[str]]:
+    """Each character's Initiative and tie-breaks, and the settings that gave them."""
+    limits.at_most(len(cast), limits.COMBATANTS, "combatants")
+    read = [name for formula in procedure.formulas for name in formula.names]
+    refuse_all(missing(cast, cast.rules, read))
+    values = {c.name: procedure.values_of(Profile(c, cast.rules)) for c in cast}
+    return values, ["initiative.value", *cast.rules.keys_behind(read)]
+
+
+def _targets(rules: Rules, values: Ints, modifier: int, situations: list[list[str]]) -> Targets:
+    each = [
+        targets_for(rules, value, modifier, own, None)
+        for value, own in zip(values, situations, strict=True)
+    ]
+    if any(targets.no_roll for targets in each):
+        raise RollunderError("A situation with no roll does not apply to initiative.")
+    rows = np.hstack([[targets.value, targets.modified, targets.target] for targets in each])
+    return Targets(rows[0], rows[1], rows[2])
 
 
 def _given(combatants: Any) -> dict[str, tuple[int, ...]] | None:
@@ -113,13 +123,13 @@ def _given(combatants: Any) -> dict[str, tuple[int, ...]] | None:
     return given
 
 
-def _situations_of(names: list[str], entries: list[str]) -> dict[str, list[str]]:
+def _situations_of(names: list[str], entries: list[str]) -> list[list[str]]:
     own: dict[str, list[str]] = {name: [] for name in names}
     for entry in entries:
         who, _, situation = entry.rpartition("=")
         for name in [choose("combatant", who, names)] if who else names:
             own[name].append(situation)
-    return own
+    return list(own.values())
 
 
 def _positions(line: LineUp, names: list[str], plan: Plan) -> dict[str, Any]:
@@ -137,8 +147,8 @@ def _orders(
     line: LineUp, names: list[str], top: int, plan: Plan
 ) -> tuple[dict[str, Any], list[str]]:
     orders = sequences.likeliest(line, top)
-    written = [_written(ahead, names) for ahead in orders.ahead] + [OTHER_ORDERS] * (
-        not orders.complete
+    written = [_written(ahead, names) for ahead in orders.ahead] + (
+        [OTHER_ORDERS] if not orders.complete else []
     )
     if plan.exact():
         estimate = Estimate.exact(np.r_[orders.chances, 1 - orders.chances.sum()])
@@ -150,7 +160,7 @@ def _orders(
     notes = [
         "There are too many orders to try them all, so these are the likeliest that a search found."
     ]
-    return {"order": written, **estimate[: len(written)].columns()}, notes * (not orders.proven)
+    return {"order": written, **estimate[: len(written)].columns()}, [] if orders.proven else notes
 
 
 def _written(ahead: Ints, names: list[str]) -> str:

@@ -112,7 +112,8 @@ class _Search:
             )
         state *= self.equal[combatant, None]
         total = state.sum(axis=(1, 2))
-        self.state, self.scale = state / total[:, None, None], self.scale[beginning] + np.log(total)
+        self.state = state / total[:, None, None]
+        self.scale = self.scale[beginning] + np.log(total)
         by_score = self.state.sum(axis=1)
         self.above = np.zeros_like(by_score)
         self.above[:, :-1] = by_score[:, :0:-1].cumsum(axis=1)[:, ::-1]

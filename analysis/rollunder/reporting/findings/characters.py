@@ -16,13 +16,14 @@ from rollunder.words import counted, listed, percent
 def roster(subjects: Subjects) -> Iterator[Finding]:
     rules, cast = subjects.rules, subjects.roster
     if len(cast) > 1:
-        result = actions(cast, against=cast.names[:1])
+        result = actions(cast, against=cast.names[:1], skip_empty=True)
         plain = result.table[result.table.against == ""]
         means = plain.groupby("name", sort=False).p.mean().round(12)
         if means.nunique() > 1:
             text = (
                 f"Outside a fight, {means.idxmax()} is the most capable, passing "
-                f"{percent(means.max(), 0)} of actions on average, and {means.idxmin()} the "
+                f"{percent(means.max(), 0)} of unopposed actions on average, and "
+                f"{means.idxmin()} the "
                 f"least, with {percent(means.min(), 0)}."
             )
             yield stated(text, rules, [key for key in result.used if key.startswith("test.p")])
@@ -52,7 +53,8 @@ def roster(subjects: Subjects) -> Iterator[Finding]:
         if not table.size:
             return Claim("No points are wasted to rounding.")
         column = table.max().idxmax()
-        name, (key, _, value) = table[column].idxmax(), column.partition(" for ")
+        name = table[column].idxmax()
+        key, _, value = column.partition(" for ")
         return Claim(
             f"Rounding wastes most for {name}, who could lose "
             f"{counted(table[column].max(), 'point')} of {key} and keep the same {value}.",

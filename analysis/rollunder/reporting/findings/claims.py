@@ -28,8 +28,10 @@ class Finding:
         if not self.assumptions:
             return ""
         held = self.alternatives - len(self.flips)
-        tried = f", and holds under {held} of {counted(self.alternatives, 'alternative')}" * bool(
-            self.alternatives
+        tried = (
+            f", and holds under {held} of {counted(self.alternatives, 'alternative')}"
+            if self.alternatives
+            else ""
         )
         return f"Rests on {counted(len(self.assumptions), 'assumption')} of ours{tried}."
 
@@ -40,7 +42,9 @@ def stated(text: str, rules: Rules, used: Iterable[str]) -> Finding:
 
 def tested(claim_under: Callable[[Rules], Claim], rules: Rules, used: Iterable[str]) -> Finding:
     """Make a claim, then make it again under each alternative to the assumptions behind it."""
-    keys, claim, flips = list(used), claim_under(rules), []
+    keys = list(used)
+    claim = claim_under(rules)
+    flips = []
     alternatives = rules.alternatives(keys)
     for says, other in alternatives:
         try:

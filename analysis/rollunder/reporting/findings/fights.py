@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from rollunder.advice.balancing import playable
 from rollunder.advice.judge import Judge
 from rollunder.advice.valuing import worth
 from rollunder.present.result import Result
@@ -22,14 +23,19 @@ from rollunder.words import counted, listed, percent
 def balance(subjects: Subjects, balanced: Result | None) -> Iterator[Finding]:
     """`balanced` is the whole roster's fix, where it was small enough to search for one."""
     rules, cast = subjects.rules, subjects.fighters
-    used, means = Arena(rules, {}).keys(cast.characters), subjects.league(rules).means
+    used = Arena(rules, {}).keys(cast.characters)
+    means = subjects.league(rules).means
     claims = [partial(_furthest, subjects, +1)]
     if means.max() > subjects.study.file.band[1]:
         claims += _one_fix(subjects, cast.characters[int(means.argmax())])
-    claims += [partial(_furthest, subjects, -1), partial(_also_outside, subjects)]
+    claims.append(partial(_furthest, subjects, -1))
+    if any(len(_beyond(subjects, way, rules)) > 1 for way in (+1, -1)):
+        claims.append(partial(_also_outside, subjects))
     if balanced and len(balanced.table):
         claims.append(partial(_whole_fix, subjects, balanced))
-    claims += [partial(claim, subjects) for claim in (_cycle, _favourite, _best_buy)]
+    claims += [partial(claim, subjects) for claim in (_favourite, _best_buy)]
+    if len(cast) > 2:
+        claims.append(partial(_cycle, subjects))
     for claim in claims:
         yield tested(claim, rules, used)
     yield from map(Finding, subjects.league(rules).stalemate_notes())
@@ -43,27 +49,30 @@ def _beyond(subjects: Subjects, way: int, rules: Rules) -> list[tuple[str, float
 
 
 def _furthest(subjects: Subjects, way: int, rules: Rules) -> Claim:
-    fault = "strong" if way > 0 else "weak"
-    for name, share in _beyond(subjects, way, rules)[:1]:
-        return Claim(
-            f"{name} is too {fault}, with a mean win share of {percent(share)} in duels.", name
-        )
+    """About whoever is furthest out under the study's own rules, so that a flip is a real one."""
+    fault, beyond = "strong" if way > 0 else "weak", dict(_beyond(subjects, way, rules))
+    for name in [*dict(_beyond(subjects, way, subjects.rules)), *beyond][:1]:
+        league = subjects.league(rules)
+        share = percent(league.means[league.names.index(name)])
+        verdict = f"{name} is {'too' if name in beyond else 'not too'} {fault}"
+        return Claim(f"{verdict}, with a mean win share of {share} in duels.", name in beyond)
     edge = percent(subjects.study.file.band[way > 0], 0)
-    return Claim(
-        f"Nobody is too {fault}: no mean win share in duels is {'above' if way > 0 else 'below'} "
-        f"{edge}."
-    )
+    side = "above" if way > 0 else "below"
+    return Claim(f"Nobody is too {fault}: no mean win share in duels is {side} {edge}.", False)
 
 
 def _also_outside(subjects: Subjects, rules: Rules) -> Claim:
-    groups = {"strong": _beyond(subjects, +1, rules)[1:], "weak": _beyond(subjects, -1, rules)[1:]}
-    sentences = [
-        f"Also too {fault}: {listed((f'{name} ({percent(share)})' for name, share in group), 5)}."
-        for fault, group in groups.items()
-        if group
-    ]
-    gist = tuple(frozenset(name for name, _ in group[:4]) for group in groups.values())
-    return Claim(" ".join(sentences) or "Nobody else is outside the band.", gist)
+    sentences, still = [], []
+    for way, fault in ((+1, "strong"), (-1, "weak")):
+        usual = list(dict(_beyond(subjects, way, subjects.rules)))
+        group = {
+            name: share for name, share in _beyond(subjects, way, rules) if name not in usual[:1]
+        }
+        still += [name in group for name in usual[1:5]]
+        if group:
+            named = listed((f"{name} ({percent(share)})" for name, share in group.items()), 5)
+            sentences.append(f"Also too {fault}: {named}.")
+    return Claim(" ".join(sentences) or "Nobody else is outside the band.", all(still))
 
 
 def _mean_share(subjects: Subjects, character: Character, arena: Arena) -> float:
@@ -76,15 +85,18 @@ def _mean_share(subjects: Subjects, character: Character, arena: Arena) -> float
 
 def _one_fix(subjects: Subjects, strongest: Character) -> list[partial[Claim]]:
     """The smallest cut to one statistic that brings the strongest into the band, if any does."""
-    (low, high), arena, cuts = subjects.study.file.band, Arena(subjects.rules, {}), []
+    low, high = subjects.study.file.band
+    arena = Arena(subjects.rules, {})
+    cuts = []
     for key in arena.statistics_used([strongest]):
         now = strongest.numbers.get(key, 0)
 
         def share(value: int, key: str = key) -> float:
             return _mean_share(subjects, strongest.changed({key: value}), arena)
 
-        value = bisect.bisect_right(range(1, now), high, key=share)
-        if value and low <= share(value) <= high:
+        values = range(playable(subjects.rules)[0], now)
+        below = bisect.bisect_right(values, high, key=share)
+        if below and low <= share(value := values[below - 1]) <= high:
             cuts.append((now - value, key, value))
 
     def claim(key: str, value: int, rules: Rules) -> Claim:
@@ -101,16 +113,20 @@ def _one_fix(subjects: Subjects, strongest: Character) -> list[partial[Claim]]:
 def _whole_fix(subjects: Subjects, balanced: Result, rules: Rules) -> Claim:
     (low, high), table = subjects.study.file.band, balanced.table
     means = subjects.league(rules, balanced.details["roster"]).means
-    inside, span = (
-        bool(low <= means.min() and means.max() <= high),
-        f"between {percent(means.min())} and {percent(means.max())}",
-    )
+    inside = bool(low <= means.min() and means.max() <= high)
+    span = f"between {percent(means.min())} and {percent(means.max())}"
     if rules is not subjects.rules:
         return Claim(f"The same changes leave mean win shares {span}.", inside)
     changes = listed(
         (f"{row.name}'s {row.stat} {row.before} to {row.after}" for row in table.itertuples()), 12
     )
     points = counted(int((table.after - table.before).abs().sum()), "point")
+    if not balanced.ok:
+        return Claim(
+            f"The search could not reach the band. Its nearest changes {points}, and leaves mean "
+            f"win shares {span}: {changes}.",
+            inside,
+        )
     return Claim(f"Changing {points} would put every mean win share {span}: {changes}.", inside)
 
 
@@ -120,17 +136,23 @@ def _cycle(subjects: Subjects, rules: Rules) -> Claim:
 
 
 def _favourite(subjects: Subjects, rules: Rules) -> Claim:
-    (a, b), result = (
-        subjects.duel,
-        fight(subjects.fighters, *subjects.duel, rules=rules, **subjects.sampling),
-    )
+    a, b = subjects.duel
+    result = fight(subjects.fighters, *subjects.duel, rules=rules, **subjects.sampling)
     wins, losses = result.table.p[:2]
-    share, (low, high) = float(1 + wins - losses) / 2, subjects.study.file.band
     length = float(result.details["length"].p)
-    lasting = f", which last {length:.1f} rounds on average" * bool(np.isfinite(length))
+    lasting = f", which last {length:.1f} rounds on average" if np.isfinite(length) else ""
     return Claim(
-        f"{a} beats {b} in {percent(wins)} of duels{lasting}.", (share > high) - (share < low)
+        f"{a} beats {b} in {percent(wins)} of duels{lasting}.",
+        _turns(subjects, float(1 + wins - losses) / 2),
     )
+
+
+def _turns(subjects: Subjects, share: float) -> bool:
+    """Whether the duel has changed hands, by more than a hair."""
+    league = subjects.league(subjects.rules)
+    a, b = map(league.names.index, subjects.duel)
+    usual = league.shares.p[a, b]
+    return bool((share - 0.5) * (usual - 0.5) < 0 and abs(share - usual) > 0.05)
 
 
 def _best_buy(subjects: Subjects, rules: Rules) -> Claim:
@@ -138,10 +160,12 @@ def _best_buy(subjects: Subjects, rules: Rules) -> Claim:
     table = worth(subjects.fighters, [a], [b], rules=rules, **subjects.sampling).table
     table = table[table.stat != "armour"]
     best = table.loc[table.gain.idxmax()]
-    if best.gain <= 0:
+    if best.low < 0.0005:
         return Claim(f"No {best.step} points of any one statistic help {a} against {b}.")
-    rate = f", as much as about {best.exchange:.0f} points of {best.unit}" * bool(
-        best.stat != best.unit and np.isfinite(best.exchange)
+    rate = (
+        f", as much as about {best.exchange:.0f} points of {best.unit}"
+        if best.stat != best.unit and np.isfinite(best.exchange)
+        else ""
     )
     return Claim(
         f"Against {b}, {a}'s best buy is {best.stat}: +{best.step} adds {100 * best.gain:.1f} "

@@ -62,10 +62,8 @@ def tests(subjects: Subjects) -> Iterator[Finding]:
 
 
 def _best_against_worst(rules: Rules, values: range) -> str:
-    names, chances = (
-        outcome_names(rules),
-        odds.outcome_chances(rules, targets_for(rules, np.array(values))),
-    )
+    names = outcome_names(rules)
+    chances = odds.outcome_chances(rules, targets_for(rules, np.array(values)))
     best, worst = (plural(spaced(names[end])) for end in (0, -1))
     signs = np.sign((chances[:, -1] - chances[:, 0]).round(12))
     stretches = [
