@@ -112,7 +112,7 @@ def test_losing_the_scheduler_midway_is_a_clear_error(here, cluster):
             _, message = asking.communicate(timeout=60)
         finally:
             asking.kill()
-    assert asking.returncode == 2
+    assert asking.returncode == 2, message
     assert "cluster was lost" in message
     assert "Traceback" not in message
 

@@ -42,12 +42,12 @@ def cluster(scheduler: Any) -> Iterator[Workers]:
         _check_workers(client)
         try:
             yield Cluster(client)
-        except (
-            CancelledError,
-            distributed.KilledWorker,
-            distributed.client.ClosedClientError,
-            distributed.comm.core.CommClosedError,
-        ) as error:
+        except Exception as error:
+            # Dask has no one error for this: it depends on what the client was doing at the time.
+            if client.status == "running" and not isinstance(
+                error, CancelledError | OSError | distributed.KilledWorker
+            ):
+                raise
             raise RollunderError(
                 f"The Dask cluster was lost before the work was done: {error}"
             ) from None
