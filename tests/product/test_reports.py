@@ -15,6 +15,7 @@ import pytest
 
 import rollunder as ru
 from rollunder.reporting import agreement, publishing
+from rollunder.reporting.exhibits import Exhibit
 
 
 def words(page):
@@ -241,6 +242,26 @@ def test_the_check_against_exact_values_can_fail():
 def test_a_comparison_gets_a_page(cli):
     assert cli("compare imperium wfrp4 --report out").status == 0
     assert "50 beats 49 in 63.9%" in words("out/index.html")
+
+
+def test_exact_values_stand_beside_the_right_figures_whatever_the_noise(here):
+    fighters = [
+        {"name": f"A rather long name {n}", "WS": 50 + n, "S": 50, "T": 50, "I": 50}
+        for n in range(4)
+    ]
+    Path("study.toml").write_text(
+        'trials = 50\nseed = 1\ncompare = ["coc7", "delta-green"]\nrules = "coc7"'
+    )
+    desk = ru.open_study()
+    league = desk.ask(ru.tournament, fighters, rules="imperium")
+    top = Exhibit.of(league, "t", None, False, True).panels[1].rows[0]
+    truth = ru.fight(fighters, fighters[3]["name"], fighters[0]["name"], rules="imperium").table.p[
+        0
+    ]
+    assert (top[0], top[-1].partition(" ")[2]) == ("1. A rather long name 3", f"({truth:.2%})")
+    titles = [panel.title for panel in Exhibit.of(desk.comparison(), "c", None, False, True).panels]
+    assert "Success" not in titles
+    assert "The best outcome" in titles
 
 
 def test_a_whole_new_game_is_only_a_rule_file(cli):

@@ -43,8 +43,7 @@ def balance(
     """The smallest changes to statistics that the search finds, written to `output` if given.
 
     `lock` takes "T", "Ogryn" or "Ogryn:T", and `range` is the values that a statistic may be given.
-    The new roster is `result.details["roster"]`, and
-    `result.ok` is false if the band was out of reach.
+    The new roster is `result.details["roster"]`. `result.ok` is false if the band was out of reach.
     """
     cast, (low, high) = load_roster(roster, rules, set), typed.band(band)
     if output is not None:

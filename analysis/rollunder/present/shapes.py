@@ -86,7 +86,8 @@ def mean_damage(result: Result) -> pd.DataFrame:
 
 def league_table(result: Result) -> pd.DataFrame:
     """Win shares, strongest first."""
-    names = result.details["ranking"].name
+    # By the exact ranking where there is one, so that noise cannot reorder the table.
+    names = result.details.get("exact", result.details)["ranking"].name
     return wide(result.table, "a", "b").reindex(index=names, columns=names)
 
 

@@ -48,14 +48,14 @@ class Desk(Subjects):
     def ask(self, question: Callable[..., Result], *args: Any, **keywords: Any) -> Result:
         """Simulate a question with the study's rules, seed and trials, beside its exact answer."""
         keywords = {"rules": self.rules, **self.sampling, **keywords}
-        likeliest = question(*args, **keywords)
+        exact = question(*args, **keywords)
         crowded = question.__name__ in ("tournament", "actions") and len(args[0]) > _MOST_SIMULATED
-        if likeliest.trials or crowded:
-            return likeliest
+        if exact.trials or crowded or "p" not in exact.table:
+            return exact
         simulated = question(*args, **{"trials": self.study.file.trials, **keywords})
-        table = with_exact(simulated.table, likeliest.table)
+        table = with_exact(simulated.table, exact.table)
         return replace(
-            simulated, table=table, details={**simulated.details, "exact": likeliest.details}
+            simulated, table=table, details={**simulated.details, "exact": exact.details}
         )
 
     def show(
@@ -68,14 +68,9 @@ class Desk(Subjects):
         table: bool = True,
     ) -> None:
         """Put a result's chart and table in the notebook, and so in the report."""
-        exhibit = Exhibit.of(
-            result,
-            re.sub(r"[^a-z0-9]+", "-", (name or result.question).lower()).strip("-")[:25]
-            or "table",
-            view,
-            chart,
-            table,
-        )
+        # The name becomes that of a file and of a workbook's sheet.
+        name = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:25] or result.question
+        exhibit = Exhibit.of(result, name, view, chart, table)
         html = as_html(result) if table else ""
         if exhibit.picture:
             source = base64.b64encode(exhibit.picture.data).decode()

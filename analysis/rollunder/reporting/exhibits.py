@@ -56,32 +56,20 @@ def _beside_exact(result: Result) -> list[Panel]:
         trials=None,
         details=result.details["exact"],
     )
-    merged = []
-    for simulated, known in zip(panels(result), panels(truth), strict=True):
-        # By label, since noise can put a ranking in another order.
-        split = simulated.labels
-        values = {
-            (row[split - 1] if known.header[0] == "rank" else tuple(row[:split])): dict(
-                zip(known.header, row, strict=True)
-            )
-            for row in known.rows
-        }
-        rows = []
-        for row in simulated.rows:
-            twin = values.get(
-                row[split - 1] if known.header[0] == "rank" else tuple(row[:split]), {}
-            )
-            cells = zip(simulated.header[split:], row[split:], strict=True)
-            rows.append(
-                [
-                    *row[:split],
-                    *(
-                        f"{cell} ({twin[heading]})"
-                        if cell.endswith("%") and heading in twin
-                        else cell
-                        for heading, cell in cells
-                    ),
-                ]
-            )
-        merged.append(replace(simulated, rows=rows))
-    return merged
+    return [_bracketed(*pair) for pair in zip(panels(result), panels(truth), strict=True)]
+
+
+def _bracketed(simulated: Panel, exact: Panel) -> Panel:
+    split = simulated.labels
+    # Rows are matched by their labels, but not by rank, which noise can change.
+    label = slice(1 if simulated.header[0] == "rank" else 0, split)
+    twins = {tuple(row[label]): dict(zip(exact.header, row, strict=True)) for row in exact.rows}
+    rows = []
+    for row in simulated.rows:
+        twin = twins.get(tuple(row[label]), {})
+        cells = [
+            f"{cell} ({twin[heading]})" if cell.endswith("%") and heading in twin else cell
+            for heading, cell in zip(simulated.header[split:], row[split:], strict=True)
+        ]
+        rows.append([*row[:split], *cells])
+    return replace(simulated, rows=rows)

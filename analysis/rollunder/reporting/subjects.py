@@ -34,14 +34,8 @@ class Subjects:
     def values(self) -> range:
         """Every value of a statistic, up to one that is tested at about 120."""
         tried = np.arange(1, _HIGHEST_TARGET + 1)
-        return range(
-            1,
-            max(
-                int(tried[targets_for(self.rules, tried).target <= _HIGHEST_TARGET].max(initial=0)),
-                10,
-            )
-            + 1,
-        )
+        within = tried[targets_for(self.rules, tried).target <= _HIGHEST_TARGET]
+        return range(1, int(within.max(initial=10)) + 1)
 
     @property
     def steps(self) -> range:
@@ -96,11 +90,8 @@ class Subjects:
             for key in keys
             if key in c.origin.columns and key not in c.numbers
         ]
-        gaps += (
-            [fault for faults in self._fight_faults.values() for fault in faults]
-            if self.rules.settings.fight
-            else []
-        )
+        if self.rules.settings.fight:
+            gaps += [fault for faults in self._fight_faults.values() for fault in faults]
         notices = [
             f"Left out of the actions or duels that need it: {gap}" for gap in dict.fromkeys(gaps)
         ]
@@ -126,11 +117,7 @@ class Subjects:
         """The roster's first few, or else three who differ by a point."""
         if self.study.roster and self.rules.settings.initiative.value:
             read = [name for formula in Procedure(self.rules).formulas for name in formula.names]
-            able = [
-                c
-                for c in self.study.roster.characters[: limits.COMBATANTS]
-                if not missing([c], self.rules, read)
-            ]
+            able = [c for c in self.roster if not missing([c], self.rules, read)]
             if len(able) > 1:
                 return self.study.roster.only(able[:_IN_A_LINE_UP])
         values = [self.usual_initiative + lead for lead in (1, 0, -1)]

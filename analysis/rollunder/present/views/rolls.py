@@ -205,7 +205,8 @@ def _compare(result: Result) -> list[Panel]:
     titles = {"best": "The best outcome", "worst": "The worst outcome", "success": "Success"}
     titles |= {f"opposed_{end}": f"Opposed {end} against target {rival}" for end in ("win", "loss")}
     # A table of identical columns says nothing that the notes do not.
-    gaps = result.table.groupby(["measure", "target"]).p.agg(np.ptp).groupby("measure").max()
+    truth = "exact" if "exact" in table else "p"
+    gaps = result.table.groupby(["measure", "target"])[truth].agg(np.ptp).groupby("measure").max()
     shown = gaps.index[gaps > 1e-12] if (gaps > 1e-12).any() else ["success"]
     return [
         grid(titles[measure], wide(rows, "target", "rules"), Percents(result, rows))
