@@ -215,15 +215,21 @@ def test_long_work_shows_progress_and_ctrl_c_ends_it_cleanly(here, line):
 
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
-    with subprocess.Popen(
-        [*PROGRAM, *line.split()], stderr=terminal, start_new_session=True
-    ) as process:
+    # A shell's background job inherits an ignored Ctrl-C, and these tests may be run as one.
+    start = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); "
+    start += "from rollunder.__main__ import main; main()"
+    process = subprocess.Popen(
+        [sys.executable, "-c", start, *line.split()], stderr=terminal, start_new_session=True
+    )
+    try:
         os.close(terminal)
         shown = b""
         while b" left" not in shown:
             shown += os.read(screen, 1000)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(30) == 130
+    finally:
+        process.kill()
     # Reading fails once every process that had the terminal has gone.
     with suppress(OSError):
         while chunk := os.read(screen, 1000):
