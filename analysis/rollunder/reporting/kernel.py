@@ -3,7 +3,8 @@
 import asyncio
 import os
 import subprocess
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,23 +52,39 @@ def kernel(folder: Path, tray: Path) -> Iterator[Callable[[Any, Path], None]]:
         "IPYTHONDIR": str(tray),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     }
-    # On a thread of its own, since the caller may be a notebook whose event loop is running.
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            manager.start_kernel(
-                cwd=str(folder),
-                env=os.environ | settings,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
-            yield lambda notebook, path: thread.submit(
-                asyncio.run, _execute(manager, notebook, path)
-            ).result()
-        except BaseException:
-            if manager.has_kernel:
-                manager.shutdown_kernel(now=True)
-            raise
+    abandoned = threading.Event()
+
+    def execute(notebook: Any, path: Path) -> None:
+        asyncio.run(_unless(abandoned, _execute(manager, notebook, path)))
+
+    try:
+        manager.start_kernel(
+            cwd=str(folder),
+            env=os.environ | settings,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        # On a thread of its own, since the caller may be a notebook whose event loop is running.
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                yield lambda notebook, path: thread.submit(execute, notebook, path).result()
+            finally:
+                # The thread must let go of the kernel before the kernel is shut down.
+                abandoned.set()
+    except BaseException:
+        if manager.has_kernel:
+            manager.shutdown_kernel(now=True)
+        raise
     manager.shutdown_kernel()
+
+
+async def _unless(abandoned: threading.Event, work: Coroutine[Any, Any, None]) -> None:
+    task = asyncio.create_task(work)
+    while not task.done():
+        if abandoned.is_set():
+            task.cancel()
+        await asyncio.wait([task], timeout=0.05)
+    await task
 
 
 async def _execute(manager: KernelManager, notebook: Any, path: Path) -> None:
@@ -78,7 +95,7 @@ async def _execute(manager: KernelManager, notebook: Any, path: Path) -> None:
     client.kc = channels
     notebook.cells.insert(0, _FORMAT.v4.new_code_cell(_START))
     try:
-        channels.start_channels()
+        channels.start_channels(hb=False)
         await channels.wait_for_ready(timeout=_START_SECONDS)
         channels.allow_stdin = False
         for number, cell in enumerate(notebook.cells):
