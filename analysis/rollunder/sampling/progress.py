@@ -23,10 +23,14 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], object]]:
         return
     from tqdm import tqdm
 
+    # Ctrl-C in mid-draw leaves tqdm's lock held, and its monitor thread would then hang the exit.
+    unmonitored = type("Bar", (tqdm,), {"monitor_interval": 0})
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
     token = _showing.set(True)
     try:
-        with tqdm(desc=label, total=total, delay=1, leave=False, bar_format=layout) as bar:
+        with unmonitored(
+            desc=label, total=total, miniters=0, delay=1, leave=False, bar_format=layout
+        ) as bar:
             yield lambda done: bar.update(min(done, total - bar.n))
     finally:
         _showing.reset(token)
