@@ -5,7 +5,7 @@ import pandas as pd
 from rollunder.errors import RollunderError
 from rollunder.present import shapes
 from rollunder.present.charts.kinds import Chart, Heat, Lines, Spans, short
-from rollunder.present.charts.rolls import Charts, distribution, leaders, named_bars, with_running
+from rollunder.present.charts.makers import Charts, distribution, leaders, named_bars, with_running
 from rollunder.present.result import Result
 from rollunder.words import counted, listed, percent
 
