@@ -76,17 +76,11 @@ def test_a_copy_of_our_notebook_needs_no_trust_until_its_code_changes():
         trust.trusted_notebooks([path])
 
 
-def test_a_released_copy_needs_no_trust_after_ours_have_changed(monkeypatch):
+@pytest.mark.parametrize(("release", "count"), [("0.1.0", 9), ("0.2.0", 12)])
+def test_a_released_copy_needs_no_trust_after_ours_have_changed(monkeypatch, release, count):
     monkeypatch.setattr(trust, "NOTEBOOKS", Path("none"))
-    released = book(
-        'import rollunder as ru\n\nstudy = ru.open_study()\nstudy.say(study.findings("compare"))',
-        'comparison = study.comparison()\nstudy.show(comparison, "compare", view="success")',
-        'study.show(comparison, "compare-best", view="best", table=False)\n'
-        'study.show(comparison, "compare-worst", view="worst", table=False)',
-        'study.show(comparison, "compare-opposed", view="opposed_win", table=False)',
-    )
-    nbformat.write(released, "compare.ipynb")
-    assert len(trust.trusted_notebooks([Path("compare.ipynb")])) == 1
+    copies = sorted((Path(__file__).parents[1] / "samples/released-notebooks" / release).iterdir())
+    assert len(trust.trusted_notebooks(copies)) == count
 
 
 def test_lab_starts_outside_the_folder_with_our_kernel_and_on_the_port_given(here, monkeypatch):

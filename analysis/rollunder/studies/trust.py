@@ -24,8 +24,9 @@ from rollunder.studies.study import NOTEBOOKS
 # Neither has types of its own.
 _READ: Callable[[str, object], NotebookNode] = nbformat.reads
 _NOTARY: Any = NotebookNotary
-# The code of the notebooks that `rollunder new` 0.1.0 copied into users' folders.
+# The code of the notebooks that `rollunder new` has copied into users' folders.
 _RELEASED = {
+    # 0.1.0
     "9898a625b8f310effb66fd742a5c4c2330ea694013526abc97c32a1c7b7e8021",  # balance
     "e524ab487794e76a963f168f86d4f8d7b86c7cdc99ec12e6a4487dc16a117ab7",  # compare
     "999f3b2834aa0c1350f5d0a030ede30339578e496272161c68d3084a6454af6d",  # expectations
@@ -35,6 +36,19 @@ _RELEASED = {
     "9dd839b83d0aa031ac86c64d581d2d7ea22115dd59964c91ecdbc07a014b7fb6",  # roster
     "3a9ab47f5dca2ba1fcbfff71b5440b301d3249310dd1216acc7b1251c8269931",  # tests
     "1e24156870a5cffb79a5e6277be3fcc3b99b2373b3b91f1c5678a6e3dde47816",  # tutorial
+    # 0.2.0
+    "74146650536062bd5ca7567196500bcb723f2285bedcb09f64b0b0b7ef54b737",  # adventures
+    "642fe2ebdd95f56e4c964874d53828866eb4a1ff84131e00404eb92c188a6fc3",  # balance
+    "15ebaccea110241f161db29d1845271b0cf30510e92ab00152918a2a5bbdd2d8",  # compare
+    "28a77683614bef623a9c14406f4c38918bfd299abbdd7118aab255ec370cf315",  # deadliness
+    "8b3b1ea2c123d074dba317ff44454014617e6701f0ac0a1cdf5284030a4cfb67",  # expectations
+    "45f800862d86da17f55e4bc7fd78f27d94550a38d9db34f07c98dda0aedfa91e",  # explore
+    "73839a78e9e06de428d69ab0a75cc1235781847ad271a43c5073ee7a0f6da63f",  # initiative
+    "1ccccc887fae8c336bf9e12203c6ac31301119ca1429e5eaac32de2b7f642e9a",  # opposed
+    "0f33c9af48786b7b504d675e801667bdf3f4cd84f95926d767a7f218b32ce182",  # prices
+    "b192a70790710f656d661babe158bd6bdac542cb7323bd9014563c981a70f878",  # roster
+    "fab4edc79ae984710bde1ecf2f969bdf1d247d7f517c4bb88de574b2bfe44e7e",  # tests
+    "8d43c9adb8467b6bd3bf1d8f1ff5d38eaacedaa9f580eedaf2930620abdc3029",  # tutorial
 }
 
 
