@@ -40,7 +40,10 @@ EXTRAS_test = [test]
 EXTRAS_bench = [bench]
 EXTRAS_dev = [test,lab,cluster,dev]
 
-$(VENV)/.base $(VENV)/.test $(VENV)/.bench $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/python
+# The installer records the dependencies and the version.
+RECORDED = pyproject.toml analysis/rollunder/__init__.py
+
+$(VENV)/.base $(VENV)/.test $(VENV)/.bench $(VENV)/.dev: $(VENV)/.%: $(RECORDED) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".$(EXTRAS_$*)"
 	touch $@
 

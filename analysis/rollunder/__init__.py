@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from rollunder import commands
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 # Each name loads on first use, so that a quick question never waits for Jupyter or matplotlib.
 _HOMES = {name: f"commands.{name}" for name in commands.names()} | {

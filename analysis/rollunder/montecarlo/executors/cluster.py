@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from importlib.metadata import version
+from importlib import import_module
 from typing import Any
 
 from rollunder.errors import RollunderError, quoted
@@ -85,6 +85,11 @@ def _wait_for_a_worker(client: Any, seconds: float = _RESTART_SECONDS) -> None:
 
 
 def _check_workers(client: Any) -> None:
+    # Nested, so that Dask sends the function itself: a worker of another release may lack it.
+    def version(package: str) -> object:
+        # Not the installer's record, which stays behind when a checkout moves to other code.
+        return import_module(package).__version__
+
     _wait_for_a_worker(client, _PATIENCE_SECONDS)
     for package in ("rollunder", "numpy"):
         for worker, theirs in client.run(version, package, on_error="return").items():
