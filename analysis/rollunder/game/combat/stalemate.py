@@ -8,6 +8,7 @@ from rollunder.arrays import Flags
 from rollunder.game.combat.model import Troop
 from rollunder.game.combat.program.instructions import Program
 from rollunder.game.combat.program.nodes import OPERATIONS, Node, Span, span_of
+from rollunder.game.combat.steps.moments import DOOM
 
 # Past so many pairs of kinds, a stalemate is left to the limit on rounds.
 _MOST_PAIRS = 400
@@ -42,7 +43,7 @@ class _Pair:
 
     def can_end(self, program: Program) -> bool:
         for instruction in program:
-            if instruction.verb == "set" and instruction.name == "health":
+            if instruction.verb == "set" and instruction.name in ("health", DOOM):
                 return True
             matters = instruction.verb == "out" or self.can_end(instruction.body)
             if matters and self.span(instruction.value).high > 0:

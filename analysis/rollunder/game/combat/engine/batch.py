@@ -1,6 +1,7 @@
 """The engine: many trials of one fight at once. It owns the loops, and rule files own the steps."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -63,8 +64,12 @@ class Batch:
         }
         counts = np.array([each.sum() for each in stands], np.uint8)
         self.standing = np.repeat(counts[:, None], trials, 1)  # [side, trial]
+        # What `allies` and `foes` read. It lags behind `standing` while everyone acts at once.
+        self.head_counts = self.standing
         # [member, trial]: how many of the band act earlier. If it is queued, [place, trial]: who.
         self.places: dict[Band, Ints] = {}
+        # [place, trial]: whether whoever has it acts together with the one before.
+        self.tied: dict[Band, Flags] = {}
 
     @property
     def trials(self) -> int:
@@ -93,11 +98,13 @@ class Batch:
                 np.empty((*state.shape[:2], len(trials)), state.dtype) if fresh else kept(state)
             )
         self.fate, self.standing = kept(self.fate), kept(self.standing)
+        self.head_counts = self.standing
         for targets in self._targets.values():
             targets.keep(trials)
         self.places = {
             band: kept(ahead) for band, ahead in self.places.items() if self.fight.order_once
         }
+        self.tied = {band: kept(tied) for band, tied in self.tied.items() if self.fight.order_once}
         self.chance.keep(trials)
 
     def play_round(self, number: int) -> None:
@@ -137,9 +144,16 @@ class Batch:
         rng, playing = self.chance.order()
         trials = self.trials if playing is None else int(playing[-1]) + 1
         thrown = band.line.throw(rng, trials)
-        places = band.line.places(band.line.scored(thrown), rng)
+        scores = band.line.scored(thrown)
+        places = band.line.places(scores, rng)
         if self.observer:
             self.observer.ordered(band, thrown, places)
+        if self.fight.together:
+            shared = places if playing is None else places.take(playing, axis=1)
+            self.tied[band] = np.array([(shared != n).all(axis=0) for n in range(len(shared))])
+            # Those who act together still run their steps one by one. A roll-off decides in which
+            # order, or else side A would always see the fight before side B had changed it.
+            places = replace(band.line, together=False).places(scores, rng)
         places = places if playing is None else places.take(playing, axis=1)
         if not self._queued(band):
             return places
@@ -149,30 +163,45 @@ class Batch:
         return queue
 
     def _queued(self, band: Band) -> bool:
-        return len(band.members) > _FEW_MEMBERS and not self.fight.together
+        return len(band.members) > _FEW_MEMBERS
 
     def _take_turns(
         self, troops: Sequence[Troop], band: Band, place: int, only: Flags | None
     ) -> None:
         """Those in one place of the order. More than one has it only where ties act together."""
-        turns = []
-        for troop, frame in self._acting(troops, band, place, only):
-            *steps, last = troop.programs["turn"]
-            if (frame := self.run(steps, frame)).size:
-                turns.append(Turn(troop, frame, frame.value(last.others["count"])))
-        moment = self.chance.moment
-        for nth in range(1, max((turn.most for turn in turns), default=0) + 1):
-            for number, turn in enumerate(turns):
-                self.chance.moment = *moment, nth, number if self.fight.together else 0
+        going = self.going if only is None else self.going & only
+        moment, turns = self.chance.moment, []
+        for later, (own_place, acting) in enumerate(self._sharing(band, place, going)):
+            self.chance.moment = *moment, later
+            for troop, frame in self._acting(troops, band, own_place, acting):
+                *steps, last = troop.programs["turn"]
+                if (frame := self.run(steps, frame)).size:
+                    turns.append((later, Turn(troop, frame, frame.value(last.others["count"]))))
+        for nth in range(1, max((turn.most for _, turn in turns), default=0) + 1):
+            for later, turn in turns:
+                self.chance.moment = *moment, later, nth
                 if nth <= turn.most:
                     self.attack(turn, nth)
             if self.fight.together:
                 self.everyone("settle", None)
 
+    def _sharing(self, band: Band, place: int, going: Flags) -> Iterator[tuple[int, Flags]]:
+        """The places whose turns are taken at once, from this one on, each with its trials."""
+        if band not in self.tied:
+            yield place, going
+            return
+        tied = self.tied[band]
+        trials = going & ~tied[place]
+        while trials.any():
+            yield place, trials
+            place += 1
+            if place == len(tied):
+                return
+            trials = trials & tied[place]
+
     def _acting(
-        self, troops: Sequence[Troop], band: Band, place: int, only: Flags | None
+        self, troops: Sequence[Troop], band: Band, place: int, going: Flags
     ) -> Iterator[tuple[Troop, Frame]]:
-        going = self.going if only is None else self.going & only
         if self._queued(band):
             trials = going.nonzero()[0]
             who = self.places[band][place].take(trials, mode="wrap")
@@ -190,7 +219,7 @@ class Batch:
 
         for troop in troops:
             own = band.of(troop)
-            if self.fight.together or len(own) < 2:
+            if len(own) < 2:
                 for n in own:
                     if (trials := (acts(n) & going).nonzero()[0]).size:
                         yield troop, self.frame(trials, band.members[n])
@@ -211,7 +240,8 @@ class Batch:
         return cells_of(rows, trials, self.fate.shape[1])
 
     def everyone(self, moment: str, going: Flags | None) -> None:
-        """Run a moment for each who stands, even once it has left a side with nobody."""
+        """Run a moment for all who stand at once, so none sees who else it has taken out."""
+        self.head_counts = self.standing.copy()
         for troop in self.fight.phases["melee"]:
             for member in troop.members if troop.programs.get(moment) else ():
                 acts = self.fate[member] == STANDING
@@ -222,10 +252,12 @@ class Batch:
                     )
                     self.run(troop.programs[moment], self.frame(trials, member))
                     self.chance.moment = outer
+        self.head_counts = self.standing
 
     def attack(self, turn: Turn, nth: int) -> None:
         frame, side = turn.frame, 1 - turn.troop.side
-        if nth > 1 or not isinstance(turn.attacks, int):
+        # Where ties act together, the last foe may have fled as this turn began.
+        if nth > 1 or self.fight.together or not isinstance(turn.attacks, int):
             able = self.fate.take(frame[0], mode="wrap") == STANDING
             able &= self.standing[side].take(frame["trial"], mode="wrap") > 0
             if not isinstance(turn.attacks, int):

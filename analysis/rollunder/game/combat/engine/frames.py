@@ -17,7 +17,7 @@ class World(Protocol):
 
     state: dict[str, Ints]  # each [location, fighter, trial]
     fate: Ints  # [fighter, trial]
-    standing: Ints  # [side, trial]
+    head_counts: Ints  # [side, trial]
     round: int
 
     def roll(self, node: Node, rows: Ints | int, frame: "Frame") -> Ints: ...
@@ -162,7 +162,7 @@ def _supplied(frame: Frame, node: Node) -> Ints:
         case "fallen":
             return as_numbers(world.fate.take(frame[node.number], mode="wrap") > 0)
         case "standing":
-            return np.asarray(world.standing[node.number].take(frame["trial"], mode="wrap"))
+            return np.asarray(world.head_counts[node.number].take(frame["trial"], mode="wrap"))
         case "round":
             return frame.filled(world.round, np.int16)
         case "refuse":
