@@ -309,3 +309,29 @@ def test_a_step_that_comes_too_late_to_matter_is_named(game, caplog):
     assert not caplog.messages
     game(block, trials=10)
     assert "combat.attack.block changes nothing" in caplog.text
+
+
+def chain(link, first="Aim", length=40):
+    values = [f'v{n + 1} = "{link.format(f"v{n}")}"\n' for n in range(length)]
+    return f'[combat.values]\nv0 = "{first}"\n' + "".join(values)
+
+
+@pytest.mark.parametrize(
+    "house",
+    [
+        chain("max({0}, {0})"),
+        chain("min({0}, {0} + 1)", "Aim + 0 * health + (health < 0)"),
+        chain("{0} if foe_health > 5 else {0}"),
+        chain("{0} if {0} > health else {0} + 1", "Aim + (health < 0)"),
+        chain("max({0}, {0})", "Aim + floor(1 / health)"),
+    ],
+    ids=["sheet", "state", "choice", "condition", "division"],
+)
+def test_a_long_chain_of_values_is_worked_out_once(game, house):
+    house += blow("v40 / 20") + '[combat.attack.attack]\ntest = "v40"'
+    assert rounds(game(house, bo={"attacks": 0}, by="rounds", trials=100)) == {2: 1}
+
+
+def test_a_value_of_dice_rolls_afresh_at_each_reading(game):
+    house = chain("max({0}, {0})", "D2 + (health < 0)", 2) + blow("v2")
+    WAY.check(chances(game(house, ru.attack).table, "damage"), {1: 1 / 16, 2: 15 / 16})

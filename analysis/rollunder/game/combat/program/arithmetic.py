@@ -2,12 +2,12 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from rollunder.game.formulas.formula import Formula
 from rollunder.game.formulas.syntax import ROUNDINGS, TRUTHS
 from rollunder.game.ratios import Rounding
 
+_Compiled = TypeVar("_Compiled")
+_MOST_NAMES = 20_000  # compiled for one formula
 # Each comparison as one of ours, and whether its sides change places.
 _COMPARISONS = {
     ast.Lt: ("<", False),
@@ -44,7 +46,9 @@ class Arithmetic(ABC):
         # The conditions around what is being compiled. Where one is false, nothing can go wrong.
         self.guards: list[Node] = []
         self._scope: Mapping[str, Node] | None = None
-        self._exploding = True
+        # What the names in the outermost formula have compiled to. No state changes inside one.
+        self._compiled: dict[Hashable, Any] = {}
+        self._depth = self._names_compiled = self._guards_read = 0
 
     @abstractmethod
     def named(self, name: str) -> Node:
@@ -61,12 +65,14 @@ class Arithmetic(ABC):
     @property
     def live(self) -> Flags:
         """[kind, foe's kind, 1]: the cells that the guards do not rule out beforehand."""
+        self._guards_read += 1
         tables = (guard.table.any(axis=2, keepdims=True) for guard in self.guards if guard.static)
         return reduce(np.logical_and, tables, np.ones((1, 1, 1), bool))
 
     def refusing(self, value: Node, bad: Node, message: str) -> Node:
         if not bad.high:
             return value
+        self._guards_read += 1
         # What a sheet alone shows to be wrong is refused at once, whatever the dice would do.
         guards = [guard for guard in self.guards if guard.static or not bad.static]
         return self.build.refusing(value, self.build.all([bad, *guards]), message)
@@ -84,12 +90,42 @@ class Arithmetic(ABC):
     def inside(self, formula: Formula, scope: Mapping[str, Node] | None = None) -> Iterator[None]:
         outer = self.build.place, self._scope
         self.build.place, self._scope = formula.place, scope
+        if not self._depth:
+            self._names_compiled = 0
+        self._depth += 1
         try:
             yield
         except RecursionError:
             raise RollunderError(f"{formula.place}: its values are nested too deeply.") from None
         finally:
             self.build.place, self._scope = outer
+            self._depth -= 1
+            if not self._depth:
+                self._compiled.clear()
+
+    def memoized(self, key: Hashable, compile_it: Callable[[], _Compiled]) -> _Compiled:
+        """Compile a name once in a formula, or a chain of values would take exponential time.
+
+        A name that rolls dice must roll afresh at each reading, so that one is compiled again.
+        """
+        if not self._depth:
+            return compile_it()
+        key = key, self.build.must_fold
+        guarded = key, *self.guards
+        if guarded in self._compiled:
+            self._guards_read += 1
+        for known in (guarded, key):
+            if known in self._compiled:
+                found: _Compiled = self._compiled[known]
+                return found
+        self._names_compiled += 1
+        if self._names_compiled > _MOST_NAMES:
+            raise RollunderError(f"{self.build.place}: these steps are too long to work out.")
+        rolls, guards_read = self.build.rolls_made, self._guards_read
+        found = compile_it()
+        if self.build.rolls_made == rolls:
+            self._compiled[key if self._guards_read == guards_read else guarded] = found
+        return found
 
     def rounded(self, number: Exact, way: Rounding) -> Node:
         op, (top, bottom) = self.build.op, number
@@ -224,10 +260,11 @@ class Arithmetic(ABC):
 
     def _most(self, tree: ast.expr) -> Exact:
         """Exploding dice have no most, so here each shows its top face and stops."""
-        outer = self.build.fold_dice, self._exploding
-        self.build.fold_dice, self._exploding = True, False
-        top, bottom = self.exact(tree)
-        self.build.fold_dice, self._exploding = outer
+        outer, self.build.must_fold = self.build.must_fold, True
+        try:
+            top, bottom = self.exact(tree)
+        finally:
+            self.build.must_fold = outer
         if (most := self.build.most(top)) is None or not bottom.static:
             raise RollunderError(f"{self.build.place}: most takes only dice and a sheet's values.")
         return Exact(most, bottom)
@@ -251,7 +288,9 @@ class Arithmetic(ABC):
         def odds(cell: Dice | int | None) -> Distribution:
             if not isinstance(cell, Dice):
                 return certain(cell or 0)
-            return distribution_of(cell if self._exploding else cell.unexploded(), self.rounding)
+            return distribution_of(
+                cell.unexploded() if self.build.must_fold else cell, self.rounding
+            )
 
         written = {odds(c).key: str(c) for row in cells for c in row if isinstance(c, Dice)}
         return self.build.dice([list(map(odds, row)) for row in cells], written)

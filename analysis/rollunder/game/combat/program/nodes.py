@@ -20,6 +20,7 @@ from rollunder.game.dice.distribution import Distribution
 _MOST_NODES, _DEEPEST = 20_000, 200
 # Past these sizes, folding dice would take longer than rolling them.
 _MOST_CELLS, _MOST_TOTALS = 64, 10_000
+_MOST_TOTALS_EVER = 5_000_000
 KIND = "kind of fighter"
 _NO_TABLE = np.zeros(0, np.int64)
 
@@ -97,6 +98,8 @@ class Builder:
 
     def __init__(self, kinds: Sequence[Ints], fold_dice: bool = True) -> None:
         self.kinds, self.fold_dice = kinds, fold_dice
+        self.must_fold = False  # inside `most`, which can only read a folded die
+        self.rolls_made = 0
         self.place = ""  # the setting being compiled, for messages
         self._made: dict[Hashable, Node] = {}
         self._count = 0
@@ -173,6 +176,7 @@ class Builder:
             which = np.array([[[numbers[cell.key]] for cell in row] for row in node.dice])
             args = (self.runnable(self.sheet(which)),)
             dice = [[cell] for cell in rows.values()]
+            self.rolls_made += 1
             return self.new(
                 Node(
                     "roll",
@@ -257,7 +261,7 @@ class Builder:
             return simpler
         if all(arg.static for arg in args) and max(-low, high) < 2**62:
             return self.sheet(OPERATIONS[op](*(arg.table for arg in args)))
-        if self.fold_dice and (folded := self._folded(op, args)):
+        if (self.fold_dice or self.must_fold) and (folded := self._folded(op, args)):
             return folded
         ready = tuple(map(self.runnable, args))
         return self._once((op, *ready), lambda: Node(op, ready, low, high))
@@ -268,14 +272,21 @@ class Builder:
         grids = [_cells(arg) for arg in args]
         rows, columns = max(map(len, grids)), max(len(grid[0]) for grid in grids)
         widths = [max(len(cell.totals) for row in grid for cell in row) for grid in grids]
-        if rows * columns > _MOST_CELLS or np.prod(widths, dtype=float) > _MOST_TOTALS:
+        pairs = np.prod(widths, dtype=float)
+        if self.must_fold:
+            if pairs > _MOST_TOTALS_EVER:
+                raise RollunderError(f"{self.place}: these dice have too many totals for most.")
+        elif rows * columns > _MOST_CELLS or pairs > _MOST_TOTALS:
             return None
+        folded: dict[tuple[bytes, ...], Distribution] = {}
 
         def cell(row: int, column: int) -> Distribution:
             parts = [grid[row % len(grid)][column % len(grid[0])] for grid in grids]
-            totals = OPERATIONS[op](*np.ix_(*(part.totals for part in parts))).astype(np.int64)
-            chances = reduce(np.multiply, np.ix_(*(part.chances for part in parts)))
-            return Distribution.gather(totals, chances)
+            if (key := tuple(part.key for part in parts)) not in folded:
+                totals = OPERATIONS[op](*np.ix_(*(part.totals for part in parts))).astype(np.int64)
+                chances = reduce(np.multiply, np.ix_(*(part.chances for part in parts)))
+                folded[key] = Distribution.gather(totals, chances)
+            return folded[key]
 
         site = next(arg.number for arg in args if arg.op == "dice")
         return self.dice([[cell(r, c) for c in range(columns)] for r in range(rows)], site=site)
@@ -287,6 +298,7 @@ class Builder:
         return self.sheet(np.array([[cell.totals[-1:] for cell in row] for row in node.dice]))
 
 
+@lru_cache(maxsize=4096)
 def certain(total: int) -> Distribution:
     return Distribution(np.array([total], np.int64), np.ones(1))
 

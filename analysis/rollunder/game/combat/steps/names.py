@@ -125,6 +125,9 @@ class FightNames(Arithmetic):
         if name.startswith(FOE):
             with self.of(1 - self.party):
                 return self.named(name.removeprefix(FOE))
+        return self.memoized((name, self.party, self.location), lambda: self._meaning(name))
+
+    def _meaning(self, name: str) -> Node:
         self.read.add(name.removeprefix("sheet_"))
         found = self._declared(name) or self._built_in(name) or self._of_the_fight(name)
         if found:

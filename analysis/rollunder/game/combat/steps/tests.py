@@ -60,6 +60,11 @@ class Test:
 
     def _tested(self, tree: ast.expr) -> tuple[Node, Node]:
         """A value as given, and as tested: a statistic may be multiplied, and a skill is not."""
+        key = self, tree, self.names.party
+        return self.names.memoized(key, lambda: self._traced(tree))
+
+    def _traced(self, tree: ast.expr) -> tuple[Node, Node]:
+        """Look through choices, values and defaults to the statistic or skill that is tested."""
         names = self.names
         if isinstance(tree, ast.IfExp):
             return self._either(
