@@ -335,3 +335,16 @@ def test_a_long_chain_of_values_is_worked_out_once(game, house):
 def test_a_value_of_dice_rolls_afresh_at_each_reading(game):
     house = chain("max({0}, {0})", "D2 + (health < 0)", 2) + blow("v2")
     WAY.check(chances(game(house, ru.attack).table, "damage"), {1: 1 / 16, 2: 15 / 16})
+
+
+def test_a_state_is_never_clamped_in_silence(game):
+    house = '[combat.state]\ndebt = { starts = "-1" }\n[combat.turn.x]\nset.debt = "debt * 200"'
+    with pytest.raises(ru.RollunderError, match="The state debt must be at least -10,000"):
+        game(house)
+
+
+def test_a_wound_sees_all_of_an_overkill(game):
+    house = blow("50000") + '[combat.wound.falls]\nout.down = "health == -49990"'
+    assert fates(game(house, by="fate")) == {("Ann", "standing"): 1, ("Bo", "down"): 1}
+    with pytest.raises(ru.RollunderError, match="still stands with health at the limit"):
+        game(house.replace("-49990", "1"))

@@ -117,7 +117,8 @@ class Assembly:
         health = [self.beforehand(lambda names: at(n, names), what) for n in range(places)]  # noqa: B023
         return np.where([fighter.dead for fighter in self.fighters], 0, health)
 
-    def _starts(self) -> dict[str, Ints]:
+    @cached_property
+    def starts(self) -> dict[str, Ints]:
         most = max(limits.VALUE, int(self.full_health.max()))
         starts, bounds = {"health": self.full_health}, {"health": (-most, most)}
         for name, state in self.combat.state.items():
@@ -254,7 +255,7 @@ class Assembly:
     def accidents(self) -> Fight:
         """No fight, but a program for each of side A that deals it a wound."""
         self.together = False
-        starts = self._starts()
+        starts = self.starts
         troops = [
             Troop((member,), 0, {"accident": self._program("accident", [member], "melee")})
             for member in range(self.sizes[0])
@@ -262,7 +263,7 @@ class Assembly:
         return Fight(self.sizes, self._needed(starts), (), self._fates, (), {"melee": troops})
 
     def fight(self) -> Fight:
-        given, starts = self.circumstances, self._starts()
+        given, starts = self.circumstances, self.starts
         if self.together:
             self._check_together()
         line = self.line
@@ -290,6 +291,7 @@ class Assembly:
             self.combat.turns_while is not None,
             given.targeting or "random",
             None if self.watch == "harm" else self._can_hurt(phases["melee"]),
+            self.bounds["health"][0],
         )
 
     def _check_together(self) -> None:

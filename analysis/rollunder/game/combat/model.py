@@ -79,6 +79,7 @@ class Fight:
     cycles: bool = False
     targeting: Targeting = "random"
     can_hurt: Flags | None = None  # [fighter, foe], where the fight might stall
+    least_health: int = -limits.VALUE
 
     def __len__(self) -> int:
         return sum(self.sizes)

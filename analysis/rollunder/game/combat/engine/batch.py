@@ -119,6 +119,15 @@ class Batch:
         for phase in phases:
             self._play_phase(phase)
         self.everyone("end_of_round", self.going)
+        self._check_health()
+
+    def _check_health(self) -> None:
+        health, floor = self.state["health"], self.fight.least_health
+        if health.min() <= floor and ((health <= floor) & (self.fate == STANDING)).any():
+            raise RollunderError(
+                f"A fighter still stands with health at the limit of {floor:,}. "
+                'Take it out with a wound step, such as out.down = "health <= 0".'
+            )
 
     def _play_phase(self, phase: str) -> None:
         fight, wanting = self.fight, None

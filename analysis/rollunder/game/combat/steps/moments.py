@@ -329,7 +329,11 @@ class Steps:
             value = op("max", value, names.whole(state.least))
         if state and state.most:
             value = op("min", value, names.whole(state.most))
-        return names.within(value, low, high, f"The state {name}")
+        if name == "health":
+            # Any overkill is allowed. The engine refuses one who sinks this low and still stands.
+            value = op("max", value, self.build.constant(low))
+        what = f"The state {name}"
+        return names.at_least(names.at_most(value, high, what), low, what)
 
     def _set(self, state: str, value: Node) -> None:
         names, value = self.names, self.build.settled(value)
@@ -354,7 +358,10 @@ class Steps:
         with self._block("where", wounded):
             self.maybe_out.discard(names.party)
             floor = self.build.constant(names.bounds["health"][0])
-            self._set("health", left := op("max", op("-", names.state("health"), amount), floor))
+            left = self.kept(op("-", names.state("health"), amount))
+            self._set("health", op("max", left, floor))
+            # The floor only keeps health in its array, so the wound's steps see the true number.
+            names.known["health", names.party, names.where("health")] = left
             self.tell(names.one, "hurt", name, formula, value=amount, left=left, **read)
             if self.deferring:
                 total = op("+", names.state(WOUND), amount)

@@ -342,10 +342,20 @@ class FightNames(Arithmetic):
 
     def within(self, value: Node, low: int, high: int, what: str) -> Node:
         """`value`, raised to `low`, and refused past `high`."""
-        op, constant = self.build.op, self.build.constant
-        if value.high > high:
-            value = self.build.settled(value)
-            past = op("<", constant(high), value)
-            message = f"{what} must be at most {high:,}."
-            value = self.refusing(op("min", value, constant(high)), past, message)
-        return op("max", value, constant(low))
+        return self.build.op("max", self.at_most(value, high, what), self.build.constant(low))
+
+    def at_most(self, value: Node, high: int, what: str) -> Node:
+        """`value`, but the fight is refused if it is ever above `high`."""
+        if value.high <= high:
+            return value
+        op, value, limit = self.build.op, self.build.settled(value), self.build.constant(high)
+        message = f"{what} must be at most {high:,}."
+        return self.refusing(op("min", value, limit), op("<", limit, value), message)
+
+    def at_least(self, value: Node, low: int, what: str) -> Node:
+        """`value`, but the fight is refused if it is ever below `low`."""
+        if value.low >= low:
+            return value
+        op, value, limit = self.build.op, self.build.settled(value), self.build.constant(low)
+        message = f"{what} must be at least {low:,}."
+        return self.refusing(op("max", value, limit), op("<", value, limit), message)
