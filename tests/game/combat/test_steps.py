@@ -348,3 +348,9 @@ def test_a_wound_sees_all_of_an_overkill(game):
     assert fates(game(house, by="fate")) == {("Ann", "standing"): 1, ("Bo", "down"): 1}
     with pytest.raises(ru.RollunderError, match="still stands with health at the limit"):
         game(house.replace("-49990", "1"))
+
+
+def test_worth_answers_where_the_attacks_read_a_state(game):
+    house = blow("3") + '[combat]\nattacks = "2 if health < full_health else 1"'
+    table = game(house, ru.worth, ann={"Aim": 50}, bo={"Aim": 50}, trials=2000).table
+    assert table.set_index("stat").low["Aim"] > 0

@@ -133,7 +133,9 @@ class Compiler:
 
     def value(self, character: Character, column: str) -> int | None:
         """A column's value for this character, whether given or by default. None if it is dice."""
-        names = self.alone(character).names([0])
+        assembly = self.alone(character)
+        assembly.starts  # noqa: B018 (gives the states their bounds, which a default may read)
+        names = assembly.names([0])
         known = column in self.rules.combat.columns or column == "attacks"
         node = names.named(column) if known else None
         return node.low if node and node.constant else None
