@@ -72,3 +72,17 @@ def test_the_tutorial_runs_on_the_folders_own_game(here, game, monkeypatch):
     pyplot.close("all")
     assert names["balanced"].title.startswith(ru.load_rules(game).title)
     assert (here / "game/tutorial-chart.pdf").read_bytes().startswith(b"%PDF")
+
+
+INTERRUPTED = """
+import _thread, threading, rollunder as ru
+simulate = ru.test
+threading.Timer(0.5, _thread.interrupt_main).start()
+simulate(50, trials="1e12", workers=1)
+"""
+
+
+def test_an_interrupted_cell_says_so_without_a_traceback_and_the_next_one_runs(study):
+    [*_, error], [later] = outputs(".", INTERRUPTED, "import time; time.sleep(0.6); print('on')")
+    assert (error.ename, error.traceback) == ("KeyboardInterrupt", ["Interrupted."])
+    assert later.text == "on\n"

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from rollunder.interrupts import stop_if_interrupted
+
 # Set in the kernel that makes a report, whose notebooks nobody watches.
 UNWATCHED = "ROLLUNDER_REPORT"
 
@@ -14,7 +16,19 @@ _showing = ContextVar("showing", default=False)
 
 @contextmanager
 def progress(label: str, total: float) -> Iterator[Callable[[float], object]]:
-    """Give a function to call with each amount done. Work inside other work shows no bar."""
+    """Give a function to call with each amount done. Ctrl-C stops the work there."""
+    with _bar(label, total) as show:
+
+        def advance(done: float) -> None:
+            stop_if_interrupted()
+            show(done)
+
+        yield advance
+
+
+@contextmanager
+def _bar(label: str, total: float) -> Iterator[Callable[[float], object]]:
+    """Work inside other work shows no bar."""
     in_notebook = (
         type(sys.stderr).__module__.startswith("ipykernel") and UNWATCHED not in os.environ
     )

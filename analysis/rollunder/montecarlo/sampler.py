@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 
 from rollunder import limits, parsing
 from rollunder.errors import RollunderError, notice
+from rollunder.interrupts import interruptible
 from rollunder.montecarlo.blocks import Effort, Job, Tally, run_jobs
 from rollunder.montecarlo.executors.in_process import InProcess
 from rollunder.montecarlo.executors.interface import Answer, Executor
@@ -110,7 +111,7 @@ class Sampling:
             else:
                 method = "simulate"
         effort = self._effort()
-        with self._executor() as executor:
+        with interruptible(), self._executor() as executor:
             usual = self.trials is None and self.precision is None
             yield Sampler(method, effort, executor, usual=usual)
 

@@ -2,6 +2,8 @@
 
 from contextlib import AbstractContextManager
 
+from rollunder.interrupts import carry_on
+
 STOPPED = "Stopped early, so this is only the best that was found by then."
 
 
@@ -14,4 +16,6 @@ class Stopping(AbstractContextManager["Stopping"]):
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         self.stopped = self.has_answer and isinstance(error, KeyboardInterrupt)
+        if self.stopped:
+            carry_on()
         return self.stopped

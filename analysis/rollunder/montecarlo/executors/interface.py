@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from rollunder.interrupts import stop_if_interrupted
+
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
@@ -18,9 +20,10 @@ class Executor(Protocol):
 
 
 def wait_for(future: "Future[Answer]", between: Callable[[], object] = lambda: None) -> Answer:
-    """Wait in short spells, since on Windows Ctrl-C cannot interrupt one long wait."""
+    """Wait in short spells, and look for Ctrl-C between them."""
     spell = 0.1
     while True:
+        stop_if_interrupted()
         try:
             return future.result(timeout=spell)
         except TimeoutError:
