@@ -51,5 +51,6 @@ class InProcess(ExitStack):
             with suppress(ImportError):
                 from rollunder.montecarlo.executors.processes import Processes
 
-                self._processes = self.enter_context(Processes(self._workers, copy))
-                self._processes.start(sample)
+                self._processes = Processes(self._workers)
+                self.callback(self._processes.end)
+                self._processes.start(copy, sample)
