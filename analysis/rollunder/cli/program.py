@@ -130,6 +130,8 @@ def _call(function: Callable[..., object], /, **typed: object) -> int:
     _print(result.pieces(layout, "explain" in shown))
     if layout == "csv":
         told = result.trials or result.house_rules
+        if result.conditions:
+            _tell(f"Conditions: {result.conditions}.")
         for line in [*result.notes, *([result.provenance] if told else [])]:
             _tell(line)
         for heading, lines in result.printout().lists if "explain" in shown else ():

@@ -3,12 +3,15 @@
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, ParamSpec, TypeVar
 
+from rollunder import limits
 from rollunder.errors import RollunderError, choose, unknown
 from rollunder.options import describe
+from rollunder.output import conditions
 from rollunder.output.result import Result
 
 _Keywords = ParamSpec("_Keywords")
@@ -37,6 +40,14 @@ def choices(annotation: object) -> list[str]:
     return [choice for part in parts for choice in choices(part)]
 
 
+def _state_conditions(result: Result, call: inspect.BoundArguments) -> None:
+    given = {name: value for name, value in call.arguments.items() if name not in result.said}
+    parameters = call.signature.parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    words = result.conditions or conditions.in_words(given, defaults, result.sides)
+    object.__setattr__(result, "conditions", words)
+
+
 def command(
     *arguments: str, examples: Sequence[str]
 ) -> Callable[[Callable[_Keywords, _Returned]], Callable[_Keywords, _Returned]]:
@@ -47,13 +58,16 @@ def command(
     """
 
     def declare(function: Callable[_Keywords, _Returned]) -> Callable[_Keywords, _Returned]:
-        parameters = inspect.signature(function).parameters
+        signature = inspect.signature(function)
+        parameters = signature.parameters
 
         @functools.wraps(function)
         def checked(*args: _Keywords.args, **keywords: _Keywords.kwargs) -> _Returned:
             for name, value in list(keywords.items()):
                 if name not in parameters:
                     raise RollunderError(unknown("option", name, parameters))
+                if isinstance(value, Iterator) and conditions.kind_of(name) in conditions.WORDS:
+                    keywords[name] = list(islice(value, limits.ROWS))  # since it is read twice
                 if allowed := choices(parameters[name].annotation):
                     keywords[name] = (
                         choose(f"choice of --{name}", value, allowed)
@@ -63,6 +77,7 @@ def command(
             result = function(*args, **keywords)
             if isinstance(result, Result):
                 object.__setattr__(result, "call", functools.partial(checked, *args, **keywords))
+                _state_conditions(result, signature.bind(*args, **keywords))
             return result
 
         vars(checked)["declaration"] = Declaration(arguments, examples, describe(checked))

@@ -1,6 +1,6 @@
 """The pieces that several commands' results are made from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
@@ -45,6 +45,12 @@ class VersusResult(Result):
     @property
     def subject(self) -> str:
         return f"{self.a} against {self.b}"
+
+    @property
+    def sides(self) -> Mapping[str, str]:
+        """Each side's letter is added only if both have one name."""
+        names = {"a": self.a, "b": self.b}
+        return names if self.a != self.b else {s: f"{self.a} ({s.upper()})" for s in names}
 
     @property
     def short_subject(self) -> str:

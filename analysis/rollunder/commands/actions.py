@@ -49,6 +49,11 @@ class ActionsResult(Result):
     def characters(self) -> Sequence[str]:
         return list(self.table.name.unique())
 
+    @property
+    def said(self) -> Sequence[str]:
+        ranged = len(self.table) and self.table.groupby("action").difficulty.nunique().max() > 1
+        return ["difficulty"] if ranged else []
+
     def tables(self) -> list[Table]:
         table = self.table
         if table.empty:
@@ -88,7 +93,7 @@ class ActionsResult(Result):
         """Each action (rows) by character. An opposed one is a mean over the foes."""
         table = self.table
         label = table.action.str.replace("-", " ") + np.where(table.against != "", " (opposed)", "")
-        if table.groupby("action").difficulty.nunique().max() > 1:
+        if "difficulty" in self.said:
             label += ", Difficulty " + table.difficulty.astype(str)
         groups = table.assign(action=label).groupby(["action", "name"], sort=False, as_index=False)
         return wide(groups.p.mean(), "action", "name")

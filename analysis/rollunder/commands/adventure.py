@@ -83,7 +83,7 @@ class AdventureResult(Result):
         if self.by == "fate":
             return [self._fate_table()]
         percents = Percents(pd.concat([self.steps, self.endings, self.fates]))
-        title = f"{self.name}: {percents(float(self.through.p))} get through ({self.party})"
+        title = f"{self.name}: {percents(float(self.through.p))} get through"
         ends = self.endings.set_index("ending").p
         if self.by == "ending":
             return [grid(title, ends.to_frame("chance"), percents)]
@@ -275,8 +275,9 @@ def adventure(
     tables = _tables(plan, tally.counts, tally.trials)
     table = tables[{"step": "steps"}.get(by, f"{by}s")]
     through = wilson(tally.counts.endings[-1], tally.trials)
+    who = side_label(read.party)
     return AdventureResult(
-        table, source, read.title, side_label(read.party), by, through, **tables, assumed=assumed
+        table, source, read.title, who, by, through, **tables, assumed=assumed, conditions=who
     )
 
 

@@ -94,6 +94,10 @@ class CompareResult(Result):
         notes = self.notes[1:] if len(self.pairs) > 1 else self.pairs[0].remarks
         return replace(printout, tables=[replace(first, title=self.notes[0]), *rest], notes=notes)
 
+    @property
+    def said(self) -> Sequence[str]:
+        return ["against"]
+
     def tables(self) -> list[Table]:
         pair, differing = self.pairs[0], self.differing
         tables = []

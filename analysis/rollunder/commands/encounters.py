@@ -110,6 +110,10 @@ class EncountersResult(Result):
             foes[grade] = foes.foe.map(counts).astype("Int64")
         return foes
 
+    @property
+    def sides(self) -> dict[str, str]:
+        return {"a": "the party", "b": "the foes"}
+
     def tables(self) -> list[Table]:
         title = f"Win share of {self.party}, by foe and head count"
         tables = [grid(title, wide(self.table, "foe", "count"), self.percents())]

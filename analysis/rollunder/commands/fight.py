@@ -68,11 +68,11 @@ class FightResult(VersusResult):
         undecided = p.draw + p.unfinished
         chances = self._outcomes().p
         if undecided:
-            chances[f"win share of {self._sides['a']}"] = p.a_wins + undecided / 2
+            chances[f"win share of {self.sides['a']}"] = p.a_wins + undecided / 2
         tables = [grid(title, chances.to_frame("chance"), self.percents())]
         kills = self._kills
         if kills or self.fighters > 2:
-            cells = wide(self.losses, "side", "measure").rename(index=self._sides, columns=LOSSES)
+            cells = wide(self.losses, "side", "measure").rename(index=self.sides, columns=LOSSES)
             title = "The chance that at least one of a side is lost"
             if not kills:
                 cells, title = cells.iloc[:, :1], f"{title} (these rules do not say who dies)"
@@ -87,7 +87,7 @@ class FightResult(VersusResult):
         table = self.table
         if self.by == "fate":
             return wide(table.assign(row=self._names), "row", "fate")
-        table = table.assign(row=table.side.map(self._sides) + ": " + table.measure.map(LOSSES))
+        table = table.assign(row=table.side.map(self.sides) + ": " + table.measure.map(LOSSES))
         return wide(table[(table.measure == "out") | self._kills], "row", "count")
 
     def chart(self, view: str | None) -> Chart:
@@ -125,12 +125,6 @@ class FightResult(VersusResult):
         return Stacks(title=title, x="chance", cells=cells)
 
     @property
-    def _sides(self) -> dict[str, str]:
-        """What each side is called. Its letter is added only if both have one name."""
-        names = {"a": self.a, "b": self.b}
-        return names if self.a != self.b else {s: f"{self.a} ({s.upper()})" for s in names}
-
-    @property
     def _names(self) -> pd.Series:
         """Each row's fighter, and the side if that is not plain."""
         names, sides = self.table.name, self.table.side
@@ -139,7 +133,7 @@ class FightResult(VersusResult):
 
     def _outcomes(self) -> pd.DataFrame:
         """Each side's wins, and any other ending that happens."""
-        wins = {f"{side}_wins": f"{name} wins" for side, name in self._sides.items()}
+        wins = {f"{side}_wins": f"{name} wins" for side, name in self.sides.items()}
         table = self.table[self.table.outcome.isin(wins) | (self.table.p > 0)]
         return table.set_index("outcome").rename(index=wins)
 

@@ -75,6 +75,14 @@ class PriceResult(Result):
         fights = f"{counted(self.line_ups, 'line-up')} of {counted(self.trials or 0, 'trial')}"
         return f"Simulated: {fights}, seed {self.seed}"
 
+    @property
+    def sides(self) -> dict[str, str]:
+        return {"a": "side A", "b": "side B"}
+
+    @property
+    def said(self) -> Sequence[str]:
+        return ["character"]
+
     def tables(self) -> list[Table]:
         title = f"What each weapon adds to {self.character}" if self.character else "Prices"
         numbers = dict.fromkeys(["points", "low", "high", "fair_cost", "fair_price"], points_text)

@@ -38,15 +38,17 @@ class TestResult(Result):
     keys = ("value", "outcome", "passed", "margin", "roll", "modifier")
     views = (*RUNNING, "extremes", "flat")
 
+    @property
+    def said(self) -> list[str]:
+        return ["modifier", "difficulty"] if self.table.modifier.nunique() > 1 else []
+
     def tables(self) -> list[Table]:
         table, percents = self.table, self.percents(summed=True)
-        changes = [*self.attempt.situations, str(self.attempt.changes)]
-        given = f" with {', '.join(filter(None, changes))}" if any(changes) else ""
         if self.by in ("margin", "roll"):
-            return [self._distributions(given)]
+            return [self._distributions()]
         if table.modifier.nunique() > 1:
             passes = self._pass_table()
-            title = f"Chance to pass{given}, by value and {passes.columns.name}"
+            title = f"Chance to pass, by value and {passes.columns.name}"
             return [grid(title, passes, percents)]
         keys = ["value", "target"]
         totals = wide(table.assign(passed=table.passed.map(_PASSED)), keys, "passed")
@@ -55,7 +57,7 @@ class TestResult(Result):
             outcomes = wide(table, keys, "outcome").rename(columns=spaced)
             sums = (chances[["pass"]] if "flat_modifier" in table else chances).add_prefix("any ")
             chances = outcomes if outcomes.shape[1] == 2 else outcomes.join(sums)
-        shown = grid(f"Chance of each outcome{given}", chances, percents)
+        shown = grid("Chance of each outcome", chances, percents)
         if "flat_modifier" in table:
             modifiers = table.drop_duplicates("value").flat_modifier
             flat = ["beyond any" if pd.isna(n) else f"{n:+.0f}" for n in modifiers]
@@ -63,15 +65,15 @@ class TestResult(Result):
             shown = replace(shown, header=[*shown.header, "as a flat modifier"], rows=rows)
         return [shown]
 
-    def _distributions(self, given: str) -> Table:
+    def _distributions(self) -> Table:
         table, by = self.table, self.by
         if len(table[["value", "modifier"]].drop_duplicates()) == 1 and table[by].notna().all():
-            title = f"Value {table.value[0]}, target {table.target[0]}{given}"
+            title = f"Value {table.value[0]}, target {table.target[0]}"
             return distribution_table(table, by, title, self.trials)
         tests = table.value.astype(str) + " (target " + table.target.astype(str) + ")"
         rows = table.assign(test=tests).drop_duplicates(["test", *{"passed", by} & {*table}])
         chances = wide(rows, by, "test").sort_index().fillna(0)
-        return grid(f"Chance of each {by}{given}", chances, self.percents())
+        return grid(f"Chance of each {by}", chances, self.percents())
 
     def chart(self, view: str | None) -> Chart:
         if view in ("extremes", "flat"):

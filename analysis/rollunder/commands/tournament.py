@@ -52,6 +52,10 @@ class TournamentResult(Result):
         # Each duel is listed both ways round.
         return rows[rows.a < rows.b] if "a" in rows else rows
 
+    @property
+    def sides(self) -> dict[str, str]:
+        return {"a": "the row", "b": "the column"}
+
     def tables(self) -> list[Table]:
         shown = self.ranking[["rank", "name"]].assign(mean_win_share=self.ranking.p)
         ranking = listing("Ranking", shown, 2, mean_win_share=Percents(self.ranking))

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 # What subclasses and reports use, and so Tab does not offer to a designer.
 _INTERNAL = {"keys", "measure", "tables", "chart", "comparable", "subject", "characters", "basis"}
 _INTERNAL |= {"assumed", "scope", "key_columns", "percents", "printout", "pieces", "picture"}
-_INTERNAL |= {"call"}
+_INTERNAL |= {"call", "sides", "said"}
 
 
 def ruled(title: str, house_rules: list[str]) -> str:
@@ -74,6 +74,8 @@ class Result(_Record):
         False where a check failed or a goal was out of reach, and the command would exit 1.
     rules, method, trials, seed
         How the numbers were obtained, which `provenance` puts in a line.
+    conditions : str
+        The options that changed the odds, in words. Every table and chart states them.
     assumptions, house_rules : list of str
         Where the rules go beyond the game's own, and where they differ from them.
     views : tuple of str
@@ -92,6 +94,7 @@ class Result(_Record):
     notes: Sequence[str] = ()
     ok: bool = True
     assumed: Sequence[str] = ()  # assumptions that are not settings of the rules
+    conditions: str = ""  # `@command` fills this in, unless the command has
     scope: str = ""  # whom it covers, when a report chose only part of the roster
     exact: Self | None = None  # the exact answer, which a report keeps beside a simulated one
     call: "partial[Any] | None" = None  # the call that made it, so that a report can simulate it
@@ -126,6 +129,16 @@ class Result(_Record):
     def subject(self) -> str:
         """Who it is about, where the table does not say."""
         return ""
+
+    @property
+    def sides(self) -> Mapping[str, str]:
+        """What its tables and charts call sides a and b."""
+        return {"a": "A", "b": "B"}
+
+    @property
+    def said(self) -> Sequence[str]:
+        """The options that its rows or titles already show, which are left out of `conditions`."""
+        return ()
 
     @property
     def characters(self) -> Sequence[str]:
@@ -201,7 +214,7 @@ class Result(_Record):
 
     def printout(self) -> Printout:
         """All that is shown to a person."""
-        tables = self.tables()
+        tables = [table.under(self.conditions) for table in self.tables()]
         return Printout(tables, self.notes, self.provenance, self.house_rules, self.assumptions)
 
     def pieces(self, kind: str, explain: bool = False) -> Iterator[str]:
@@ -209,7 +222,8 @@ class Result(_Record):
         if kind == "csv":
             return exports.csv_pieces(self.table)
         if kind == "json":
-            names = ("rules", "method", "trials", "seed", "assumptions", "house_rules", "notes")
+            names = ["rules", "method", "trials", "seed", "conditions"]
+            names += ["assumptions", "house_rules", "notes"]
             return exports.json_pieces(self.table, {name: getattr(self, name) for name in names})
         if kind == "md":
             return markup.markdown_pieces(self.printout())
@@ -229,7 +243,8 @@ class Result(_Record):
         assumed = "Rests on assumed rules." if self.assumptions else ""
         look = STYLES[STYLES.index(choose("style", style or "screen", STYLES))]
         chart = self.chart(view)
-        chart = replace(chart, title=chart.title if title is None else str(title), style=look)
+        title = chart.title if title is None else str(title)
+        chart = replace(chart, title=title, conditions=self.conditions, style=look)
         return chart, f"{self.provenance} {interval} {assumed}"
 
     def picture(
@@ -297,7 +312,8 @@ class Result(_Record):
                 chart, footer = self._chart_and_footer(view, title, style)
                 draft.write_bytes(picture(chart, footer, suffix[1:], dpi=300).data)
             elif suffix == ".xlsx":
-                about = [self.provenance, *self.notes]
+                about = [f"Conditions: {self.conditions}."] if self.conditions else []
+                about += [self.provenance, *self.notes]
                 about += [f"House rule: {rule}" for rule in self.house_rules]
                 about += [f"Assumed: {line}" for line in self.assumptions]
                 exports.write_workbook(draft, {self.command: self.table}, about)

@@ -26,6 +26,10 @@ class Table:
     labels: int = 1  # leading columns that name a row
     footnote: str = ""
 
+    def under(self, conditions: str) -> "Table":
+        """With any conditions in its title, so that they go wherever it is copied."""
+        return replace(self, title=f"{self.title} ({conditions})") if conditions else self
+
     def cut(self, rows: int, columns: int) -> "Table":
         """No larger than this, with a note of what is left out."""
         if len(self.rows) <= rows and len(self.header) <= columns:

@@ -21,6 +21,7 @@ class Exhibit:
     shown: Sequence[Table] = ()  # the table, as a person reads it
     notes: Sequence[str] = ()
     provenance: str = ""
+    conditions: str = ""
     assumptions: Sequence[str] = ()
     # For `--since`: who it is about, and the kind of result, which says how its rows are paired.
     subject: str = ""
@@ -43,9 +44,10 @@ class Exhibit:
             name,
             picture,
             result.table,
-            shown=best.tables(),
+            shown=[each.under(best.conditions) for each in best.tables()],
             notes=best.notes,
             provenance=best.provenance,
+            conditions=best.conditions,
             assumptions=result.assumptions,
             subject=result.subject,
             kind=type(result),

@@ -36,6 +36,7 @@ _WIDE, _NARROW = 7.5, 3.95
 @dataclass(frozen=True, kw_only=True)
 class Chart:
     title: str  # the point that it makes
+    conditions: str = ""  # what the question was asked with, which goes under the title
     x: str = ""
     y: str = ""
     left_out: str = ""  # what the result has and the chart does not show

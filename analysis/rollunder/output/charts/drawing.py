@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
-from matplotlib.transforms import ScaledTranslation, blended_transform_factory, offset_copy
+from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
 
 from rollunder.errors import notice
 from rollunder.output.charts.chart import INK, SMALLEST, Chart, Picture, Vector
@@ -33,7 +33,7 @@ def plot(chart: Chart, footer: str, ax: Axes | None) -> Axes:
         return _fill(pyplot.figure(layout="constrained"), chart, footer)
     share = ax.get_position().width / 0.775  # of the figure, against that of one lone plot
     inches = max(ax.figure.bbox.width / ax.figure.dpi * min(share, 1) - chart.margin, 3)
-    _draw(chart, ax, inches)
+    _draw(chart, ax, inches, ax.transAxes)
     note = ax.annotate(
         _footer(chart, footer, inches),
         (0.5, 0),
@@ -49,7 +49,8 @@ def plot(chart: Chart, footer: str, ax: Axes | None) -> Axes:
 def picture(chart: Chart, footer: str, kind: str, dpi: int, for_page: bool = False) -> Picture:
     """The chart as a file's bytes. This goes round pyplot, so no window or backend is touched."""
     axes = " by ".join(filter(None, [chart.y, chart.x]))
-    alt = f"Chart{f' of {axes}' * bool(axes)}. {chart.title}. {chart.left_out}".rstrip()
+    title = f"{chart.title} ({chart.conditions})" if chart.conditions else chart.title
+    alt = f"Chart{f' of {axes}' if axes else ''}. {title}. {chart.left_out}".rstrip()
     with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "rollunder"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure, data = _laid_out(chart, footer), io.BytesIO()
@@ -85,9 +86,7 @@ def _fill(figure: Figure, chart: Chart, footer: str) -> Axes:
     inches = chart.width - 0.2
     figure.set_size_inches(chart.width, chart.height + 0.7)
     ax = figure.add_subplot()
-    extra = _draw(chart, ax, inches)
-    above = blended_transform_factory(figure.transFigure, ax.transAxes)
-    ax.title.set_transform(offset_copy(above, figure, y=10, units="points"))
+    extra = _draw(chart, ax, inches, blended_transform_factory(figure.transFigure, ax.transAxes))
     footer = _footer(chart, footer, inches)
     note = figure.supxlabel(footer, fontsize=SMALLEST, color="#555555")
     figure.set_figheight(chart.height + extra + extent([footer])[1] + 0.3)
@@ -100,27 +99,42 @@ def _footer(chart: Chart, footer: str, inches: float) -> str:
     return wrapped(" ".join(f"{chart.left_out} {footer}".split()), inches, _FOOTER_LETTER)
 
 
-def _draw(chart: Chart, ax: Axes, inches: float) -> float:
+def _draw(chart: Chart, ax: Axes, inches: float, across: Transform) -> float:
     """Returns the height that the title, the axis's label and any legend add."""
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=9, colors=INK)
     ax.set_axisbelow(True)
     ax.grid(False)
     entries = chart.draw(ax)
-    title = _balanced(chart.title, inches)
-    ax.set_title(title, fontsize=11.5, fontweight="bold", color=INK, y=1, pad=10)
+    above = _heading(chart, ax, inches, across)
     x = wrapped(chart.x, chart.width - chart.margin, _LABEL_LETTER)
     ax.set_xlabel(x or " ", fontsize=10, color=INK)
     ax.set_ylabel(wrapped(chart.y, chart.height, _LABEL_LETTER), fontsize=10, color=INK)
     below = 1.1 * extent([x])[1]
-    return (
-        1.3 * extent([title])[1] + below + (_legend(ax, entries, inches, below) if entries else 0)
-    )
+    return above + below + (_legend(ax, entries, inches, below) if entries else 0)
 
 
-def _balanced(title: str, inches: float) -> str:
+def _heading(chart: Chart, ax: Axes, inches: float, across: Transform) -> float:
+    """The title and any conditions, centred on what `across` spans. Returns their height."""
+
+    def raised(by: float) -> Transform:
+        return across + ScaledTranslation(0, by, ax.figure.dpi_scale_trans)
+
+    between = 0.0
+    if chart.conditions:
+        text = _balanced(f"({chart.conditions})", inches, _LABEL_LETTER)
+        look = {"ha": "center", "va": "bottom", "fontsize": 9.5, "color": INK}
+        ax.text(0.5, 1, text, look, transform=raised(0.1))
+        between = 1.1 * extent([text])[1] + 0.04
+    title = _balanced(chart.title, inches, _TITLE_LETTER)
+    ax.set_title(title, fontsize=11.5, fontweight="bold", color=INK, y=1)
+    ax.title.set_transform(raised(10 / 72 + between))
+    return 1.3 * extent([title])[1] + between
+
+
+def _balanced(title: str, inches: float, letter: float) -> str:
     """In the fewest lines, made even so that no word is left alone on the last."""
-    tries = (wrapped(title, inches * share / 10, _TITLE_LETTER) for share in range(6, 11))
+    tries = (wrapped(title, inches * share / 10, letter) for share in range(6, 11))
     return min(tries, key=lambda text: text.count("\n"))
 
 
