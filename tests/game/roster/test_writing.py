@@ -169,25 +169,28 @@ def test_a_workbook_keeps_all_else(tmp_path):
     book = workbook(Band=warband(), Notes=[["Hello"]])
     cell = book["Band"]["B6"]
     cell.value, cell.number_format, cell.font = 0.45, "0%", openpyxl.styles.Font(bold=True)
-    source = with_formulas(tmp_path / "in.xlsx", book, {"C2": ("B2", 50)})
+    source = with_formulas(tmp_path / "in.xlsx", book, {"C2": ("MAX(B2,0)", 50)})
     written = rewritten(source, tmp_path / "out.xlsx")
     assert read(written) == expected(CHANGED)
     band = openpyxl.load_workbook(written)["Band"]
     assert (band["B6"].value, band["B6"].number_format, band["B6"].font.bold) == (0.33, "0%", True)
-    assert band["C2"].value == "=B2"
+    assert band["C2"].value == "=MAX(B2,0)"
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(written) as new:
         differ = [part for part in old.namelist() if old.read(part) != new.read(part)]
     assert differ == ["xl/worksheets/sheet1.xml"]
 
 
-@pytest.mark.parametrize(
-    "formula", ["B6+5", "SUM($B:$B)", "'band'!B6", "M6", 'INDIRECT("B6")', "Big", "Table[WS]"]
-)
+READ_B6 = ["B6+5", "SUM($B:$B)", "'band'!B6", "M6", 'INDIRECT("B6")', "Big", "Table[WS]", "Near"]
+READ_B6 += ['SUMIF(A1:A6,"*",B1)', 'averageif(A1:A6,"*",B1)', "LOOKUP(1,C1:C6,B1)", "Macro(A1)"]
+READ_B6 += ["SUM(B7:B2)", "SUM(B1:INDEX(B7:B7,1))", "SUM((B1):B7)"]
+
+
+@pytest.mark.parametrize("formula", READ_B6)
 def test_no_formula_keeps_a_stale_value(tmp_path, formula, caplog):
     book = workbook(Band=[*with_column(warband(), "Weight", [1] * 6), ["Total"]])
-    book.defined_names["Big"] = openpyxl.workbook.defined_name.DefinedName(
-        "Big", attr_text="Band!$B$6"
-    )
+    # A name without dollar signs moves with the cell that uses it.
+    for name, cell in {"Big": "Band!$B$6", "Near": "Band!$B5"}.items():
+        book.defined_names[name] = openpyxl.workbook.defined_name.DefinedName(name, attr_text=cell)
     total = sum(row[1] for row in warband()[1:])
     formulas = {"C2": (formula, 50), "M6": ("B6*2", 90), "B8": ("SUM(B2:B7)", total)}
     written = rewritten(with_formulas(tmp_path / "in.xlsx", book, formulas), tmp_path / "out.xlsx")

@@ -15,8 +15,16 @@ _RANGE = re.compile(
     r"|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?\d+:\$?\d+)",
     re.IGNORECASE,
 )
-# Functions that read cells which the formula does not name, and ranges that end in a function.
-_INDIRECT = re.compile(r"INDIRECT\(|OFFSET\(|ANCHORARRAY\(|:[\w.]+\(|\):", re.IGNORECASE)
+# These read only the cells that they are given. Any other function may read any cell: OFFSET and
+# INDIRECT do, and SUMIF and LOOKUP stretch their last range to the size of their first.
+_SELF_CONTAINED = """
+    ABS AND AVERAGE CEILING CHOOSE CONCAT CONCATENATE COUNT COUNTA COUNTIF FALSE FLOOR HLOOKUP IF
+    IFERROR IFS INDEX INT ISBLANK ISNUMBER LEFT LEN MATCH MAX MEDIAN MID MIN MOD MROUND NOT OR POWER
+    PRODUCT QUOTIENT RIGHT ROUND ROUNDDOWN ROUNDUP SQRT SUM SUMPRODUCT TEXT TRIM TRUE TRUNC VALUE
+    VLOOKUP
+"""
+# A reference without a dollar sign, which in a defined name moves with the cell that uses it.
+_RELATIVE = re.compile(r"(?<![$A-Z])[A-Z]|(?<![$\d])\d", re.IGNORECASE)
 
 
 class Reach(NamedTuple):
@@ -40,12 +48,18 @@ def reads(formula: str, sheet: str, names: Mapping[str, list[str]]) -> Iterator[
         tokens = Tokenizer(f"={formula}").items
     except (TokenizerError, IndexError):
         tokens = []
-    if not (formula and tokens) or _INDIRECT.search(formula):
+    if not (formula and tokens):
         yield Reach()
     for token in tokens:
-        if token.subtype == Token.RANGE:
-            for text in names.get(token.value.upper(), [token.value]):
-                yield _reach(text, sheet)
+        word = token.value.upper()
+        if token.type == Token.FUNC and token.subtype == Token.OPEN:
+            if word.removeprefix("_XLFN.").removesuffix("(") not in _SELF_CONTAINED.split():
+                yield Reach()
+        elif token.subtype == Token.RANGE and word in names:
+            for text in names[word]:
+                yield Reach() if _RELATIVE.search(text.rpartition("!")[2]) else _reach(text, sheet)
+        elif token.subtype == Token.RANGE:
+            yield _reach(token.value, sheet)
 
 
 def _reach(text: str, sheet: str) -> Reach:
