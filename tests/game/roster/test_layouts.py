@@ -219,3 +219,10 @@ def test_one_characters_sheet_is_not_several_characters(path, parts, turn):
     rows = [[part, *[n] * 9] for part, n in zip(parts.split(), (31, 5, 36), strict=True)]
     save(path, turn([["Name", "Odo Marsh"], SHORT[:10], *rows]))
     assert "are parts of one character's statistics" in refusal(path)
+
+
+@pytest.mark.parametrize("moves", [[4, 5], ["4-5", "5-6"], ["1D6", "2D6"]])
+def test_a_number_is_not_taken_for_a_name(path, moves):
+    save(path, with_column([["WS", "S", "T"], [42, 38, 37], [36, 52, 48]], "M", moves, at=0))
+    assert "has no column of names" in refusal(path, rules="wfrp4")
+    assert load_roster(path, "wfrp4", column="M=name").names == [*map(str, moves)]

@@ -13,6 +13,11 @@ _COMMENTS = {"note", "notes", "comment", "comments", "description"}
 _COUNTERS = {"", "id", "no", "number", "index", "unnamed0"}
 
 
+def _is_amount(text: str) -> bool:
+    """A number or dice. R2-D2 is neither."""
+    return cells.is_value(text) and not text[0].isalpha()
+
+
 class ColumnPlan:
     """Where a block's names, values and skills are, and what is wrong with its header."""
 
@@ -78,11 +83,15 @@ class ColumnPlan:
             self._refuse_twin(number, numbers[0], key)
 
     def _find_names(self, others: list[int]) -> None:
-        """The first column of text, or failing that a column of numbers before the statistics."""
+        """The first column of text. Numbers will do only where their heading says they are ids."""
         others = [n for n in others if plain(self.block.labels[n]) not in _COMMENTS]
-        worded = [n for n in others if not self._mostly(cells.is_number, n)]
-        leading = [n for n in others if n < self.first_statistic]
-        choices = worded or leading
+        worded = [n for n in others if not self._mostly(_is_amount, n)]
+        choices = worded or [
+            n
+            for n in others
+            if n < self.first_statistic
+            and (plain(self.block.labels[n]) in _COUNTERS or self._has_a_word(n))
+        ]
         if self.block.layout.across:
             # A title, or the names of groups, may stand above the characters' own.
             half = len(self.block.rows) / 2
@@ -91,7 +100,13 @@ class ColumnPlan:
             self.places["name"] = choices[0]
         else:
             source = self.block.layout.sheet.label
-            self.problems.append(f"{source} has no column of names. Add one headed name.")
+            self.problems.append(
+                f"{source} has no column of names. Add one headed name, or give "
+                "--column HEADING=name."
+            )
+
+    def _has_a_word(self, number: int) -> bool:
+        return not all(_is_amount(t) or cells.is_empty(t) for t in self.block.column(number))
 
     def _skill_or_unread(self, number: int) -> None:
         label = self.block.labels[number]
