@@ -8,6 +8,7 @@ from rollunder.game.roster.io.sheets import sheets_of
 
 HEAD = ["| name | WS | S | T |", "|:--|:-:|--:|---|"]
 AL, BO = "| Al | 1 | 2 | 3 |", "| Bo | 4 | 5 | 6 |"
+CY = "| Cy | 7 | 8 | 9 |"
 BOTH = [{"name": "Al", "WS": 1, "S": 2, "T": 3}, {"name": "Bo", "WS": 4, "S": 5, "T": 6}]
 
 
@@ -85,6 +86,11 @@ PAGES = {
     "short rule": [*HEAD, AL, "", HEAD[0], "|:-:|--|", BO],
     "indented": [f"      {line}" for line in (*HEAD, AL, BO)],
     "fenced": ["```", *HEAD, AL, BO, "```"],
+    "an old table in a comment": [*HEAD, AL, BO, "", "<!-- old", *HEAD, CY, "", "-->"],
+    "a row in a comment": [*HEAD, AL, f"<!-- {CY} -->", BO],
+    "an Obsidian comment": ["%%", *HEAD, CY, "%%", *HEAD, AL, BO],
+    "an example in a fence": ["Like so:", "```md", *HEAD, CY, "```", *HEAD, AL, BO],
+    "tildes in a quotation": [*HEAD, AL, BO, "> ~~~", *(f"> {row}" for row in (*HEAD, CY))],
     "quoted": ["> ## Foes", *(f"> {line}" for line in (*HEAD, AL, BO))],
     "prose": ["Home | Index", "", 'A 6" nail', *HEAD, AL, BO, "", "Hit | miss, or both"],
     "far down": [*["Words.", ""] * 300, *HEAD, AL, BO],
@@ -137,3 +143,26 @@ def test_blanks_that_move_nothing(path):
 def test_a_table_within_a_cell_of_a_csv_file(path):
     texts = ["name,WS,S,T,notes", 'Al,1,2,3,"a|b', '--|--"', "Bo,4,5,6,"]
     assert read(save_lines(path, texts), rules="imperium") == BOTH
+
+
+@pytest.mark.parametrize(("start", "end"), [("<!--", "-->"), ("```", "```")])
+def test_a_page_whose_only_table_is_not_shown(path, start, end):
+    message = refusal(save_lines(path, ["# Band", start, *HEAD, AL, end]), rules="imperium")
+    assert "line 2: a comment or a code fence" in message
+
+
+PROFILES = table([["Stat", "Al", "Bo"], ["WS", 1, 4], ["S", 2, 5], ["T", 3, 6]])
+
+
+def test_a_second_table_is_joined_by_name(path):
+    more = table([["Name", "Wounds", "Armour"], ["Bo", 14, 1], ["Al", 17, 2]])
+    assert read(save_lines(path, [*PROFILES, "", *more]), rules="wfrp4") == [
+        BOTH[0] | {"health": 17, "armour": 2},
+        BOTH[1] | {"health": 14, "armour": 1},
+    ]
+
+
+@pytest.mark.parametrize("first", ["Name", "Weapon"])
+def test_another_table_of_the_same_width_is_not_more_of_the_characters(path, first):
+    gear = table([[first, "Damage", "Cost"], ["Axe", "1D6", 9]])
+    assert read(save_lines(path, [*PROFILES, "", *gear]), rules="wfrp4") == BOTH

@@ -14,6 +14,7 @@ from markdown_it.utils import EnvType
 from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.roster.io.grids import LONGEST_CELL, MARKDOWN, Grid, Sheet
+from rollunder.words import listed
 
 _MOST_ROWS = 5 * limits.CHARACTERS  # room for a header over each, and for other tables
 _MARKUP = re.compile(r"[*_`\[<&\\]")
@@ -22,23 +23,38 @@ _TIMES = re.compile(r"(?<=[\w)])\*(?=[\w(])")
 # Other tags stay in the text, so that 45<sup>1</sup> is not 451.
 _STYLING = re.compile(r"<!--|</?(a|b|center|code|em|font|i|small|span|strong|u)\b", re.IGNORECASE)
 _BREAK = re.compile(r"</?br\b", re.IGNORECASE)
+_COMMENTS = {"<!--": "-->", "%%": "%%"}  # HTML's, and Obsidian's
 _QUOTED = re.compile(r'(?<![^|]) *"((?:[^"]|"")*+)"(?![^|])')
 
 
 def read(text: str, path: Path) -> list[Sheet]:
     """A sheet for each table, named after its section, or none if the text is not Markdown."""
     parser = MarkdownIt("zero", {"html": True, "maxNesting": limits.NESTING + 1})
-    parser.enable(["blockquote", "heading", "lheading", "reference"])
+    parser.enable(["blockquote", "fence", "heading", "lheading", "reference"])
     parser.enable(["backticks", "emphasis", "entity", "escape", "html_inline", "image", "link"])
-    parser.block.ruler.before("blockquote", "row", _row, {"alt": ["paragraph", "reference"]})
+    for name, rule in (("comment", _comment), ("row", _row)):
+        parser.block.ruler.before("blockquote", name, rule, {"alt": ["paragraph", "reference"]})
     links: EnvType = {}
     tokens: list[Token] = []
     parser.block.parse(re.sub(r"\r\n?", "\n", text), parser, links, tokens)
+    if [token.type for token in tokens] == ["fence"]:
+        # A fence round the whole file is only the wrapping that it was copied in.
+        (fence,), tokens = tokens, []
+        parser.block.parse(
+            "\n" * (fence.map or [0])[0] + f"\n{fence.content}", parser, links, tokens
+        )
+    hidden = [token for token in tokens if token.type in ("comment", "fence")]
+    tokens = [token for token in tokens if token.type != "comment"]
+    starts = [f"line {token.map[0] + 1}" for token in hidden if token.map and "|" in token.content]
+    says = f"{path}, {listed(starts)}: a comment or a code fence is not read as a table."
+    notices = (says,) if starts else ()
     # The parser would drop what lies deeper, and the rest of the page with it.
     depth = max((token.level + 1 for token in tokens if token.type == "blockquote_open"), default=0)
     limits.at_most(depth, limits.NESTING, f"levels of nesting in {path}")
     if not any(token.info == "header" for token in tokens):
-        return []
+        # With no sheet, the hidden table would be read as text that is split by bars.
+        has_table = any(re.search(r"-:? ?\|", token.content) for token in hidden)
+        return [Sheet(str(path), [], fault=says, path=path, notices=notices)] if has_table else []
     tables = _tables(tokens)
     limits.at_most(len(tables), limits.CHARACTERS, f"tables in {path}")
     # Markup is slow to read, so what cannot be a roster is refused first.
@@ -65,9 +81,24 @@ def read(text: str, path: Path) -> list[Sheet]:
             path=path,
             format=MARKDOWN,
             row_names=tuple(f"line {number + 1}" for number in lines),
+            notices=notices,
         )
         for section, lines in tables
     ]
+
+
+def _comment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A block rule for a comment. The parser's rule for HTML would also hide a table in a <div>."""
+    text = getLine(state, line)
+    opening = next((mark for mark in _COMMENTS if text.startswith(mark)), None)
+    if opening and not silent:
+        lines = [text.removeprefix(opening)]
+        while _COMMENTS[opening] not in lines[-1] and line + len(lines) < end:
+            lines.append(getLine(state, line + len(lines)))
+        state.line = line + len(lines)
+        token = state.push("comment", "", 0)
+        token.content, token.map = "\n".join(lines), [line, state.line]
+    return bool(opening)
 
 
 def _row(state: StateBlock, line: int, end: int, silent: bool) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rollunder.errors import RollunderError, quoted
 from rollunder.game.roster import cells
 from rollunder.game.roster.io.grids import MARKDOWN, Sheet
-from rollunder.game.roster.layout.model import Layout
+from rollunder.game.roster.layout.model import Layout, transposed
 from rollunder.words import listed
 
 
@@ -25,6 +25,9 @@ def joined(best: Layout, sheets: list[Sheet], layouts: Mapping[int, Layout]) -> 
                     "in one table. Join the tables, or give each character a row."
                 )
             first, latest = first or layout, layout
+        elif first and first.across and (more := _by_name(sheet, first.sheet)):
+            taken.append(more)
+            continue
         elif not (latest and _continues(sheet, latest)):
             others += [] if sheet.is_equipment and best.headings.rules.can_fight else [sheet]
             latest = None
@@ -60,6 +63,17 @@ def _is_roster(layout: Layout, best: Layout) -> bool:
     return all(h.casefold() in known or layout.headings.meanings(h) for h in _header(layout))
 
 
+def _by_name(sheet: Sheet, profiles: Sheet) -> Sheet | None:
+    """A table with a row for each character, turned to go under `profiles`, which run across."""
+    names = [cells.tidy(cell).casefold() for cell in profiles.rows[0][1:]]
+    header, *body = sheet.rows
+    rows = {cells.tidy(row[0]).casefold(): row for row in body if len(row) == len(header) > 1}
+    if not body or len(rows) < len(body) or not rows.keys() <= set(names):
+        return None
+    turned = transposed([header, *(rows.get(name, []) for name in names)])[1:]
+    return replace(sheet, rows=turned, row_names=sheet.row_names[:1] * len(turned))
+
+
 def _continues(sheet: Sheet, before: Layout) -> bool:
     """Whether a table is more of the one before, as after a blank line or a page break."""
     if sheet.format != MARKDOWN:
@@ -68,7 +82,9 @@ def _continues(sheet: Sheet, before: Layout) -> bool:
     if before.across:
         names = [cells.tidy(cell) for cell in before.sheet.rows[0]]
         is_values = all(cells.is_value(text) or cells.is_empty(text) for text in row[1:])
-        is_known = bool(row and before.headings.meanings(row[0]))
+        # "Weapon | axe | knife" is more of the characters, and "Weapon | Damage | Cost" is not.
+        known = before.headings.named_in(row)
+        is_known = [*known.values()] == [0] and "name" not in known
         return len(row) == len(names) and (row[1:] == names[1:] or is_values or is_known)
     texts = [row[n] for n in before.headings.statistics_in(_header(before)) if n < len(row)]
     values = sum(cells.is_value(text) or cells.is_empty(text) for text in texts)
