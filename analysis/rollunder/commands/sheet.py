@@ -131,7 +131,12 @@ def sheet(
     for message in empty_cells(roster)[:_MOST_NOTICES]:
         notice(message)
     shown = *settings.statistics, *roster.rules.combat_columns
-    if odd := dict.fromkeys(key for c in roster for key in c.unusable if key not in shown):
+    if odd := dict.fromkeys(
+        key
+        for c in roster
+        for key in (*c.dice, *c.origin.faults)
+        if key not in (*shown, *c.numbers)
+    ):
         notice(
             f"Under {listed(odd)}, what is not a plain number is shown as empty. A question that "
             "needs such a cell names it."
@@ -143,7 +148,8 @@ def sheet(
 def _not_read(character: Character) -> list[str]:
     origin = character.origin
     unclear = {origin.labels[origin.columns[key]]: why for key, why in origin.faults.items()}
-    return [*origin.unread, *(f"{label}: {why}" for label, why in unclear.items())]
+    faults = (f"{label}: {why}" for label, why in unclear.items())
+    return [*origin.unread, *faults, *origin.doubts.values()]
 
 
 def _column(numbers: Ints, known: Flags) -> Array | pd.arrays.IntegerArray:

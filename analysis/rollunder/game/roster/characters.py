@@ -30,9 +30,16 @@ class Origin:
     faults: Mapping[str, str] = field(default_factory=dict)  # why a cell could not be read
     skills: Mapping[str, str] = field(default_factory=dict)  # the skill that is dodge, and so on
     unread: tuple[str, ...] = ()  # a sentence on each part of a cell that was passed over
+    # Why it has no weapon or armour to fight with, where either may stand in what was not read.
+    doubts: Mapping[str, str] = field(default_factory=dict)
 
     def place(self, key: str) -> str:
         return self.layout.place(self.row, self.columns[key], self.labels)
+
+    def text(self, key: str) -> str:
+        """A cell as the file has it."""
+        place = self.row, self.columns[key]
+        return self.layout.sheet.text_at(*(place[::-1] if self.layout.across else place))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +55,8 @@ class Character:
     @property
     def unusable(self) -> list[str]:
         """The cells that hold something other than a number. No default may stand in for one."""
-        return [key for key in (*self.dice, *self.origin.faults) if key not in self.numbers]
+        keys = (*self.dice, *self.origin.faults, *self.origin.doubts)
+        return [key for key in keys if key not in self.numbers]
 
     @property
     def tier(self) -> str:
@@ -62,6 +70,8 @@ class Character:
 
     def lacks(self, key: str) -> str:
         """Why this character has no number for `key`."""
+        if key in self.origin.doubts:
+            return self.origin.doubts[key]
         if key not in self.origin.columns:
             return (
                 f"{self.origin.layout.sheet.label} has no column {key}, which this question needs."
@@ -75,6 +85,8 @@ class Character:
 
     def attacks(self, slot: str, rules: Rules) -> list[Attack]:
         """Those that it can choose from in one of the weapon columns."""
+        if slot in self.origin.doubts:
+            refuse_all([*self.origin.doubts.values()])
         if slot in self.origin.faults:
             raise RollunderError(self.lacks(slot))
         try:

@@ -11,13 +11,14 @@ from rollunder.errors import RollunderError, notice, quoted, refuse_all
 from rollunder.files import PathLike
 from rollunder.game.roster import cells, summaries
 from rollunder.game.roster.characters import Character, Origin, Roster, Summary
+from rollunder.game.roster.doubts import Inspector, Unread, elsewhere
 from rollunder.game.roster.equipment import equipment_sheets, equipped
 from rollunder.game.roster.io.sheets import refuse_encoding, sheets_of
 from rollunder.game.roster.layout.alignment import misaligned
 from rollunder.game.roster.layout.blocks import Block, blocks_of
 from rollunder.game.roster.layout.columns import ColumnPlan
-from rollunder.game.roster.layout.finding import find_table
-from rollunder.game.roster.layout.headers import Headings, Renames, renames_in
+from rollunder.game.roster.layout.finding import find_table, found_again
+from rollunder.game.roster.layout.headers import SKILLS, Headings, Renames, renames_in
 from rollunder.game.roster.layout.model import Layout
 from rollunder.game.roster.stat_blocks import StatBlocks
 from rollunder.game.rules.layers import Changes
@@ -66,7 +67,7 @@ def load_roster(
     sheets = sheets_of(roster, encoding)
     layout = find_table(sheets, None if rules is None else load_rules(rules, set), renames)
     if rules is None and set:
-        layout = find_table([layout.sheet], layout.headings.rules.changed(set), renames)
+        layout = found_again(layout, layout.headings.rules.changed(set), renames)
     beside = equipment_sheets(sheets, layout.sheet)
     armed, notices = equipped(layout.headings.rules, beside)
     if armed is not layout.headings.rules:
@@ -86,7 +87,7 @@ def _under(roster: Roster, rules: Rules, renames: dict[str, str]) -> Roster:
     if Headings(rules, renames).signature == roster.layout.headings.signature:
         return replace(roster, rules=rules)
     before = _Reader(roster.layout).read()
-    after = _Reader(find_table([roster.layout.sheet], rules, renames)).read()
+    after = _Reader(found_again(roster.layout, rules, renames)).read()
     after = replace(after, beside=roster.beside)
     _notice_new(after.notices, roster)
     if roster.names == before.names and all(c.numbers == before[c.name].numbers for c in roster):
@@ -114,6 +115,8 @@ class _Reader:
         self.stat_blocks = StatBlocks(layout.headings)
         self.skills, self.notices = self.stat_blocks.skills, self.stat_blocks.notices
         self.unread: list[str] = []
+        self.not_understood: dict[str, list[Unread]] = {}  # by the character's name
+        self.inspector = Inspector(layout.headings)
         self.problems: list[str] = []
 
     def read(self) -> Roster:
@@ -127,10 +130,13 @@ class _Reader:
             refuse_all([*problems, *self.assumed()])
         if not self.characters:
             raise RollunderError(f"{self.source} has headings but no characters.")
+        others = elsewhere(self.layout.others, [c.name for c in self.characters.values()])
+        for name, unread in others.items():
+            self.not_understood[name] += unread
         more = len(self.notices) - _MOST_NOTICES
         return Roster(
             self.rules,
-            tuple(self.characters.values()),
+            tuple(map(self.inspected, self.characters.values())),
             self.layout,
             tuple(self.skills.values()),
             (
@@ -164,6 +170,7 @@ class _Reader:
                 f"{self.source}: {listed(map(quoted, names))} are parts of one character's "
                 "statistics. Keep only the final values, with the character's name beside them."
             )
+        read = {n for key, n in plan.places.items() if key != SKILLS}
         for number, row in block.rows.items():
             if number - 1 == block.top or number - 1 in block.skipped:
                 self.group = []
@@ -172,6 +179,25 @@ class _Reader:
             origin = Origin(self.layout, number, places, block.labels)
             if not self.skip_summary(name, texts, origin):
                 self.add(self.stat_blocks.character(name, texts, origin))
+                self.not_understood[name] = [*self.left_over(block, number, read)]
+
+    def left_over(self, block: Block, number: int, read: set[int]) -> Iterator[Unread]:
+        """A row's other cells that may matter, and those of a nameless row just under it."""
+        found = [(number, n, text) for n, text in enumerate(block.rows[number]) if n not in read]
+        if number + 1 in block.skipped and not self.layout.across:
+            below = [*map(cells.tidy, self.layout.rows[number + 1])]
+            found += [] if below[0] else [(number + 1, n, text) for n, text in enumerate(below)]
+        for row, column, text in found:
+            heading = block.labels[column] if column < len(block.labels) else ""
+            # Most skills are plain numbers, and need no closer look.
+            if text and (not text.isdigit() or self.inspector.suggested(heading)):
+                yield Unread(self.layout.place(row, column, block.labels), heading, text)
+
+    def inspected(self, character: Character) -> Character:
+        unread = self.not_understood[character.name]
+        if doubts := self.rules.can_fight and self.inspector.doubts(character, unread):
+            return replace(character, origin=replace(character.origin, doubts=doubts))
+        return character
 
     def skip_summary(self, name: str, texts: dict[str, str], origin: Origin) -> bool:
         if not summaries.is_summary_name(name):

@@ -4,6 +4,7 @@ import itertools
 import re
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -23,6 +24,7 @@ _TIMES = re.compile(r"(?<=[\w)])\*(?=[\w(])")
 # Other tags stay in the text, so that 45<sup>1</sup> is not 451.
 _STYLING = re.compile(r"<!--|</?(a|b|center|code|em|font|i|small|span|strong|u)\b", re.IGNORECASE)
 _BREAK = re.compile(r"</?br\b", re.IGNORECASE)
+_BAR = re.compile(r"(?<!\\)\|")  # an escaped one, as in an Obsidian link, parts no cells
 _COMMENTS = {"<!--": "-->", "%%": "%%"}  # HTML's, and Obsidian's
 _QUOTED = re.compile(r'(?<![^|]) *"((?:[^"]|"")*+)"(?![^|])')
 
@@ -58,7 +60,7 @@ def read(text: str, path: Path) -> list[Sheet]:
     tables = _tables(tokens)
     limits.at_most(len(tables), limits.CHARACTERS, f"tables in {path}")
     # Markup is slow to read, so what cannot be a roster is refused first.
-    rows = sum(len(lines) for _, lines in tables)
+    rows = sum(len(lines) for _, lines, _ in tables)
     limits.at_most(rows, _MOST_ROWS, f"rows in the tables of {path}")
 
     @cache
@@ -82,8 +84,9 @@ def read(text: str, path: Path) -> list[Sheet]:
             format=MARKDOWN,
             row_names=tuple(f"line {number + 1}" for number in lines),
             notices=notices,
+            prose=_prose(below, path),
         )
-        for section, lines in tables
+        for section, lines, below in tables
     ]
 
 
@@ -109,7 +112,7 @@ def _row(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """
     text = getLine(state, line)
     follows = bool(state.tokens) and _ends_at(state.tokens[-1], line)
-    if text.startswith(">") or not ("|" in text or (follows and text[:1].isalnum())):
+    if text.startswith(">") or not (_BAR.search(text) or (follows and text[:1].isalnum())):
         return False
     is_header = table(state, line, end, True)
     if not (is_header or follows) and re.match(r"#+ +[^|\s]", text):
@@ -122,22 +125,30 @@ def _row(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
-def _tables(tokens: list[Token]) -> list[tuple[str, dict[int, str]]]:
-    """Each table's rows by their line numbers, with the heading of its section."""
-    tables: list[tuple[str, dict[int, str]]] = []
+class _Table(NamedTuple):
+    section: str  # the heading above it
+    rows: dict[int, str]  # by their line numbers
+    below: dict[int, list[str]]  # each line of text up to the next table, after its heading
+
+
+def _tables(tokens: list[Token]) -> list[_Table]:
+    tables: list[_Table] = []
     section = ""
     for before, token in itertools.pairwise([Token("start", "", 0), *tokens]):
         if before.type == "heading_open":
             section = token.content
+        elif token.type == "inline" and token.map and tables:
+            lines = ([section[:200], line] for line in token.content.splitlines())
+            tables[-1].below.update(enumerate(lines, token.map[0]))
         if token.type != "row" or not token.map:
             continue
         # After a blank line, a row of the same shape belongs to the same table.
         is_alike = not token.info and token.content.count("|") == before.content.count("|")
         if not (_ends_at(before, token.map[0]) or (before.type == "row" and is_alike)):
-            tables.append((section, {}))
+            tables.append(_Table(section, {}, {}))
         if "-" not in token.content or token.content.strip("-:|+ \t"):
-            tables[-1][1][token.map[0]] = token.content
-    return [(section, lines) for section, lines in tables if lines]
+            tables[-1].rows[token.map[0]] = token.content
+    return [each for each in tables if each.rows]
 
 
 def _ends_at(token: Token, line: int) -> bool:
@@ -174,3 +185,10 @@ def _text(tokens: list[Token], parting: str) -> str:
     *first, last = [part.strip() for part in parts if part.strip()] or [""]
     text = "".join(part + (" " if part[-1] in ",;" else parting) for part in first) + last
     return text or " ".join(token.content for token in tokens if token.type == "image")
+
+
+def _prose(lines: dict[int, list[str]], path: Path) -> Sheet:
+    # Asterisks and link brackets would part a label from its value.
+    rows = [[re.sub(r"[*\]]", "", text) for text in row] for row in lines.values()]
+    names = ("", *(f"line {number + 1}" for number in lines))
+    return Sheet(str(path), [[], *rows], format=MARKDOWN, row_names=names)

@@ -1,11 +1,13 @@
 """Lays out records, as JSON and Python nest them, in a grid with a row for each."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from rollunder import limits
 from rollunder.errors import RollunderError, quoted
+from rollunder.game.dice.notation import has_dice
 from rollunder.game.roster.io.frames import cell_text, heading_text
 from rollunder.game.roster.io.grids import MOST_COLUMNS, Sheet
 from rollunder.words import listed
@@ -23,6 +25,7 @@ _PARTS = {"advances", "base", "bonus", "current", "initial", "max", "min", "poin
 _NAME = ("name", "label", "skill", "weapon", "attack")
 _CHANCE = ("chance", "total", "value", "skill", "percent", "percentage", "score", "rating")
 _DAMAGE = ("damage", "dmg")
+_LIKE_A_CHANCE = re.compile("chance|hit|percent|regular|skill|success|target", re.IGNORECASE)
 
 
 def sheet_of(records: Sequence[Record], label: str, row_names: Sequence[str]) -> Sheet:
@@ -101,6 +104,8 @@ class _Flattener:
     def __init__(self) -> None:
         self.unread: dict[str, None] = {}
         self.apart: set[_Path] = set()  # objects whose keys are not the character's own
+        # Fields that may be an attack's missing chance or damage. Each gets a column of its own.
+        self.unclear: dict[str, list[str]] = {}
 
     def row(self, record: Record) -> dict[_Path, str]:
         row: dict[_Path, str] = {}
@@ -119,7 +124,10 @@ class _Flattener:
         elif key == "skills":
             yield (*path[:-1], "Skills"), ", ".join(self._printed(value, "", key))
         elif key in _ATTACKS:
+            self.unclear.clear()
             yield path, "; ".join(self._printed(value, "", key))
+            yield from (((*path, name), "; ".join(texts)) for name, texts in self.unclear.items())
+            self.apart |= {path} if self.unclear else set()
         elif isinstance(value, dict):
             own = key_of(value, "value")
             # A mount has a name of its own, and its Strength is not its rider's.
@@ -169,9 +177,15 @@ class _Flattener:
         damage = None if kind == "skills" else key_of(texts, *_DAMAGE)
         if not (title or chance or damage):
             return ""
-        self.unread |= {
-            f"{kind}.{key}": None for key in texts if key not in (title, chance, damage)
-        }
+        for key, text in texts.items():
+            if key in (title, chance, damage):
+                continue
+            may_be_damage = not damage and has_dice(text[:4])
+            may_be_chance = not chance and key in numbers and _LIKE_A_CHANCE.search(str(key))
+            if kind != "skills" and (may_be_damage or may_be_chance):
+                self.unclear.setdefault(cell_text(key), []).append(text)
+            else:
+                self.unread[f"{kind}.{key}"] = None
         start = f"{texts[title] if title else name} {_percent(texts[chance]) if chance else ''}"
         return ", ".join(filter(None, [start.strip(), damage and texts[damage]]))
 

@@ -31,6 +31,11 @@ class _Candidate(NamedTuple):
     fit: _Fit
 
 
+def found_again(layout: Layout, rules: Rules, renames: Mapping[str, str]) -> Layout:
+    """The same table, as other rules read it."""
+    return replace(find_table([layout.sheet], rules, renames), others=layout.others)
+
+
 def find_table(sheets: list[Sheet], rules: Rules | None, renames: Mapping[str, str]) -> Layout:
     games = [Headings(rules, renames)] if rules else _presets_with(renames)
     found = [candidate for sheet in sheets for candidate in _candidates(sheet, games)]
@@ -46,7 +51,8 @@ def find_table(sheets: list[Sheet], rules: Rules | None, renames: Mapping[str, s
         return _with_other_tables(best.layout, [sheet for sheet in sheets if sheet.format])
     _check_one_sheet(source, best, found)
     _check_one_game(source, best, found)
-    return replace(best.layout, sheet=in_full(best.layout.sheet))
+    others = (s for s in sheets if s.workbook and not s.hidden and s is not best.layout.sheet)
+    return replace(best.layout, sheet=in_full(best.layout.sheet), others=tuple(others))
 
 
 def _with_other_tables(best: Layout, sheets: list[Sheet]) -> Layout:

@@ -39,6 +39,7 @@ def joined(best: Layout, sheets: list[Sheet], layouts: Mapping[int, Layout]) -> 
             f"{best.sheet.label}: passed over, as no table of characters: "
             f"{listed(map(_described, others))}."
         )
+    prose = [sheet.prose for sheet in sheets if sheet.prose]
     # A blank row keeps one table's last row from being taken for part of the next one's header.
     whole = replace(
         best.sheet,
@@ -46,7 +47,7 @@ def joined(best: Layout, sheets: list[Sheet], layouts: Mapping[int, Layout]) -> 
         row_names=tuple(name for s in taken for name in (*s.row_names, s.row_names[-1]))[:-1],
         notices=tuple(dict.fromkeys(notices)),
     )
-    return replace(best, sheet=whole, start=(first or best).start)
+    return replace(best, sheet=whole, start=(first or best).start, others=(*others, *prose))
 
 
 def _header(layout: Layout) -> list[str]:
@@ -55,6 +56,8 @@ def _header(layout: Layout) -> list[str]:
 
 def _is_roster(layout: Layout, best: Layout) -> bool:
     """A table of weapons may name a statistic or two as well, among headings of its own."""
+    if layout.sheet.is_equipment and layout.found < 3 and layout.sheet is not best.sheet:
+        return False
     if layout.found >= min(best.found, 3):
         return True
     if best.across:

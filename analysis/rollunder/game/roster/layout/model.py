@@ -15,6 +15,7 @@ class Layout:
     start: int  # the first header
     headings: Headings
     found: int  # how many statistics have a heading
+    others: tuple[Sheet, ...] = ()  # the file's tables that are not part of it
 
     def line(self, number: int) -> str:
         """One of `rows`, as a spreadsheet labels it."""
