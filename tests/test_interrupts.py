@@ -170,3 +170,14 @@ def test_ctrl_c_that_an_import_swallows_still_stops_the_command(here, line):
     ran = subprocess.run(command, capture_output=True, text=True, timeout=30)
     assert (ran.returncode, ran.stdout, ran.stderr.strip()) == (130, "", "")
     assert not Path("odds.csv").exists()
+
+
+def test_a_command_is_interruptible_while_it_reads_its_files(here, monkeypatch):
+    def careless(*_, **__):
+        with suppress(KeyboardInterrupt):
+            ctrl_c()
+        work_without_blocks()
+
+    monkeypatch.setattr("rollunder.commands.fight.load_roster", careless)
+    with pytest.raises(KeyboardInterrupt):
+        ru.fight("warband.csv", "Ogryn", "Guardsman")

@@ -58,12 +58,6 @@ class _Program(click.Group):
             return None, None, rest
         raise RollunderError(unknown("command", name, commands.names()))
 
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except KeyboardInterrupt:
-            return INTERRUPTED
-
 
 def built(name: str) -> click.Command:
     from rollunder.cli.parameters import parameters_of

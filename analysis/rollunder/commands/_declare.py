@@ -10,6 +10,7 @@ from typing import Literal, ParamSpec, TypeVar
 
 from rollunder import limits
 from rollunder.errors import RollunderError, choose, unknown
+from rollunder.interrupts import interruptible
 from rollunder.options import describe
 from rollunder.output import conditions
 from rollunder.output.result import Result
@@ -74,7 +75,8 @@ def command(
                         if value
                         else parameters[name].default
                     )
-            result = function(*args, **keywords)
+            with interruptible():
+                result = function(*args, **keywords)
             if isinstance(result, Result):
                 object.__setattr__(result, "call", functools.partial(checked, *args, **keywords))
                 _state_conditions(result, signature.bind(*args, **keywords))
