@@ -219,6 +219,11 @@ def _arguments(
     # A study is data, so it cannot write a file, or point the work at another machine.
     known = [name for name in parameters if name not in ("more", "scheduler", "replay", "report")]
     arguments: dict[str, object] = {"rules": study.rules}
+    # Commands that fight all take volleys.
+    if "volleys" in parameters:
+        arguments |= study.fight_options
+    if "foes" in parameters and "party" not in given and study.file.party:
+        arguments |= {"party": study.file.party, "foes": study.file.foes or None}
     for name, value in given.items():
         key = next((key for key in (name, _plural(name)) if key in known), None)
         if key is None:

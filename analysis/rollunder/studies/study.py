@@ -8,6 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from rollunder import limits, parsing
 from rollunder.errors import RollunderError, notice_ignored, unknown
+from rollunder.game.adventure.schema import FightOptions
+from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Roster
 from rollunder.game.roster.layout.headers import Renames, renames_in
 from rollunder.game.roster.reading import RosterLike, load_roster
@@ -61,6 +64,9 @@ class Cast(Section):
 class StudyFile(Cast):
     band: Annotated[tuple[float, float], BeforeValidator(parsing.band)] = (0.45, 0.55)
     duel: tuple[str, str] | None = None
+    party: Annotated[list[str], BeforeValidator(parsing.names)] = Field(default_factory=list)
+    foes: Annotated[list[str], BeforeValidator(parsing.names)] = Field(default_factory=list)
+    fights: FightOptions = Field(default_factory=FightOptions)
     compare: Annotated[list[str], Field(max_length=19)] = Field(default_factory=list)
     adventures: Annotated[list[str], Field(max_length=20)] = Field(default_factory=list)
     notebooks: list[str] = Field(default_factory=lambda: list(CHAPTERS))
@@ -93,6 +99,11 @@ class Study:
     @property
     def adventures(self) -> list[Path]:
         return [self.folder / name for name in self.file.adventures]
+
+    @property
+    def fight_options(self) -> dict[str, Any]:
+        """What `[fights]` changes, as keywords for a command that fights."""
+        return self.file.fights.model_dump(exclude_defaults=True)
 
     def notebooks(self) -> list[Path]:
         """A bare name is one of our notebooks, and anything else a path."""
@@ -161,7 +172,13 @@ def read_study(
     rules, roster = opened(file, path.parent, rules, changes, encoding, column)
     rivals = tuple(load_rules(beside(path.parent, name)) for name in file.compare)
     number = seed_from(file.seed if seed is None else seed)
-    return Study(path.stem, file.title or rules.title, rules, roster, number, file, path, rivals)
+    study = Study(path.stem, file.title or rules.title, rules, roster, number, file, path, rivals)
+    if study.fight_options:
+        try:
+            compiler_for(rules, Circumstances.read(rules, study.fight_options))
+        except RollunderError as error:
+            raise RollunderError(f"{path}, fights: {error}") from None
+    return study
 
 
 def examples() -> list[Path]:

@@ -49,6 +49,15 @@ class FightOptions(Section):
     situations_b: Names = []
     bonus_dice_b: Number = 0
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_on_the_command_line(cls, given: object) -> object:
+        """There an option is --situation, and its keyword situations."""
+        if not isinstance(given, dict):
+            return given
+        one = {f"situation{side}": f"situations{side}" for side in ("", "_a", "_b")}
+        return {key if one.get(key) in given else one.get(key, key): given[key] for key in given}
+
 
 class Step(TestOptions, FightOptions):
     name: str = ""
@@ -62,15 +71,6 @@ class Step(TestOptions, FightOptions):
     required: StrictBool | None = None
     on_pass: Changes = {}
     on_fail: Changes = {}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_on_the_command_line(cls, given: object) -> object:
-        """There an option is --situation, and its keyword situations."""
-        if not isinstance(given, dict):
-            return given
-        one = {f"situation{side}": f"situations{side}" for side in ("", "_a", "_b")}
-        return {key if one.get(key) in given else one.get(key, key): given[key] for key in given}
 
     def faults(self) -> list[str]:
         """The keys that do not go together."""
