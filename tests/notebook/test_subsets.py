@@ -29,15 +29,6 @@ def desk_for(size, gap="", more=""):
     return ru.open_study()
 
 
-@pytest.fixture
-def shown(monkeypatch):
-    pages = []
-    monkeypatch.setattr(
-        "IPython.display.display", lambda data, **_: pages.append(html.unescape(data["text/html"]))
-    )
-    return pages
-
-
 @pytest.mark.parametrize("by", ["position", "order"])
 def test_a_line_up_says_whom_it_leaves_out(here, by):
     desk = desk_for(8)

@@ -42,7 +42,10 @@ def test_the_finding_names_the_largest_waste(here):
     Path("r.csv").write_text("name,WS,S,T,I,Nv\nAnn,50,50,50,50,57\nBo,50,50,50,50,53\n")
     Path("study.toml").write_text('roster = "r.csv"\nset.test.statistic = "floor(value / 10) * 10"')
     texts = [finding.text for finding in ru.open_study().findings("roster")]
-    assert any("Ann wastes the most points, and could lose 7 points of Nv" in t for t in texts)
+    assert any(
+        "Ann wastes the most of any one statistic, and could lose 7 points of Nv" in t
+        for t in texts
+    )
 
 
 def test_a_statistic_is_tested_as_one_where_a_typed_value_is_a_skill():

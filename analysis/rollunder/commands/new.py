@@ -12,7 +12,7 @@ from rollunder.game.roster.characters import Roster
 from rollunder.game.rules.layers import presets
 from rollunder.game.rules.rules import DEFAULT, load_rules
 from rollunder.studies.parameters import fill
-from rollunder.studies.selection import Selection
+from rollunder.studies.selection import NAMING, Selection
 from rollunder.studies.study import CHAPTERS, NOTEBOOKS, example_for
 
 _STUDY = """\
@@ -23,12 +23,20 @@ roster = "roster.csv"
 seed = 1
 compare = ["{preset}"] # the report sets your house rules beside these
 
+# Deadliness is about this party, against each of these foes. Name your own here.
+party = {party}
+foes = {foes}
+
 # Take the # off the next line for a chapter on the adventure, once it names your characters.
 # adventures = ["adventure.toml"]
 
 # The report's chapters. Edit them, drop some, or add your own.
 notebooks = [
 {notebooks}]
+
+# Any option of `rollunder fight`, for every fight in the report.
+[fights]
+volleys = 0 # rounds of shooting before the sides meet
 
 # `rollunder check study.toml` exits 1 when an expectation fails.
 [[expect]]
@@ -106,6 +114,8 @@ def new(folder: PathLike, *, rules: str = DEFAULT) -> list[Path]:
     study = _STUDY.format(
         title=json.dumps(f"My {preset.title} study"),
         preset=preset.name,
+        party=json.dumps(example.file.party),
+        foes=json.dumps(example.file.foes),
         ordinary=preset.ordinary_value,
         notebooks="".join(f'  "notebooks/{name}.ipynb",\n' for name in CHAPTERS),
     )
@@ -144,5 +154,12 @@ def _filled(path: Path, selection: Selection) -> bytes:
     notebook = json.loads(path.read_bytes())
     for cell in notebook["cells"]:
         cell["source"] = "".join(cell["source"])
-    fill(notebook, selection.suggested, ours=True)
+
+    def suggested(name: str) -> object:
+        # The sample's names would stop the notebook once the roster is the designer's own.
+        if name in NAMING:
+            raise KeyError(name)
+        return selection.suggested(name)
+
+    fill(notebook, suggested, ours=True)
     return json.dumps(notebook, indent=1).encode()

@@ -18,7 +18,7 @@ from rollunder.commands.adventure import AdventureResult, adventure
 from rollunder.commands.balance import BalanceResult, balance
 from rollunder.commands.check import CheckResult, check
 from rollunder.commands.compare import CompareResult
-from rollunder.commands.encounters import EncountersResult
+from rollunder.commands.encounters import EncountersResult, encounters
 from rollunder.commands.fight import FightResult, fight
 from rollunder.commands.price import PriceResult
 from rollunder.commands.tournament import TournamentResult, tournament
@@ -33,7 +33,7 @@ from rollunder.notebook.findings import characters, deadliness, differences, exp
 from rollunder.notebook.ranking import Ranking
 from rollunder.output.markup import PLAIN_TEXT, as_html, html_list
 from rollunder.output.result import Result, ruled
-from rollunder.parsing import Share, Values
+from rollunder.parsing import Share, Sides, Values
 from rollunder.studies.adventures import inherited
 from rollunder.studies.agreement import with_exact
 from rollunder.studies.chapters import BRIEF, MARK, Passage
@@ -76,14 +76,21 @@ class Session(Selection):
 
     @property
     def sampling(self) -> dict[str, Any]:
-        """The seed and any trials, as keywords for a command that fights."""
-        return {"seed": self.study.seed, "trials": self.trials}
+        """The seed, any trials and the study's `[fights]`, as keywords for a command that duels."""
+        return {"seed": self.study.seed, "trials": self.trials, **self.duel_options}
+
+    def not_taken_by(self, command: Callable[..., Result]) -> str:
+        """The study's options for duels that a command lacks, in words."""
+        parameters = inspect.signature(command).parameters
+        return listed((key for key in self.duel_options if key not in parameters), last="or")
 
     def ask(self, command: Callable[..., _Result], *args: object, **keywords: object) -> _Result:
         """Simulate a command with the study's rules, seed and trials, beside its exact answer."""
         # Commands that fight all take volleys. Where duels are not exact, they need trials now.
-        fights = "volleys" in inspect.signature(command).parameters
-        usual = self.sampling if fights else {"seed": self.study.seed}
+        parameters = inspect.signature(command).parameters
+        usual = self.sampling if "volleys" in parameters else {"seed": self.study.seed}
+        if "targeting" in parameters:
+            usual |= self.fight_options
         return self._simulated(command(*args, **{"rules": self.rules, **usual, **keywords}))
 
     def _simulated(self, exact: _Result) -> _Result:
@@ -169,22 +176,23 @@ class Session(Selection):
         data = {"text/html": html, "text/plain": "(a rollunder result)"}
         publish(data, metadata=metadata, raw=True)
 
-    def findings(self, about: Result | str, chart: str = "") -> list[Finding]:
+    def findings(self, about: Result | str, chart: str = "", **values: Any) -> list[Finding]:
         """What to know of a result, or of a whole chapter, such as "tests".
 
-        `chart` is the name under which the result is shown, if not the usual one.
+        `chart` is the name under which the result is shown, if not the usual one. For a
+        chapter, `values` are those of its first cell, which the findings then follow.
         """
         if isinstance(about, Result):
             if type(about) not in _FINDERS:
                 raise RollunderError(f"There are no findings about {about.command}.")
-            found = _FINDERS[type(about)](self, about)
+            found = _FINDERS[type(about)](self, about, **values)
             found = (replace(each, chart=slug(chart) or each.chart) for each in found)
             return [each.within(self._scope(about)) for each in found]
         finders: dict[str, Callable[[], Iterable[Finding]]] = {
-            "tests": lambda: rolls.tests(self),
-            "opposed": lambda: rolls.contests(self),
-            "initiative": lambda: rolls.order(self),
-            "roster": lambda: characters.roster(self),
+            "tests": lambda: rolls.tests(self, **values),
+            "opposed": lambda: rolls.contests(self, **values),
+            "initiative": lambda: rolls.order(self, **values),
+            "roster": lambda: characters.roster(self, **values),
             # Users' copies of the 0.1.0 notebooks use these three, and `balanced` and `checked`.
             "balance": self._balance_findings,
             "compare": lambda: self.findings(self.comparison()),
@@ -197,6 +205,8 @@ class Session(Selection):
         results: list[Result | None] = [self.ranking(), self.balanced]
         results += [fight(*duel, **self.sampling), worth(*duel, **self.sampling)]
         found = [each for result in filter(None, results) for each in self.findings(result)]
+        if lacking := self.not_taken_by(balance):
+            return [*found, Finding(f"The search for a balanced roster cannot take {lacking}.")]
         return found if self.can_balance else [*found, Finding(_NO_SEARCH)]
 
     def situation_costs(self, values: Values | None = None) -> Result:
@@ -226,6 +236,20 @@ class Session(Selection):
         duels = duels or tournament(self.fighters, **self.sampling)
         return Ranking.of(duels, self.fighters, edges)
 
+    def encounters(
+        self, party: Sides | None = None, foes: Sides | None = None, **keywords: Any
+    ) -> EncountersResult | None:
+        """`encounters`, by default for the study's party and foes. None where it has none.
+
+        A note says who is in the party, or how to name one.
+        """
+        party, foes, said = self.sides(party, foes)
+        self.note(said)
+        if not foes:
+            return None
+        usual = {"seed": self.study.seed, **self.fight_options}
+        return encounters(self._whole_roster, party, foes=foes, **usual | keywords)
+
     def adventure(self, file: str, **keywords: Any) -> AdventureResult:
         """`adventure` on a file in the study's folder, with the study's rules and roster."""
         path = self.study.folder / file
@@ -240,6 +264,8 @@ class Session(Selection):
     @cached_property
     def balanced(self) -> BalanceResult | None:
         """The changes that would balance the roster, unless it is too slow to search for here."""
+        if self.not_taken_by(balance):
+            return None
         if not self.can_balance or all(len(tier) < 2 for tier in self.fighters.tiers.values()):
             return None
         return balance(self.fighters, band=self.study.file.band, **self.sampling)

@@ -1,23 +1,27 @@
 """Chooses what a report asks about: which values, and which characters."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from rollunder import limits
+from rollunder import limits, parsing
 from rollunder.errors import RollunderError, refuse_all
+from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import targets_for
-from rollunder.game.roster.characters import Character, Roster
+from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.game.roster.derived import Profiles, empty_cells
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.search.league import League
 from rollunder.search.pairs import trials_per_duel
 from rollunder.search.win_rates import WinRates
 from rollunder.studies.study import Study
-from rollunder.words import briefly, counted
+from rollunder.words import briefly, counted, listed
 
 _HIGHEST_TARGET = 120
 _IN_A_LINE_UP = 6
@@ -26,7 +30,9 @@ _MOST_SIMULATED = 40  # fighters, since the duels grow as the square
 _RUNS = 200_000  # of each adventure
 # A report stays quick. Each is a pair: with exact duels, and with simulated ones.
 _MOST_BALANCED, _MOST_PRICED, _LINE_UPS = (30, 6), (40, 12), (120, 60)
-_MOST_PAIRED, _IN_A_PARTY, _MOST_FOES = (20, 8), 4, 12
+_MOST_PAIRED, _MOST_FOES = (20, 8), 12
+# The parameters that name characters or files. A notebook takes None there for the study's choice.
+NAMING = ("a", "b", "party", "foes", "line_up", "files")
 
 
 class Selection:
@@ -82,22 +88,63 @@ class Selection:
         kept = set(sorted(self._able, key=lambda c: c not in duel)[:_MOST_SIMULATED])
         return self._whole_roster.only(c for c in self._able if c in kept)
 
+    @property
+    def fight_options(self) -> dict[str, Any]:
+        """The study's `[fights]`, as keywords for a command that fights."""
+        return self.study.fight_options
+
+    @property
+    def duel_options(self) -> dict[str, Any]:
+        """The same for duels, where there is nobody else to target."""
+        return {key: value for key, value in self.fight_options.items() if key != "targeting"}
+
+    def _fit_to_fight(self, names: parsing.Sides, place: str) -> list[Character]:
+        """Those named. An error starts with `place`, which is where the names were typed."""
+        compiler = compiler_for(self.rules)
+        try:
+            side = self._whole_roster.side(names)
+            refuse_all([fault for character in side for fault in compiler.faults(character)])
+        except RollunderError as error:
+            raise RollunderError(f"{place}: {error}") from None
+        return side
+
+    def _in_study(self, key: str) -> str:
+        return f"{self.study.path or self.study.name}, {key}"
+
     @cached_property
     def duel(self) -> tuple[str, str]:
         """The study's choice, or else the most even pair, where a point matters most."""
         if self.study.file.duel:
-            a, b = (self._whole_roster[name].name for name in self.study.file.duel)
-            refuse_all([*self._fight_faults.get(a, ()), *self._fight_faults.get(b, ())])
-            return a, b
+            a, b = self.study.file.duel
+            if len(pair := self._fit_to_fight([a, b], self._in_study("duel"))) != 2:
+                raise RollunderError(f"{self._in_study('duel')}: Name one character on each side.")
+            return pair[0].name, pair[1].name
         if not self.has("fights"):
             raise RollunderError("A duel needs two characters who can fight.")
         first = self.fighters.characters[: _MOST_PAIRED[self.simulated]]
+        compiler = compiler_for(self.rules, Circumstances.read(self.rules, self.duel_options))
         with Sampling(seed=self.study.seed, workers=1).start() as sampler:
-            league = League.of(first, WinRates(compiler_for(self.rules), sampler), rough=True)
+            league = League.of(first, WinRates(compiler, sampler), rough=True)
         uneven = np.abs(league.shares.p - 0.5) + league.shares.unfinished
         uneven += 2 * np.tri(len(first))  # each pair once, and nobody against themselves
         i, j = divmod(int(uneven.argmin()), len(first))
         return first[i].name, first[j].name
+
+    def pair(self, a: parsing.Sides | None, b: parsing.Sides | None) -> list[parsing.Sides]:
+        """The two sides that a notebook names. For one that is None, the study's duel has it."""
+        named = [
+            character.name
+            for key, names in {"a": a, "b": b}.items()
+            if names
+            for character in self._fit_to_fight(names, f"The notebook's {key}")
+        ]
+        if a and b:
+            return [a, b]
+        first, second = self.duel
+        # Whoever is named does not fight themselves.
+        if (second if a else first) in named:
+            first, second = second, first
+        return [a or first, b or second]
 
     @property
     def given_trials(self) -> int | None:
@@ -117,19 +164,60 @@ class Selection:
         peers = sum(len(tier) for tier in self.fighters.tiers.values() if len(tier) > 1)
         return peers <= _MOST_BALANCED[self.simulated]
 
-    @property
-    def party(self) -> list[str]:
-        """The first few of the largest tier, or else of the roster, leaving some foes."""
-        tier = max(self.fighters.tiers.values(), key=len)
-        size = len(tier) if len(self.fighters) - len(tier) > 1 else len(self.fighters) // 2
-        return [character.name for character in tier[: min(size, _IN_A_PARTY)]]
+    def _in_roster(self, key: str, names: list[str]) -> list[str] | None:
+        """The study's party or foes. None if it names nobody who is in the roster."""
+        try:
+            self._fit_to_fight(names, self._in_study(key))
+        except RollunderError:
+            # A designer who puts their own roster in a new folder still has the sample's names.
+            pieces = (piece for text in names for piece in [text, *re.split("[,*]", text)])
+            if any(map(self._whole_roster.find, pieces)):
+                raise
+            return None
+        return names
 
     @property
-    def _foes(self) -> list[str] | None:
-        """None where there is room for everyone outside the party."""
-        party = self.party
-        others = [name for name in self.fighters.names if name not in party]
-        return others[:_MOST_FOES] if len(others) > _MOST_FOES else None
+    def party(self) -> list[str] | None:
+        """Only the study can say who they are."""
+        return self._in_roster("party", self.study.file.party)
+
+    @property
+    def foes(self) -> list[str] | None:
+        return self._in_roster("foes", self.study.file.foes)
+
+    def sides(
+        self, party: parsing.Sides | None, foes: parsing.Sides | None
+    ) -> tuple[list[str], list[str], str]:
+        """The party and its foes, and what to say of them. Either is empty if there is none.
+
+        What a notebook names comes before what the study does.
+        """
+        file, label = self.study.file, self._whole_roster.layout.sheet.label
+        where = self.study.path.name if self.study.path else "a study file"
+        if not (party := parsing.names(party or self.party)):
+            why = "No party is named"
+            if file.party:
+                why = f"The study's party ({listed(file.party)}) is not in {Path(label).name}"
+            how = 'as party = ["First name", "Second name"], and their enemies as foes'
+            return [], [], f"{why}, so this is left out. Name its members in {where}, {how}."
+        members = self._fit_to_fight(party, "The notebook's party")
+        said = f"The party is {side_label(members)}."
+        if foes := parsing.names(foes or self.foes):
+            self._fit_to_fight(foes, "The notebook's foes")
+            return party, foes, said
+        others = [character.name for character in self._able if character not in members]
+        if file.foes:
+            said += f" The study's foes ({listed(file.foes)}) are not in {Path(label).name}."
+        if others:
+            said += f" Its foes are taken from the rest of the roster: foes in {where} names them."
+        else:
+            said += " Nobody else in the roster can fight, so it meets no foes."
+        return party, others[:_MOST_FOES], said
+
+    def opponents(self, most: int) -> list[str] | None:
+        """Whom opposed actions are against. None for everyone, or if no action is opposed."""
+        opposed = any(action.against for action in self.rules.settings.actions.values())
+        return self.roster.names[:most] if opposed and len(self.roster) > most else None
 
     def suggested(self, name: str) -> object:
         """The value for a notebook's parameter. A KeyError leaves the notebook's own."""
@@ -151,7 +239,7 @@ class Selection:
             "runs": lambda: self.given_trials or _RUNS,
             "search": lambda: self.can_balance,
             "party": lambda: self.party,
-            "foes": lambda: self._foes,
+            "foes": lambda: self.foes,
             "most_priced": lambda: priced,
             "line_ups": lambda: max(_LINE_UPS[self.simulated], 6 * len(self._able[:priced])),
         }
@@ -227,3 +315,14 @@ class Selection:
                 return self.study.roster.only(able[:_IN_A_LINE_UP])
         values = [self.usual_initiative + lead for lead in (1, 0, -1)]
         return {f"Initiative {value}": value for value in values}
+
+    def lined_up(self, names: list[str] | dict[str, int] | None) -> Roster | dict[str, int]:
+        """The line-up that a notebook gives, as names or values, or else the study's."""
+        if not names:
+            return self.line_up
+        if isinstance(names, dict):
+            return names
+        try:
+            return self._whole_roster.only(parsing.names(names))
+        except RollunderError as error:
+            raise RollunderError(f"The notebook's line_up: {error}") from None

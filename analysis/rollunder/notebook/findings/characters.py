@@ -1,10 +1,12 @@
 """Findings about the characters outside a fight."""
 
-from collections import Counter
 from collections.abc import Iterator
+
+import pandas as pd
 
 from rollunder.commands.actions import actions
 from rollunder.game.roster import zeros
+from rollunder.game.rules.rules import Rules
 from rollunder.notebook import tabulations
 from rollunder.output.shapes import wide
 from rollunder.studies.claims import Finding, stated
@@ -12,11 +14,24 @@ from rollunder.studies.selection import Selection
 from rollunder.words import counted, listed, percent
 
 
-def roster(selection: Selection) -> Iterator[Finding]:
+def _with_verb(scores: pd.Series, score: float, one: str, several: str) -> str:
+    """Everyone who has this score, since none of them comes before another."""
+    names = scores.index[scores == score]
+    return f"{listed(names, 4)} {one if len(names) == 1 else several}"
+
+
+def _derived_values_fed(rules: Rules) -> pd.Series:
+    """By each statistic, as the table of what a point adds has it."""
+    return (tabulations.point_values(rules).table.set_index("derived_value") != 0).sum()
+
+
+def roster(selection: Selection, modifier: int = 0) -> Iterator[Finding]:
     rules, everyone = selection.rules, selection.roster
     scope = selection.coverage(everyone.names)
     if len(everyone) > 1:
-        result = actions(everyone, against=everyone.names[:1], skip_empty=True)
+        # Only unopposed actions count here, so one opponent will do for the others.
+        against = selection.opponents(1)
+        result = actions(everyone, against=against, modifier=modifier, skip_empty=True)
         plain = result.table[result.table.against == ""]
         chances = wide(plain, "action", "name").reindex(columns=result.table.name.unique())
         # Means over different actions could not be compared.
@@ -24,29 +39,28 @@ def roster(selection: Selection) -> Iterator[Finding]:
         means = shared.mean().round(12)
         if means.nunique() > 1:
             which = " that all can try" * (len(shared) < len(chances))
+            best, worst = (_with_verb(means, p, "is", "are") for p in (means.max(), means.min()))
+            when = f" with a modifier of {int(modifier):+}" if modifier else ""
             text = (
-                f"Outside a fight, {means.idxmax()} is the most capable, passing "
-                f"{percent(means.max(), 0)} of unopposed actions{which} on average, and "
-                f"{means.idxmin()} the least, with {percent(means.min(), 0)}."
+                f"Outside a fight{when}, {best} the most capable, passing on average "
+                f"{percent(means.max(), 0)} of the unopposed actions{which}. "
+                f"{worst} the least, with {percent(means.min(), 0)}."
             )
             used = [key for key in result.basis.used if key.startswith("test.p")]
             yield stated(text, rules, used, "actions").within(selection.coverage(means.index))
-    feeds = Counter(key for name in rules.settings.derived for key in rules.inputs([name]))
-    fed = {key: feeds[key] for key in rules.settings.statistics if feeds[key]}
-    if len(fed) > 1:
-        most, *fewer = sorted(set(fed.values()), reverse=True)
-        keys = [key for key in fed if fed[key] == most]
-        text = f"{listed(keys)} feed{'s' * (len(keys) == 1)} the most derived values ({most})"
+    if rules.settings.derived and len(fed := _derived_values_fed(rules)) > 1:
+        most, *fewer = sorted(set(fed), reverse=True)
+        text = f"{_with_verb(fed, most, 'feeds', 'feed')} the most derived values ({most})"
         for count in fewer[:1]:
-            text += f", then {listed(key for key in fed if fed[key] == count)} ({count})"
+            text += f", then {listed(fed.index[fed == count])} ({count})"
         yield Finding(f"{text}.", chart="point-values")
     spare = tabulations.wasted_points(everyone)
     if (table := spare.table.set_index("name")).size:
         key = table.max().idxmax()
         text = (
-            f"{table[key].idxmax()} wastes the most points, and could lose "
-            f"{counted(table[key].max(), 'point')} of {key} with no change to any test, derived "
-            "value or fight."
+            f"{_with_verb(table[key], table[key].max(), 'wastes', 'waste')} the most of any one "
+            f"statistic, and could lose {counted(table[key].max(), 'point')} of {key} with no "
+            "change to any test, derived value or fight."
         )
         yield stated(text, rules, spare.basis.used, "wasted-points", 25).within(scope)
     for key, statistic in rules.settings.statistics.items():

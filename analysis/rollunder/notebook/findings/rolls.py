@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rollunder import parsing
 from rollunder.commands.initiative import initiative
 from rollunder.commands.opposed import opposed
 from rollunder.game.initiative.procedure import Procedure
@@ -24,28 +25,34 @@ _FLAWS = {"worse": 75, "never": 62, "jump": 50, "bias": 35}
 _MANY_UNDECIDED = 0.2
 
 
-def tests(selection: Selection) -> Iterator[Finding]:
-    rules, values = selection.rules, np.array(selection.values)
+def tests(selection: Selection, values: parsing.Values | None = None) -> Iterator[Finding]:
+    rules, shown = selection.rules, np.sort(parsing.values(values or selection.values))
     keys = keys_for_target(rules)
 
     def ordinary_chance(*situations: str) -> float:
         targets = targets_for(rules, selection.ordinary, 0, situations)
         return float(odds.pass_chances(rules, targets)[0])
 
-    passes = odds.pass_chances(rules, targets_for(rules, values))
+    # Every value between those shown too, so that a stretch ends where it really does.
+    covered = np.arange(shown[0], shown[-1] + 1)
+    passes = odds.pass_chances(rules, targets_for(rules, covered))
     usual = ordinary_chance()
-    step = np.median(np.diff(passes)[np.diff(passes) > 0]) if (np.diff(passes) > 0).any() else 0
+    rises = np.diff(odds.pass_chances(rules, targets_for(rules, np.array(selection.values))))
+    step = np.median(rises[rises > 0]) if (rises > 0).any() else 0
     text = (
         f"An ordinary character ({selection.ordinary}) passes {percent(usual, 0)} of tests, and a "
         f"point of a {rules.settings.test.typed} usually adds {percent(step, 0)}."
     )
     yield stated(text, rules, [*keys, "characters.ordinary"], "outcomes")
     if len(outcome_names(rules)) > 2:
-        text = _best_against_worst(rules, selection.values)
+        to_the_top = shown[-1] >= selection.values[-1]
+        text = _best_against_worst(rules, range(shown[0], shown[-1] + 1), to_the_top)
         yield stated(text, rules, [*keys, "test.outcomes"], "best-and-worst")
-    ceiling = int(values[passes >= passes[-1] - _NOISE].min())
-    if capped := ceiling < values[-1] and passes[-1] >= passes.max() - _NOISE:
-        text = _past_the_ceiling(ceiling, int(values[-1]), rules)
+    ceiling = int(covered[passes >= passes[-1] - _NOISE].min())
+    # A flat stretch is a ceiling only if no value does better, shown or not.
+    best = odds.pass_chances(rules, targets_for(rules, np.array([*selection.values, *shown]))).max()
+    if capped := ceiling < covered[-1] and passes[-1] >= best - _NOISE:
+        text = _past_the_ceiling(ceiling, int(covered[-1]), rules)
         yield stated(text, rules, [*keys, *keys_for_contest(rules)], "outcomes")
     costs = {
         name: round(usual - ordinary_chance(name), 12)
@@ -65,7 +72,8 @@ def tests(selection: Selection) -> Iterator[Finding]:
             yield stated(flaw.text, rules, flaw.used, "outcomes", _FLAWS.get(flaw.kind, 0))
 
 
-def _best_against_worst(rules: Rules, values: range) -> str:
+def _best_against_worst(rules: Rules, values: range, to_the_top: bool) -> str:
+    """A stretch is left open only at an end of the game's whole range."""
     names = outcome_names(rules)
     chances = odds.outcome_chances(rules, targets_for(rules, np.array(values)))
     best, worst = (plural(spaced(names[end])) for end in (0, -1))
@@ -78,9 +86,9 @@ def _best_against_worst(rules: Rules, values: range) -> str:
     for number, (sign, run) in enumerate(stretches):
         first, last = number == 0, number == len(stretches) - 1
         where = f"from {run[0]} to {run[-1]}" if len(run) > 1 else f"at {run[0]}"
-        if first:
-            where = "at every value" if last else f"up to {run[-1]}"
-        elif last:
+        if first and not last and run[0] <= 1:
+            where = f"up to {run[-1]}"
+        elif last and not first and to_the_top:
             where = f"from {run[0]}"
         level = "are level with" if first else "are level"
         verb = {1: "outnumber", 0: level, -1: "trail"}[int(sign)]
@@ -100,8 +108,13 @@ def _past_the_ceiling(ceiling: int, top: int, rules: Rules) -> str:
     )
 
 
-def contests(selection: Selection) -> Iterator[Finding]:
-    rules, usual, lead = selection.rules, selection.ordinary, selection.steps.step
+def contests(
+    selection: Selection, steps: parsing.Values | None = None, ordinary: int | None = None
+) -> Iterator[Finding]:
+    rules = selection.rules
+    usual = selection.ordinary if ordinary is None else parsing.whole(ordinary, "ordinary value")
+    gaps = np.diff(sorted(parsing.values(steps or selection.steps)))
+    lead = int(gaps.min()) if len(gaps) else selection.steps.step
     keys = [*keys_for_target(rules), *keys_for_contest(rules)]
     wins, losses = opposed(usual + lead, usual, rules=rules).table.p[:2]
     text = (
@@ -110,15 +123,19 @@ def contests(selection: Selection) -> Iterator[Finding]:
     )
     yield stated(text, rules, keys, "opposed")
     share = opposed(usual, usual, rules=rules).table.p[2:].sum()
-    text = f"Between ordinary equals, {percent(share)} of opposed tests end with no winner."
+    text = f"At {usual} against {usual}, {percent(share)} of opposed tests end with no winner."
     yield stated(text, rules, keys, "opposed", 32 * (share > _MANY_UNDECIDED))
     for flaw in check_rules(rules):
         if flaw.used == ("opposed",):
             yield stated(flaw.text, rules, flaw.used, "opposed", _FLAWS.get(flaw.kind, 0))
 
 
-def order(selection: Selection) -> Iterator[Finding]:
+def order(
+    selection: Selection, line_up: Roster | dict[str, int] | None = None, longest_lead: int = 10
+) -> Iterator[Finding]:
     rules, usual = selection.rules, selection.usual_initiative
+    line_up = line_up or selection.line_up
+    leads = sorted({min(lead, max(longest_lead, 1)) for lead in (1, 3, 5, longest_lead)} - {0})
 
     def first(lead: int, variant: str | None) -> tuple[float, float]:
         """The leader's chances to act first alone, and together with the other."""
@@ -129,24 +146,26 @@ def order(selection: Selection) -> Iterator[Finding]:
     for variant in [None, *rules.settings.initiative.variants]:
         keys = Procedure(rules, variant).keys
         under = f"Under the {variant} variant" if variant else "Under the default order"
-        chances = {lead: first(lead, variant)[0] for lead in (1, 3, 5, 10)}
+        chances = {lead: first(lead, variant)[0] for lead in leads}
         if chances[1] > 1 - _NOISE:
             example = f"{usual + 1} always acts before {usual}"
             text = f"{under}, one point of Initiative decides everything: {example}."
             used = [key for key in keys if not key.endswith("ties")]
             yield stated(text, rules, used, "initiative-leads", 0 if variant else 30)
         else:
-            told = listed(f"{percent(p, 0)} with {lead}" for lead, p in list(chances.items())[1:])
+            told = listed(f"{percent(chances[lead], 0)} with {lead}" for lead in leads[1:])
             text = f"{under}, a lead of 1 in Initiative acts first {percent(chances[1], 0)}"
-            yield stated(f"{text} of the time, rising to {told}.", rules, keys, "initiative-leads")
+            text += f" of the time, against {told}." if told else " of the time."
+            yield stated(text, rules, keys, "initiative-leads")
     if together := first(0, None)[1]:
-        table = initiative(selection.line_up, rules=rules, by="order", top=10_000).table
+        table = initiative(line_up, rules=rules, by="order", top=10_000).table
         crowd = table.p[table.order.str.contains(" = ", regex=False)].sum()
-        size = len(selection.line_up)
-        text = (
-            f"Two equals act together in {percent(together, 0)} of rounds. Among the {size} in "
-            f"this report's line-up, at least two act together in {percent(crowd, 0)}."
-        )
-        names = selection.line_up.names if isinstance(selection.line_up, Roster) else []
-        scope = selection.coverage(names, "They are")
+        text = f"Two equals act together in {percent(together, 0)} of rounds."
+        if len(line_up) == 2:
+            text += f" The two in this line-up do so in {percent(crowd, 0)}."
+        elif len(line_up) > 2:
+            text += f" At least two of the {len(line_up)} in this line-up do so in "
+            text += f"{percent(crowd, 0)}."
+        names = line_up.names if isinstance(line_up, Roster) else []
+        scope = selection.coverage(names, "The line-up is")
         yield stated(text, rules, Procedure(rules).keys, "orders").within(scope)
