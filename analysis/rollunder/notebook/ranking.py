@@ -1,6 +1,8 @@
 """A tournament read among peers: each fighter against its own tier alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -12,7 +14,7 @@ from rollunder.output.charts.makers import both_ends
 from rollunder.output.result import Result
 from rollunder.output.tables import Table, listing
 from rollunder.search.league import League
-from rollunder.words import listed, percent
+from rollunder.words import listed
 
 
 class Ranking(Result):
@@ -21,6 +23,7 @@ class Ranking(Result):
     roster: Roster
     league: League
     band: tuple[float, float]
+    options: Mapping[str, Any]  # the tournament's keywords
 
     keys = ("name",)
 
@@ -34,7 +37,9 @@ class Ranking(Result):
         ]
         table = pd.concat(tiers or [league.ranking()[:0].assign(tier="")], ignore_index=True)
         table = table[["rank", "name", "tier", "p", "low", "high"]]
-        return Ranking(table, duels.basis, roster, league, band, assumed=duels.assumed)
+        options = duels.call.keywords if duels.call else {}
+        ranking = Ranking(table, duels.basis, roster, league, band, options)
+        return replace(ranking, assumed=duels.assumed, conditions=duels.conditions)
 
     @property
     def _tiered(self) -> bool:
@@ -75,7 +80,7 @@ class Ranking(Result):
             for way, fault in ((+1, "strong"), (-1, "weak"))
             if len(names := self.beyond(way).index)
         ]
-        low, high = (percent(edge, 0) for edge in self.band)
+        low, high = (f"{100 * edge:g}%" for edge in self.band)
         return Spans(
             title=". ".join(faults) or f"No mean win share is clearly outside {low} to {high}",
             x=x + cut,

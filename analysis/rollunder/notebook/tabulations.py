@@ -115,6 +115,8 @@ def situation_costs(selection: Selection, ask: Ask, values: Values) -> Result:
     used = [key for _, each in alike.values() for key in each.basis.used]
     verb = "situations are" if "," in costliest else "situation is"
     point = f"The costliest {verb} {listed(costliest.split(', '))}"
+    if "none" in costliest.split(", "):
+        point = "No situation lowers the chance to pass"
     title, source = "Chance to pass, by situation and value", replace(result.basis, used=used)
     return _side_by_side(source, parts, ("situation", "value"), title, point, "chance to pass")
 
@@ -131,7 +133,7 @@ def opposed_readings(selection: Selection, ask: Ask, values: Values, against: in
         for name, r in results.items()
     }
     spread = 100 * np.ptp([rows.exact for rows in parts.values()], axis=0).max()
-    point = f"Another reading of the rules moves the chance to win by up to {spread:.0f} points"
+    point = f"Another reading of the rules moves the chance to win by up to {spread:.1f} points"
     title = f"Chance to beat {against}, by reading of the rules and value"
     source, y = results["these rules"].basis, f"chance to beat an opponent with {against}"
     return _side_by_side(source, parts, ("reading", "value"), title, point, y)

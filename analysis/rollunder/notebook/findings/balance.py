@@ -1,18 +1,23 @@
 """Findings about balance: who is too strong, the change that would fix it, and fair prices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rollunder.commands.balance import BalanceResult, changed_in_all
 from rollunder.commands.price import PriceResult
 from rollunder.commands.worth import WorthResult
+from rollunder.errors import RollunderError, quoted
+from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile import Compiler
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Roster
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.sampler import Sampling
-from rollunder.notebook.findings import finding
+from rollunder.notebook.findings import apart_from, finding
 from rollunder.notebook.ranking import Ranking
 from rollunder.search.league import League
 from rollunder.search.win_rates import WinRates
@@ -23,11 +28,18 @@ from rollunder.words import briefly, listed, percent, points_text
 _ROUGH_TRIALS = 20_000
 # A fix has gone the wrong way only if it leaves somebody this much further from even.
 _WORSE = 0.02
+_LEAST_GAIN = 0.0005  # any less is shown as 0.0 points
+_MOST_NAMED, _MOST_TIERS = 3, 2
+
+
+def _compiler(rules: Rules, options: Mapping[str, Any]) -> Compiler:
+    """Advice is tried again under the options of the fights that it came from."""
+    return compiler_for(rules, Circumstances.read(rules, options))
 
 
 def of_ranking(selection: Selection, ranking: Ranking) -> Iterator[Finding]:
     strong, weak = ranking.beyond(+1), ranking.beyond(-1)
-    low, high = (percent(edge, 0) for edge in ranking.band)
+    low, high = (f"{100 * edge:g}%" for edge in ranking.band)
     if ranking.table.empty:
         yield Finding("No two fighters share a tier, so there is nobody to make level.")
     elif strong.empty and weak.empty:
@@ -43,23 +55,37 @@ def of_ranking(selection: Selection, ranking: Ranking) -> Iterator[Finding]:
         yield finding(ranking, note, "tournament", 60)
 
 
-def _uneven(selection: Selection, ranking: Ranking) -> Finding:
-    roster, sentences, furthest = ranking.roster, list[str](), dict[str, int]()
+def _in_tier(ranking: Ranking, tier: str) -> Iterator[str]:
+    """A sentence on those who are too strong for one tier, and one on those too weak."""
+    peers, first = ranking.table.name[ranking.table.tier == tier], True
     for way, fault in ((+1, "strong"), (-1, "weak")):
-        if (shares := ranking.beyond(way)).empty:
+        shares = ranking.beyond(way)
+        if (shares := shares[shares.index.isin(peers)]).empty:
             continue
-        (name, share), *others = shares.items()
-        furthest[name], tier = way, roster[name].tier
-        text = f"{name} is too {fault}"
-        if not sentences or tier != roster[next(iter(furthest))].tier:
-            text += f' for the tier "{tier}"' * bool(tier)
-        text += ", at " if sentences else ", with a mean win share in duels of "
-        text += f"{percent(share, 0)}."
-        if others:
-            named = [f"{other} ({percent(p, 0)})" for other, p in others]
-            named = named if len(named) < 3 else [f"{len(named)} more"]
-            text += f" So {'is' if len(others) == 1 else 'are'} {listed(named)}."
-        sentences.append(text)
+        figures = [apart_from(p, ranking.band) for p in shares]
+        told = listed(figures) if len(shares) <= _MOST_NAMED else f"{figures[0]} to {figures[-1]}"
+        text = (
+            f"{listed(shares.index, _MOST_NAMED)} {'is' if len(shares) == 1 else 'are'} too {fault}"
+        )
+        if first:
+            text += f' for the tier "{tier}"' if tier else ""
+            measure = "a mean win share" if len(shares) == 1 else "mean win shares"
+            yield f"{text}, with {measure} in duels of {told}."
+        else:
+            yield f"{text} for it, at {told}." if tier else f"{text}, at {told}."
+        first = False
+
+
+def _uneven(selection: Selection, ranking: Ranking) -> Finding:
+    roster, tier_of = ranking.roster, ranking.table.set_index("name").tier
+    strong, weak = ranking.beyond(+1), ranking.beyond(-1)
+    # The tier of whoever is furthest from an even share comes first.
+    astray = (pd.concat([strong, weak]) - 0.5).abs().sort_values(ascending=False, kind="stable")
+    tiers = list(dict.fromkeys(tier_of[astray.index]))
+    sentences = [text for tier in tiers[:_MOST_TIERS] for text in _in_tier(ranking, tier)]
+    if others := tiers[_MOST_TIERS:]:
+        sentences.append(f"Also uneven: {listed(map(quoted, others), _MOST_NAMED)}.")
+    furthest = {name: way for way in (+1, -1) for name in ranking.beyond(way).index[:1]}
 
     def opposite(rules: Rules) -> str:
         for name, way in furthest.items():
@@ -67,7 +93,8 @@ def _uneven(selection: Selection, ranking: Ranking) -> Finding:
             [peers] = (peers for peers in roster.tiers.values() if who in peers)
             with Sampling(seed=selection.study.seed).start() as sampler:
                 duels = [([who], [foe]) for foe in peers if foe is not who]
-                share = WinRates(compiler_for(rules), sampler).rough(duels, _ROUGH_TRIALS).p.mean()
+                win_rates = WinRates(_compiler(rules, ranking.options), sampler)
+                share = win_rates.rough(duels, _ROUGH_TRIALS).p.mean()
             if way * (share - ranking.band[way < 0]) < 0:
                 fault = "weak" if way > 0 else "strong"
                 return f"{name} is then too {fault}, at about {percent(share, 0)}."
@@ -77,9 +104,9 @@ def _uneven(selection: Selection, ranking: Ranking) -> Finding:
     return replace(finding(ranking, " ".join(sentences), "ranking", 85), warnings=warnings)
 
 
-def _furthest_from_even(roster: Roster, rules: Rules, seed: int) -> float:
+def _furthest_from_even(roster: Roster, compiler: Compiler, seed: int) -> float:
     with Sampling(seed=seed).start() as sampler:
-        win_rates = WinRates(compiler_for(rules), sampler)
+        win_rates = WinRates(compiler, sampler)
         tiers = (peers for peers in roster.tiers.values() if len(peers) > 1)
         means = np.concatenate([League.of(peers, win_rates, rough=True).means for peers in tiers])
     return float(np.abs(means - 0.5).max())
@@ -100,7 +127,9 @@ def of_balance(selection: Selection, balanced: BalanceResult) -> Iterator[Findin
         rosters = selection.fighters.only(balanced.roster.names), balanced.roster
 
         def opposite(rules: Rules) -> str:
-            was, now = (_furthest_from_even(each, rules, selection.study.seed) for each in rosters)
+            compiler = _compiler(rules, balanced.call.keywords if balanced.call else {})
+            seed = selection.study.seed
+            was, now = (_furthest_from_even(each, compiler, seed) for each in rosters)
             return (now > was + _WORSE) * (
                 f"the changes then take the furthest fighter from about {100 * was:.0f} points off "
                 f"an even share to {100 * now:.0f}."
@@ -111,18 +140,31 @@ def of_balance(selection: Selection, balanced: BalanceResult) -> Iterator[Findin
 
 
 def of_worth(selection: Selection, result: WorthResult) -> Iterator[Finding]:
-    a, b = result.a, result.b
-    table = result.table[~result.table.stat.isin(["armour", "attacks", "health"])]
-    best = table.loc[table.gain.idxmax()]
-    level = table.stat[(table.high >= best.low) & (table.low < table.high)]
-    gain = f"{100 * best.gain:.1f} points of win share"
-    if best.low < 0.0005:
-        text = f"No {best.step} points of any one statistic help {a} against {b}."
-    elif len(level) > 1:
-        text = f"Against {b}, {listed(level)} help {a} alike: {best.step} more adds about {gain}."
-    else:
-        text = f"Against {b}, {best.stat} helps {a} the most: {best.step} more adds {gain}."
+    if result.by == "character":
+        raise RollunderError("There are no findings about worth by character.")
+    table = result.table
+    if table.low.max() < _LEAST_GAIN:
+        text = f"Against {result.b}, none of these changes clearly helps {result.a}."
+        yield finding(result, text, "worth")
+        return
+    text = f"Against {result.b}, {result.a} gains most from {_greatest_gains(table)}."
+    # An attack or a point of armour is a far larger step, and would hide which statistic to raise.
+    small = table[~table.stat.isin(["armour", "attacks", "health"]) & (table.step != 0)]
+    if table.gain.idxmax() not in small.index and small.low.max() >= _LEAST_GAIN:
+        text += f" Among statistics and skills, it is {_greatest_gains(small)}."
     yield finding(result, text, "worth")
+
+
+def _greatest_gains(table: pd.DataFrame) -> str:
+    """The row with the greatest gain, and any that the intervals cannot tell from it."""
+    table = table.sort_values("gain", ascending=False, kind="stable")
+    best = table.iloc[0]
+    first, *alike = (
+        getattr(row, "item", "") or f"{row.step:+} {row.stat}"
+        for row in table[table.high >= best.low - 1e-9].itertuples()
+    )
+    text = f"{first}, which adds {100 * best.gain:.1f} points of win share"
+    return f"{text} (too close to tell from {listed(alike, 4, 'or')})" if alike else text
 
 
 def of_prices(selection: Selection, prices: PriceResult) -> Iterator[Finding]:
@@ -140,5 +182,8 @@ def of_prices(selection: Selection, prices: PriceResult) -> Iterator[Finding]:
         return
     least, most = table.iloc[0], table.iloc[-1]
     times = most.points / least.points
-    text = f"In mixed fights, one {most['name']} is worth about {times:.2g} of {least['name']}."
+    text = f"In mixed fights, {most['name']} is worth about {points_text(times)} times as much as "
+    text += f"{least['name']}."
+    if most.low <= least.high:
+        text = "In mixed fights, nobody is clearly worth more than another."
     yield finding(prices, text + " No cost is clearly wrong." * ("verdict" in table), "prices")

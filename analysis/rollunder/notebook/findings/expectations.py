@@ -3,19 +3,27 @@
 from collections.abc import Iterator
 
 from rollunder.commands.check import CheckResult
-from rollunder.notebook.findings import finding
+from rollunder.errors import quoted
+from rollunder.notebook.findings import apart_from, finding
 from rollunder.studies.claims import Finding
 from rollunder.studies.selection import Selection
-from rollunder.words import percent
+from rollunder.words import listed
 
 
 def of_check(selection: Selection, checked: CheckResult) -> Iterator[Finding]:
     table = checked.table
     if table.holds.all():
         text = f"Every expectation of the study holds ({len(table)} of {len(table)})."
+        if len(table) == 1:
+            text = "The study's one expectation holds."
+        if len(near := table.expectation[~table.decided]):
+            text += f" Too near an edge to call: {listed(map(quoted, near), 3)}."
         yield finding(checked, text, "expectations")
     for row in table[~table.holds].itertuples():
-        write = "{:.4g} points".format if getattr(row, "in_points", False) else percent
-        wanted = f"between {write(row.least)} and {write(row.most)}"
-        text = f'The study expects "{row.expectation}" {wanted}, but it is {write(row.p)}.'
+        if getattr(row, "in_points", False):
+            wanted, found = f"{row.least:g} and {row.most:g} points", f"{row.p:.4g}"
+        else:
+            wanted = f"{100 * row.least:g}% and {100 * row.most:g}%"
+            found = apart_from(row.p, (row.least, row.most), 1)
+        text = f'The study expects "{row.expectation}" between {wanted}, but it is {found}.'
         yield finding(checked, text, "expectations", 95)
