@@ -2,17 +2,20 @@
 
 import json
 import re
+import textwrap
 import tomllib
 import typing
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from rollunder import files, limits
 from rollunder.decoding import decode
 from rollunder.errors import RollunderError, quoted, unknown
+from rollunder.words import listed
 
 FORMAT = 1
 _MOST_DOTS = 500
@@ -20,6 +23,26 @@ _BACKSLASHES = (
     ' In double quotes a backslash is an escape. Write a path with /, as "game/roster.csv".'
 )
 _Model = TypeVar("_Model", bound=BaseModel)
+_Path: TypeAlias = tuple[int | str, ...]
+_Fault: TypeAlias = Mapping[str, Any]
+
+# Pydantic's kinds of fault, in our words.
+_LIST, _TABLE = "a list in square brackets", "a table of settings"
+_FORMS = {
+    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "a whole number"),
+    **dict.fromkeys(["float_type", "float_parsing", "finite_number"], "a number"),
+    **dict.fromkeys(["bool_type", "bool_parsing"], "true or false"),
+    **dict.fromkeys(["list_type", "tuple_type"], _LIST),
+    **dict.fromkeys(["dict_type", "model_type"], _TABLE),
+    "string_type": "text in quotes",
+}
+_BOUNDS = {
+    "greater_than": "above",
+    "greater_than_equal": "at least",
+    "less_than": "below",
+    "less_than_equal": "at most",
+}
+_NAME_OF_A_FORM = re.compile(r"str|int|bool|float|constrained-\w+|.*\[.*\]")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -67,21 +90,55 @@ def validated(
         faults = error.errors()
     # A misspelt key also leaves the right one missing, which is not a second mistake.
     misspelt = {fault["loc"][:-1] for fault in faults if fault["type"] == "extra_forbidden"}
-    lines = []
+    # A setting that can take several forms has a fault for each, which are told as one.
+    by_key = defaultdict[_Path, list[_Fault]](list)
     for fault in faults:
         if fault["type"] != "missing" or fault["loc"][:-1] not in misspelt:
-            key = dotted(fault["loc"])
-            lines.append(f"{source_of(key)}, {key}: {_explained(model, fault)}")
+            by_key[_written(fault["loc"], document)].append(fault)
+    around = {path[:n] for path in by_key for n in range(len(path))}
+    lines = []
+    for path, found in by_key.items():
+        if fault_of_value := next((f for f in found if f["type"] not in _FORMS), None):
+            told = _explained(model, path, fault_of_value)
+        elif path not in around:
+            told = _wrong_form(found)
+        else:
+            continue
+        lines.append(f"{source_of(dotted(path))}, {dotted(path)}: {told}")
     raise RollunderError("\n".join(lines[:50]))
 
 
-def dotted(path: tuple[int | str, ...]) -> str:
+def _written(path: _Path, document: Any) -> _Path:
+    """Without pydantic's own steps, which name the form that it tried."""
+    kept = []
+    for step in path:
+        try:
+            document = document[step]
+        except (LookupError, TypeError):
+            if _NAME_OF_A_FORM.fullmatch(str(step)):
+                continue
+        kept.append(step)
+    return tuple(kept)
+
+
+def _shown(setting: object) -> str:
+    return quoted(setting) if isinstance(setting, str) else textwrap.shorten(as_toml(setting), 80)
+
+
+def _wrong_form(faults: Sequence[_Fault]) -> str:
+    given, forms = faults[0]["input"], dict.fromkeys(_FORMS[fault["type"]] for fault in faults)
+    in_quotes = isinstance(given, str) and re.fullmatch(r"[-+]?[\d.]+|true|false", given)
+    hint = " without quotes" if in_quotes and not forms.keys() <= {_LIST, _TABLE} else ""
+    return f"{_shown(given)} should be {listed(forms, last='or')}{hint}."
+
+
+def dotted(path: _Path) -> str:
     steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path)
-    return "".join(steps).removesuffix(".[key]").removeprefix(".")
+    return "".join(steps).removeprefix(".")
 
 
-def _explained(model: type[BaseModel], fault: Mapping[str, Any]) -> str:
-    path = fault["loc"]
+def _explained(model: type[BaseModel], path: _Path, fault: _Fault) -> str:
+    given, bounds = fault["input"], fault.get("ctx", {})
     match fault["type"]:
         case "extra_forbidden" if path[-1] == "after":
             return "There is no after. Name the step that this one goes `before`."
@@ -89,17 +146,26 @@ def _explained(model: type[BaseModel], fault: Mapping[str, Any]) -> str:
             extras = ["format", "extends"] if len(path) == 1 else []
             return unknown("key", path[-1], [*_keys_at(model, path[:-1]), *extras])
         case "literal_error":
-            return unknown("choice", fault["input"], fault["ctx"]["expected"].split("'")[1::2])
+            return unknown("choice", given, bounds["expected"].split("'")[1::2])
         case "value_error":
-            return str(fault["ctx"]["error"])
+            return str(bounds["error"])
         case "missing":
             return "This setting is needed."
-        case "model_type" | "dict_type":
-            return f"{quoted(fault['input'])} should be a table of settings."
-    return f"{fault['msg']}, but is {quoted(fault['input'])}."
+        case kind if kind in _BOUNDS:
+            [bound] = bounds.values()
+            return f"{_shown(given)} is past the limit: it must be {_BOUNDS[kind]} {bound:,.15g}."
+        case "too_long" | "string_too_long":
+            parts = "letters" if isinstance(given, str) else "entries"
+            return f"{len(given):,} {parts} are past the limit of {bounds['max_length']:,}."
+        case "too_short":
+            least = bounds["min_length"]
+            return f"This needs at least {least} {'entry' if least == 1 else 'entries'}."
+        case "string_too_short":
+            return "This cannot be empty."
+    return f"{_shown(given)} cannot be used here."
 
 
-def _keys_at(model: type[BaseModel], path: tuple[int | str, ...]) -> list[str]:
+def _keys_at(model: type[BaseModel], path: _Path) -> list[str]:
     """The keys that the table at `path` may have."""
     kind: Any = model
     for step in path:
