@@ -21,7 +21,7 @@ from rollunder.search.league import League
 from rollunder.search.pairs import trials_per_duel
 from rollunder.search.win_rates import WinRates
 from rollunder.studies.study import Study
-from rollunder.words import briefly, counted, listed
+from rollunder.words import briefly, listed
 
 _HIGHEST_TARGET = 120
 _IN_A_LINE_UP = 6
@@ -276,10 +276,8 @@ class Selection:
         if self.rules.can_fight:
             gaps += [fault for faults in self._fight_faults.values() for fault in faults]
         notices = [f"Left out of whatever needs it: {gap}" for gap in dict.fromkeys(gaps)]
-        if len(notices) > _MOST_NOTICES:
-            notices[_MOST_NOTICES:] = [
-                f"So are {counted(len(notices) - _MOST_NOTICES, 'more such cell')}."
-            ]
+        if (more := len(notices) - _MOST_NOTICES) > 1:
+            notices[_MOST_NOTICES:] = [f"{more:,} more cells are left out in the same way."]
         if len(whole) > limits.COMBATANTS:
             notices.append(
                 f"Only the first {limits.COMBATANTS} of {len(whole):,} characters are covered."
