@@ -34,7 +34,7 @@ from rollunder.notebook.ranking import Ranking
 from rollunder.output.markup import PLAIN_TEXT, as_html, html_list
 from rollunder.output.result import Result, ruled
 from rollunder.parsing import Share, Sides, Values
-from rollunder.studies.adventures import inherited
+from rollunder.studies.adventures import inherited, own_sampling
 from rollunder.studies.agreement import with_exact
 from rollunder.studies.chapters import BRIEF, MARK, Passage
 from rollunder.studies.claims import Finding
@@ -251,8 +251,15 @@ class Session(Selection):
         return encounters(self._whole_roster, party, foes=foes, **usual | keywords)
 
     def adventure(self, file: str, **keywords: Any) -> AdventureResult:
-        """`adventure` on a file in the study's folder, with the study's rules and roster."""
+        """`adventure` on a file in the study's folder, with the study's rules and roster.
+
+        The file's own seed and trials take the place of the study's, but not of any others.
+        """
         path = self.study.folder / file
+        usual = {"seed": self.study.seed, "trials": self.suggested("runs")}
+        for key in own_sampling(path):
+            if keywords.get(key) == usual[key]:
+                del keywords[key]
         return adventure(path, **inherited(self.study, path) | keywords)
 
     def comparison(self, **keywords: object) -> CompareResult:

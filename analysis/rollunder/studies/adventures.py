@@ -88,6 +88,11 @@ def inherited(study: Study, path: Path) -> dict[str, Any]:
     return {"rules": study.rules if rules else None, "roster": study.roster if roster else None}
 
 
+def own_sampling(path: Path) -> set[str]:
+    """Which of `seed` and `trials` an adventure gives itself, in place of its study's."""
+    return {"seed", "trials"} & _file(path).model_fields_set
+
+
 def check_adventures(study: Study) -> None:
     """Refuse any mistake in a study's adventures, before its report rolls any dice."""
     for path in study.adventures:
