@@ -181,3 +181,21 @@ def test_a_command_is_interruptible_while_it_reads_its_files(here, monkeypatch):
     monkeypatch.setattr("rollunder.commands.fight.load_roster", careless)
     with pytest.raises(KeyboardInterrupt):
         ru.fight("warband.csv", "Ogryn", "Guardsman")
+
+
+CELLS = {
+    "rollunder.notebook.session.Session": lambda: ru.open_study(),
+    "rollunder.notebook.session.Exhibit.of": lambda: ru.open_study().show(ru.test(50)),
+}
+
+
+@pytest.mark.parametrize("step", CELLS)
+def test_what_else_a_cell_calls_shows_no_traceback_either(here, monkeypatch, step):
+    def interrupted(*_, **__):
+        ctrl_c()
+        work_without_blocks()
+
+    monkeypatch.setattr(step, interrupted)
+    with pytest.raises(KeyboardInterrupt) as raised:
+        CELLS[step]()
+    assert raised.value._render_traceback_() == ["Interrupted."]

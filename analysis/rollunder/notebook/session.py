@@ -25,6 +25,7 @@ from rollunder.commands.tournament import TournamentResult, tournament
 from rollunder.commands.worth import WorthResult, worth
 from rollunder.errors import RollunderError, choose, notice
 from rollunder.files import PathLike
+from rollunder.interrupts import interruptible
 from rollunder.montecarlo.progress import UNWATCHED
 from rollunder.montecarlo.sampler import USUAL
 from rollunder.notebook import tabulations
@@ -119,6 +120,7 @@ class Session(Selection):
                 sentences.append(f"Some actions are without {listed(short, 3)}.")
         return " ".join(filter(None, sentences))
 
+    @interruptible()
     def show(
         self,
         result: Result,
@@ -176,6 +178,7 @@ class Session(Selection):
         data = {"text/html": html, "text/plain": "(a rollunder result)"}
         publish(data, metadata=metadata, raw=True)
 
+    @interruptible()
     def findings(self, about: Result | str, chart: str = "", **values: Any) -> list[Finding]:
         """What to know of a result, or of a whole chapter, such as "tests".
 
@@ -282,6 +285,7 @@ class Session(Selection):
         return check(self.study, seed=self.study.seed) if self.study.file.expect else None
 
 
+@interruptible()
 def open_study(path: PathLike | None = None) -> Session:
     """Open a study in a notebook, to run commands on it and put their results in its report.
 
