@@ -52,8 +52,8 @@ def as_html(printout: Printout) -> str:
 
 def markdown_text(text: str) -> str:
     text = re.sub(r"([\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
-    # What would start a heading or a list.
-    text = re.sub(r"^([#+=-]|\d+[.)])(?= |$)", lambda m: f"{m[0][:-1]}\\{m[0][-1]}", text)
+    # What would start a heading, a list or a rule.
+    text = re.sub(r"^([#+=-]+|\d+[.)])(?= |$)", lambda m: f"{m[0][:-1]}\\{m[0][-1]}", text)
     return escape(text, quote=False)
 
 

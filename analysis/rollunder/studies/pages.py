@@ -3,19 +3,18 @@
 import base64
 import gzip
 import hashlib
-import re
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
 
 from rollunder import spreadsheets
 from rollunder.output import markup
 from rollunder.output.exports import rows_of
 from rollunder.output.result import ruled
 from rollunder.output.tables import Table
+from rollunder.studies import prose
 from rollunder.studies.agreement import verdict
 from rollunder.studies.chapters import Chapter, Passage
 from rollunder.studies.claims import Finding
@@ -81,8 +80,12 @@ class Contents:
             "md_table": markup.markdown_table,
             "html_table": markup.html_table,
             "on_paper": _on_paper,
+            "base64": _base64,
+            "prose": prose.prose_as_html,
+            "md_prose": prose.prose_as_markdown,
+            "md_fenced": prose.fenced,
+            "md_html": prose.html_block,
         }
-        jinja.filters |= {"demoted": _demoted, "prose": _prose, "base64": _base64}
         jinja.tests["passage"] = lambda part: isinstance(part, Passage)
         agrees, agreement = verdict([each.agreement for each in self.exhibits if each.agreement])
         text = jinja.get_template(template).render(
@@ -141,12 +144,3 @@ def _on_paper(table: Table) -> list[Table]:
 
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
-
-
-def _demoted(text: str) -> str:
-    """A notebook's headings sit one level under its chapter's."""
-    return re.sub(r"^(#{1,5}) ", r"#\1 ", text.strip(), flags=re.MULTILINE)
-
-
-def _prose(text: str) -> str:
-    return str(MarkdownIt("js-default").disable("image").render(_demoted(text)))
