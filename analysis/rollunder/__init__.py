@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from rollunder.commands.spend import spend as spend
     from rollunder.commands.test import test as test
     from rollunder.commands.tournament import tournament as tournament
+    from rollunder.commands.trust import trust as trust
     from rollunder.commands.tune import tune as tune
     from rollunder.commands.worth import worth as worth
     from rollunder.errors import RollunderError as RollunderError

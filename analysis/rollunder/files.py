@@ -13,6 +13,8 @@ from typing import TypeAlias
 from rollunder.errors import RollunderError, quoted, unknown
 
 PathLike: TypeAlias = str | os.PathLike[str]
+# Set in the environment of a notebook's kernel, whose folder may have come from a stranger.
+IN_A_STUDY = "ROLLUNDER_IN_A_STUDY"
 
 
 @contextmanager
@@ -48,6 +50,30 @@ def _missing(path: Path) -> str:
 def real(path: PathLike) -> Path:
     """Where a write would land: past any link, and any `..` after a folder yet to be made."""
     return Path(os.path.realpath(path))
+
+
+def is_inside(folder: PathLike, name: PathLike) -> bool:
+    """Whether `name` leads from the folder straight to its place, by no link and no `..`."""
+    return not Path(name).anchor and real(Path(folder, name)) == real(folder) / name
+
+
+def inside(folder: PathLike, name: PathLike) -> Path:
+    """A place to write that we name and the user does not, so a link there may be anyone's."""
+    path = Path(folder, name)
+    with explained(path):
+        if is_inside(folder, name):
+            return path
+        for step in (Path(name), *Path(name).parents[:-1]):
+            _refuse_link(Path(folder, step))
+    raise RollunderError(f"{path} leads out of its folder, so nothing was written.")
+
+
+def _refuse_link(path: Path) -> None:
+    if path.is_symlink():
+        raise RollunderError(
+            f"{path} is a link, which could lead to any of your files, so nothing was written. "
+            "Remove it, or name another place."
+        )
 
 
 def among(path: Path, others: Iterable[Path]) -> bool:
@@ -88,6 +114,8 @@ def check_writable(path: Path) -> None:
 def whole_file(path: Path) -> Iterator[Path]:
     """Give a draft to write. It takes the place of `path` only once it is complete."""
     with explained(path):
+        if IN_A_STUDY in os.environ:
+            _refuse_link(path)
         check_writable(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         with _draft(real(path), like=real(path)) as draft:

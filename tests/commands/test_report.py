@@ -2,11 +2,9 @@
 
 import html
 import json
-import os
 import re
 import shutil
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import nbformat
@@ -14,7 +12,6 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from nbformat.sign import NotebookNotary
 
 import rollunder as ru
 from rollunder.studies import agreement, publishing
@@ -23,7 +20,7 @@ from rollunder.studies.study import EXAMPLES
 
 
 @pytest.fixture(autouse=True)
-def own_signatures(tmp_path_factory, monkeypatch):
+def own_record(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path_factory.mktemp("jupyter")))
 
 
@@ -51,9 +48,7 @@ def notebook(path, *cells):
         for cell in cells
     ]
     nbformat.write(nbformat.v4.new_notebook(cells=made), path)
-    notary = NotebookNotary(data_dir=os.environ["JUPYTER_DATA_DIR"])
-    with closing(notary.store):
-        notary.sign(nbformat.read(path, 4))
+    ru.trust(path)
     return path
 
 

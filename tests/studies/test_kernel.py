@@ -13,7 +13,6 @@ from unittest.mock import Mock
 import nbformat
 import pytest
 from jupyter_client.kernelspec import KernelSpecManager
-from nbformat.sign import TrustNotebookApp
 
 import rollunder as ru
 from rollunder.studies import kernel, trust
@@ -22,18 +21,12 @@ MARKING = "open('ran-' + __name__, 'w').close()"
 
 
 @pytest.fixture(autouse=True)
-def own_signatures(here, tmp_path_factory, monkeypatch):
+def own_record(here, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path_factory.mktemp("jupyter") / "unmade"))
 
 
 def book(*code):
     return nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(each) for each in code])
-
-
-def jupyter_trust(*paths):
-    app = TrustNotebookApp()
-    app.initialize(list(paths))
-    app.start()
 
 
 def test_a_notebook_runs_only_once_trusted_and_only_its_own_imports_come_from_the_folder(
@@ -53,13 +46,13 @@ def test_a_notebook_runs_only_once_trusted_and_only_its_own_imports_come_from_th
     ran = cli("report study.toml -o out")
     assert (ran.status, list(Path().glob("ran-*"))) == (2, [])
     program, command, *paths = shlex.split(ran.err.splitlines()[-1])
-    assert (program, command) == ("jupyter", "trust")
-    jupyter_trust(*paths)
+    assert program == "rollunder"
+    assert cli(command, *paths).status == 0
     assert cli("report study.toml -o out").status == 0
     assert "name 1.5" in Path("out/index.html").read_text("utf-8")
     assert [path.name for path in Path().glob("ran-*")] == ["ran-__main__"]
     nbformat.write(book(MARKING, code, "1"), "my own.ipynb")
-    assert "jupyter trust" in cli("report study.toml -o out").err
+    assert "rollunder trust" in cli("report study.toml -o out").err
 
 
 def test_a_copy_of_our_notebook_needs_no_trust_until_its_code_changes():
@@ -69,18 +62,18 @@ def test_a_copy_of_our_notebook_needs_no_trust_until_its_code_changes():
     copy.cells[0].source = "# My own words"
     copy.cells[1].outputs = [nbformat.v4.new_output("display_data", {"text/html": "theirs"})]
     nbformat.write(copy, path)
-    assert trust.trusted_notebooks([path])[0][1].cells[1].outputs == []
+    assert trust.trusted_notebooks([path], Path())[0][1].cells[1].outputs == []
     copy.cells[1].source += "\nimport helper"
     nbformat.write(copy, path)
-    with pytest.raises(ru.RollunderError, match="jupyter trust"):
-        trust.trusted_notebooks([path])
+    with pytest.raises(ru.RollunderError, match="rollunder trust"):
+        trust.trusted_notebooks([path], Path())
 
 
 @pytest.mark.parametrize(("release", "count"), [("0.1.0", 9), ("0.2.0", 12)])
 def test_a_released_copy_needs_no_trust_after_ours_have_changed(monkeypatch, release, count):
     monkeypatch.setattr(trust, "NOTEBOOKS", Path("none"))
     copies = sorted((Path(__file__).parents[1] / "samples/released-notebooks" / release).iterdir())
-    assert len(trust.trusted_notebooks(copies)) == count
+    assert len(trust.trusted_notebooks(copies, Path())) == count
 
 
 def test_lab_starts_outside_the_folder_with_our_kernel_and_on_the_port_given(here, monkeypatch):
@@ -105,7 +98,7 @@ def test_a_killed_report_takes_its_kernel_and_workers_with_it():
     worker = "import os, threading; print(os.getpid(), flush=True); threading.Event().wait(60)"
     code = f"import subprocess, sys\nsubprocess.run([sys.executable, '-c', {worker!r}], "
     nbformat.write(book(code + "stdout=open('alive', 'w'))"), "slow.ipynb")
-    jupyter_trust("slow.ipynb")
+    ru.trust("slow.ipynb")
     Path("study.toml").write_text('notebooks = ["slow.ipynb"]')
     line = [sys.executable, "-m", "rollunder", "report", "study.toml"]
     with (

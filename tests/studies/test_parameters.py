@@ -51,10 +51,10 @@ def test_a_changed_number_needs_no_trust_but_code_does(here, monkeypatch, seed, 
     notebook.cells[1].source = notebook.cells[1].source.replace("seed = 1", seed)
     nbformat.write(notebook, path)
     if trusted:
-        assert seed in trusted_notebooks([path])[0][1].cells[1].source
+        assert seed in trusted_notebooks([path], here)[0][1].cells[1].source
     else:
-        with pytest.raises(ru.RollunderError, match="jupyter trust"):
-            trusted_notebooks([path])
+        with pytest.raises(ru.RollunderError, match="rollunder trust"):
+            trusted_notebooks([path], here)
 
 
 def test_new_fills_in_the_games_own_names(here):

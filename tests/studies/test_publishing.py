@@ -98,22 +98,12 @@ def test_a_write_protected_file_stops_the_report(name):
     assert held() == before
 
 
-def test_links_and_private_files_stay_so():
-    (OUT / "index.html").rename("site.html")
-    (OUT / "index.html").symlink_to("../site.html")
+def test_private_files_stay_so():
     (OUT / "tables/a.csv").write_text("secret")
     (OUT / "tables/a.csv").chmod(0o600)
     publish(OUT, NEW, {}, [])
-    assert Path("site.html").read_bytes() == b"new page"
     for folder in (OUT, OUT / "kept-1"):
         assert stat.S_IMODE((folder / "tables/a.csv").stat().st_mode) == 0o600
-
-
-def test_a_link_to_someone_elses_file_is_not_followed():
-    (OUT / "index.html").unlink()
-    (OUT / "index.html").symlink_to("../party.csv")
-    with pytest.raises(ru.RollunderError, match="must not replace"):
-        publish(OUT, NEW, {}, [])
 
 
 def test_a_name_that_differs_only_in_case_is_still_the_reports(monkeypatch):

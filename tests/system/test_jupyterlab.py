@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urljoin
 
+import nbformat
 import pytest
 
 import rollunder as ru
@@ -91,3 +92,29 @@ def test_a_folder_without_the_sliders_is_told_so_and_left_alone(here):
         assert "has no notebooks/explore.ipynb" in log
         assert DIRECT.open(log.split()[-1]).url.partition("?")[0].endswith("/lab")
     assert list(Path("game").iterdir()) == []
+
+
+def test_looking_at_a_notebook_until_it_is_saved_gives_no_trust(browser, cli, here, monkeypatch):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(here / "data"))
+    settings = Path("settings/@jupyterlab/docmanager-extension/plugin.jupyterlab-settings")
+    settings.parent.mkdir(parents=True)
+    settings.write_text('{"autosaveInterval": 2}')  # in place of two minutes
+    monkeypatch.setenv("JUPYTERLAB_SETTINGS_DIR", str(here / "settings"))
+    theirs = Path("game/notebooks/explore.ipynb")
+    theirs.parent.mkdir(parents=True)
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("open('ran', 'w')")])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, theirs)
+    Path("game/study.toml").write_text('notebooks = ["notebooks/explore.ipynb"]')
+    with lab() as log:
+        page = browser.new_page()
+        with page.expect_response(
+            lambda saved: saved.request.method == "PUT" and "contents/notebooks" in saved.url,
+            timeout=90_000,
+        ):
+            page.goto(log.split()[-1])
+        page.close()
+    assert "language_info" in nbformat.read(theirs, 4).metadata
+    assert (cli("report game").status, Path("game/ran").exists()) == (2, False)
+    assert cli("trust", theirs).status == 0
+    assert (cli("report game").status, Path("game/ran").exists()) == (0, True)

@@ -78,7 +78,10 @@ def report(
     orders = []
     for study in studies:
         own = study.name if len(studies) > 1 else ""
-        folder = Path("reports", study.name) if output is None else Path(output, own)
+        if output is None:
+            folder = files.inside(".", Path("reports", study.name))
+        else:
+            folder = files.inside(output, own)
         check_folder(study, folder, markdown)
         orders.append(Order(study, folder, None if since is None else Earlier(Path(since, own))))
     return write_reports(orders, sampling, markdown)

@@ -99,7 +99,9 @@ def _item(
     if output.output_type == "stream":
         return Passage("text", output.text) if output.name == "stdout" else None
     data = output.get("data", {})
-    if mark := output.get("metadata", {}).pop(MARK, None):
+    mark = output.get("metadata", {}).pop(MARK, None)
+    # Unpickling runs code, so a mark can name only a file that this run has left.
+    if mark in [file.name for file in scratch.iterdir()]:
         item: Passage | Exhibit | list[Finding] = pickle.loads((scratch / mark).read_bytes())
         return item
     if "image/png" in data:

@@ -11,10 +11,12 @@ import threading
 import time
 from contextlib import chdir
 from importlib import import_module
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from pathlib import Path
+from types import CodeType, ModuleType
 
 from rollunder.errors import LOGGER
+from rollunder.files import IN_A_STUDY
 from rollunder.montecarlo.progress import UNWATCHED
 
 
@@ -33,6 +35,7 @@ def write_kernel_spec(data_folder: Path) -> Path:
         "language": "python",
         "metadata": {"debugger": True},
         "env": {
+            IN_A_STUDY: "1",
             "PYTHONSAFEPATH": "1",
             "PYTHONPATH": os.pathsep.join(path for path in paths if Path(path).is_absolute()),
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
@@ -42,6 +45,27 @@ def write_kernel_spec(data_folder: Path) -> Path:
     folder.mkdir(parents=True)
     (folder / "kernel.json").write_text(json.dumps(spec), "utf-8")
     return folder.parent
+
+
+class _SourceLoader(SourceFileLoader):
+    """Ignores `__pycache__`, where a study could hold other code than the user has read."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _SourceFinder(FileFinder):
+    """Finds only .py files, in a folder and its packages, since nobody can read compiled ones."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(folder, (_SourceLoader, [".py"]))
+
+    def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec = super().find_spec(fullname, target)
+        if spec:
+            for package in spec.submodule_search_locations or ():
+                sys.path_importer_cache[package] = _SourceFinder(package)
+        return spec
 
 
 class _OwnModules:
@@ -56,7 +80,7 @@ class _OwnModules:
             asker = str(frame.f_globals.get("__name__")).partition(".")[0]
         if path is not None or asker not in self.askers:
             return None
-        spec = PathFinder.find_spec(name, [str(Path.cwd())])
+        spec = _SourceFinder(str(Path.cwd())).find_spec(name)
         if spec:
             self.askers.add(name)
         return spec

@@ -1,8 +1,9 @@
-"""Puts a finished report in its folder. It replaces only a report's files, and loses no edit."""
+"""Puts a finished report in its folder. It follows no link, and loses no file and no edit."""
 
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
@@ -16,6 +17,10 @@ MANIFEST = "manifest.json"
 FORMAT = 1
 # The manifest holds its own hash too, which is taken with this in its place.
 _BLANK = "-" * 64
+_REPORTS_FILES = re.compile(
+    r"index\.html|README\.md|manifest\.json|tables\.xlsx"
+    r"|(figures|tables|notebooks)/[^/\0]+\.(png|csv|ipynb)"
+)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -30,11 +35,16 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         )
     except (ValueError, KeyError, TypeError):
         return {}
-    if ours and manifest.get("format") != FORMAT:
+    if not ours:
+        return {}
+    if manifest.get("format") != FORMAT:
         raise RollunderError(
             f"{path} has format {manifest.get('format')}, so it needs a newer rollunder."
         )
-    return manifest if ours else {}
+    # Anyone can write a manifest, so it can claim only what a report could have written.
+    with files.explained(path, "read"):
+        possible = filter(_REPORTS_FILES.fullmatch, manifest["files"])
+        return {**manifest, "files": [name for name in possible if files.is_inside(folder, name)]}
 
 
 def _hash(data: bytes) -> str:
@@ -47,16 +57,13 @@ def _written_before(folder: Path) -> dict[str, bool]:
     hashes = manifest.get("sha256")
     for name in manifest.get("files", ()):
         path = folder / name
-        # Anyone can edit a manifest, so it cannot claim a file elsewhere.
-        if Path(name).anchor or ".." in Path(name).parts or not path.is_file():
+        if not path.is_file():
             continue
         then = str(hashes.get(name)) if isinstance(hashes, dict) else _BLANK
         data = path.read_bytes()
         if name == MANIFEST:
             data = data.replace(then.encode(), _BLANK.encode())
-        # A link out of the folder is followed only to what a report wrote.
-        if (unedited := _hash(data) == then) or folder in files.real(path).parents:
-            found[name] = unedited
+        found[name] = _hash(data) == then
     return found
 
 
@@ -68,7 +75,7 @@ def check_folder(folder: Path, names: Iterable[str], inputs: Sequence[Path]) -> 
         ours = [place / name for name in _written_before(place)]
         foreign = []
         for name in names:
-            path = place / name
+            path = files.real(files.inside(folder, name))
             replaceable = files.among(path, ours) and not files.among(path, inputs)
             if path.parent.is_file() or (os.path.lexists(path) and not replaceable):
                 foreign.append(name)
@@ -93,9 +100,7 @@ def publish(
         stale = [
             name
             for name in before
-            if name not in contents
-            and files.real(place / name) == place / name
-            and not files.among(place / name, inputs)
+            if name not in contents and not files.among(place / name, inputs)
         ]
         going = [place / name for name in (*stale, *contents)]
         edited = [name for name in before if not before[name] and files.among(place / name, going)]

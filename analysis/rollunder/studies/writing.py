@@ -149,7 +149,7 @@ class _Draft:
 def _chosen(selection: Selection) -> tuple[list[tuple[Path, NotebookNode]], list[str]]:
     """The notebooks that have something to report on, and why any others are left out."""
     notebooks, lacking = [], dict[str, list[str]]()
-    for path, book in trusted_notebooks(selection.study.notebooks()):
+    for path, book in trusted_notebooks(selection.study.notebooks(), selection.study.folder):
         if selection.has(need := book.metadata.get("rollunder", {}).get("needs", "")):
             fill(book, selection.suggested, ours=path.parent == NOTEBOOKS)
             notebooks.append((path, book))
