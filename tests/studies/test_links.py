@@ -115,3 +115,9 @@ def test_a_notebook_saves_through_no_link(cli, here, monkeypatch):
     Path("study.toml").write_text('notebooks = ["saves.ipynb"]')
     link("dice.md", MINE / "notes.csv")
     assert "dice.md is a link" in cli("report study.toml").err
+
+
+def test_new_writes_no_notebook_through_a_link(cli):
+    link("game/notebooks", MINE)
+    assert "notebooks is a link" in cli("new game").err
+    assert [path.name for path in Path("game").iterdir()] == ["notebooks"]

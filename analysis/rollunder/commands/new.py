@@ -134,7 +134,7 @@ def new(folder: PathLike, *, rules: str = DEFAULT) -> list[Path]:
             if os.path.lexists(files.real(folder) / name):
                 notice(f"{path} is already there, and is left as it is.")
             else:
-                missing[path] = data
+                missing[files.inside(folder, name)] = data
     files.write_together(missing, copies={})
     return list(missing)
 
