@@ -16,13 +16,13 @@ from rollunder.studies.upgrades import upgrade
 RELEASED = Path(__file__).parents[1] / "samples" / "released-notebooks"
 # The monsters are the largest tier, and come first. The Shade has no skill, so it cannot fight.
 OWN = """\
-name,STR,CON,SIZ,DEX,APP,INT,POW,EDU,skill,dodge,weapon,tier
-Ghoul,80,65,65,65,10,65,65,10,40,40,1D6,monster
-Zombie,80,80,65,35,10,10,5,10,30,10,1D3,monster
-Hound,50,50,40,70,10,10,50,10,50,35,1D6,monster
-Shade,50,50,40,70,10,10,50,10,,35,1D6,spirit
-Nora,70,70,65,65,60,70,60,75,65,40,knife,investigator
-Sam,65,60,70,60,50,55,50,50,60,35,revolver,investigator
+name,STR,CON,SIZ,DEX,APP,INT,POW,EDU,skill,dodge,defence,weapon,tier
+Ghoul,80,65,65,65,10,65,65,10,40,40,dodge,1D6,monster
+Zombie,80,80,65,35,10,10,5,10,30,10,dodge,1D3,monster
+Hound,50,50,40,70,10,10,50,10,50,35,dodge,1D6,monster
+Shade,50,50,40,70,10,10,50,10,,35,dodge,1D6,spirit
+Nora,70,70,65,65,60,70,60,75,65,40,dodge,knife,investigator
+Sam,65,60,70,60,50,55,50,50,60,35,dodge,revolver,investigator
 """
 # One blow is enough. Ann strikes first, and otherwise Bo surely does, so she wins as she tests.
 GAME = """
