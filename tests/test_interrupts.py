@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import rollunder as ru
+from rollunder import files
 from rollunder.montecarlo.executors.interface import wait_for
 from rollunder.montecarlo.progress import progress
 from rollunder.montecarlo.sampler import Sampling
@@ -199,3 +200,24 @@ def test_what_else_a_cell_calls_shows_no_traceback_either(here, monkeypatch, ste
     with pytest.raises(KeyboardInterrupt) as raised:
         CELLS[step]()
     assert raised.value._render_traceback_() == ["Interrupted."]
+
+
+def test_no_file_is_replaced_after_ctrl_c(here):
+    path = Path("party.csv")
+    before = path.read_bytes()
+    with pytest.raises(KeyboardInterrupt), working(), files.whole_file(path) as draft:
+        draft.write_text("new")
+        ctrl_c()
+    with pytest.raises(KeyboardInterrupt), working():
+        ctrl_c()
+        files.write_together({path: b"new"}, {})
+    assert path.read_bytes() == before
+    assert {each.name for each in here.iterdir()} == {"party.csv", "warband.csv"}
+
+
+def test_ctrl_c_does_not_leave_half_a_scratch_folder(monkeypatch):
+    remove = os.rmdir
+    monkeypatch.setattr(os, "rmdir", lambda *path, **where: ctrl_c() or remove(*path, **where))
+    with pytest.raises(KeyboardInterrupt), files.scratch_folder() as scratch:
+        (scratch / "inner").mkdir()
+    assert not scratch.exists()

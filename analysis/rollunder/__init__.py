@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from rollunder import commands
+from rollunder.interrupts import interruptible
 
 __version__ = "0.3.0"
 
@@ -66,7 +67,8 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'rollunder' has no attribute {name!r}")
-        return getattr(import_module(f"rollunder.{_HOMES[name]}"), name)
+        with interruptible():
+            return getattr(import_module(f"rollunder.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from rollunder.errors import RollunderError, quoted, unknown
+from rollunder.interrupts import stop_if_interrupted, uninterrupted
 
 PathLike: TypeAlias = str | os.PathLike[str]
 # Set in the environment of a notebook's kernel, whose folder may have come from a stranger.
@@ -120,16 +121,19 @@ def whole_file(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _draft(real(path), like=real(path)) as draft:
             yield draft
+            stop_if_interrupted()
             draft.replace(real(path))
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with (
-        explained("The temporary folder"),
-        tempfile.TemporaryDirectory(prefix="rollunder-", ignore_cleanup_errors=True) as folder,
-    ):
-        yield Path(folder)
+    with explained("The temporary folder"):
+        folder = tempfile.TemporaryDirectory(prefix="rollunder-", ignore_cleanup_errors=True)
+        try:
+            yield Path(folder.name)
+        finally:
+            with uninterrupted():
+                folder.cleanup()
 
 
 def write_together(contents: Mapping[Path, bytes | None], copies: Mapping[Path, Path]) -> None:
@@ -149,8 +153,9 @@ def write_together(contents: Mapping[Path, bytes | None], copies: Mapping[Path, 
                 new = cleanup.enter_context(_draft(real(path), like=copies.get(path, path)))
                 new.write_bytes(data)
                 drafts[path] = new
+        stop_if_interrupted()
         # Windows will not move a file that Excel has open, so each step can be taken back.
-        with _uninterrupted(), ExitStack() as undo:
+        with uninterrupted(), ExitStack() as undo:
             replaced = []
             for path, draft in drafts.items():
                 with explained(path, "replaced (is it open in another program?)"):
@@ -198,22 +203,3 @@ def _put_back(old: Path, place: Path) -> None:
 def _if_possible(tidy_up: Callable[[], object]) -> None:
     with suppress(OSError):
         tidy_up()
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """For the few milliseconds in which the folder would be half old and half new."""
-    import signal
-    import threading
-
-    is_main = threading.current_thread() is threading.main_thread()
-    kinds = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    held: list[int] = []
-    before = {kind: signal.signal(kind, lambda number, _: held.append(number)) for kind in kinds}
-    try:
-        yield
-    finally:
-        for kind, handler in before.items():
-            signal.signal(kind, handler)
-        for number in held:
-            signal.raise_signal(number)

@@ -86,10 +86,10 @@ def _interruption() -> KeyboardInterrupt:
     return error
 
 
-def _handler() -> object:
-    """Only the main thread is ever interrupted."""
+def _handler(kind: signal.Signals = signal.SIGINT) -> object:
+    """None if it is not Python's, or if this is not the main thread, which alone gets signals."""
     is_main = threading.current_thread() is threading.main_thread()
-    return signal.getsignal(signal.SIGINT) if is_main else None
+    return signal.getsignal(kind) if is_main else None
 
 
 def stop_if_interrupted() -> None:
@@ -128,7 +128,7 @@ def interruptible() -> Iterator[None]:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Hold back Ctrl-C, and a request to end, during a short step that must not be half done."""
-    kinds = (signal.SIGINT, signal.SIGTERM) if _handler() is not None else ()
+    kinds = [kind for kind in (signal.SIGINT, signal.SIGTERM) if _handler(kind) is not None]
     held: set[int] = set()
     before = {kind: signal.signal(kind, lambda number, _: held.add(number)) for kind in kinds}
     try:
