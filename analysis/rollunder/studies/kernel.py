@@ -20,6 +20,7 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from rollunder.errors import RollunderError
+from rollunder.interrupts import stop_if_interrupted, uninterrupted
 from rollunder.montecarlo.progress import UNWATCHED
 from rollunder.studies.launcher import write_kernel_spec
 
@@ -41,8 +42,8 @@ class Run:
 
     def finish(self) -> None:
         """Wait for it, and raise its error if it failed."""
-        # On Windows, Ctrl-C cannot interrupt a wait, and is noticed only between two.
         while not self.ended.done():
+            stop_if_interrupted()
             wait([self.ended], timeout=0.1)
         self.ended.result()
 
@@ -66,14 +67,16 @@ def executing(runs: Sequence[Run], kernels: int, folder: Path, scratch: Path) ->
                 runner.run(asyncio.wait([task], timeout=0.05))
 
     with ExitStack() as stack:
-        count = min(kernels, len(runs))
-        managers = [stack.enter_context(_kernel(folder, scratch / f"k{n}")) for n in range(count)]
-        # On threads, since the caller may be a notebook whose event loop is running.
-        threads = stack.enter_context(ThreadPoolExecutor(kernels))
-        # A thread must let go of its kernel before the kernel is shut down.
-        stack.callback(abandoned.set)
-        for manager in managers:
-            threads.submit(serve, manager)
+        # A kernel or thread that was half started could not be ended.
+        with uninterrupted():
+            places = [scratch / f"k{n}" for n in range(min(kernels, len(runs)))]
+            managers = [stack.enter_context(_kernel(folder, place)) for place in places]
+            # On threads, since the caller may be a notebook whose event loop is running.
+            threads = stack.enter_context(ThreadPoolExecutor(kernels))
+            # A thread must let go of its kernel before the kernel is shut down.
+            stack.callback(abandoned.set)
+            for manager in managers:
+                threads.submit(serve, manager)
         yield
 
 
