@@ -12,7 +12,8 @@ from rollunder.words import percent
 def finding(result: Result, text: str, chart: str, weight: int = 0) -> Finding:
     """A sentence about a result, with the conditions and assumptions that it rests on."""
     found = Finding(text, result.assumptions, chart=chart, weight=weight)
-    return found.within(f"Conditions: {result.conditions}." if result.conditions else "")
+    stated = not result.conditions or f"({result.conditions})" in text
+    return found if stated else found.within(f"Conditions: {result.conditions}.")
 
 
 def apart_from(p: float, band: tuple[float, float], digits: int = 0) -> str:
