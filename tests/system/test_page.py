@@ -135,3 +135,22 @@ def test_a_heading_sorts_its_table(page):
     table = page.locator("#see-modifiers table")
     table.get_by_role("button", name="value").click()
     assert table.locator("td:first-child").all_inner_texts()[:4] == ["120", "110", "100", "90"]
+
+
+SPLIT_WORDS = """cells => cells.flatMap(cell => [...cell.textContent.matchAll(/[A-Za-z]+/g)]
+  .filter(word => {
+    const range = new Range();
+    range.setStart(cell.firstChild, word.index);
+    range.setEnd(cell.firstChild, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+  }).map(word => word[0]))"""
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 390), ("print", 700)])
+def test_no_table_splits_a_word(page, media, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(media=media)
+    page.evaluate(OPEN_ALL)
+    cells = page.locator('td[style*="left"]:visible')
+    assert cells.count() > 100
+    assert cells.evaluate_all(SPLIT_WORDS) == []

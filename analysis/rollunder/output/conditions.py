@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rollunder import parsing
+from rollunder.output.charts import short
 from rollunder.words import counted, listed
 
 
@@ -84,9 +85,9 @@ def in_words(
             if typed is False or not any(parsing.names(typed)):
                 continue
             if default is None or isinstance(default, bool) or words(typed) != words(default):
-                told[typed if kind in _CHOOSE_A_SIDE else side].append(words(typed))
+                told[str(typed) if kind in _CHOOSE_A_SIDE else side].append(words(typed))
     return "; ".join(
-        f"for {sides[side]}: {', '.join(parts)}" if side else ", ".join(parts)
+        f"for {short(sides[side])}: {', '.join(parts)}" if side else ", ".join(parts)
         for side, parts in told.items()
         if parts
     )

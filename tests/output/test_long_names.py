@@ -1,0 +1,31 @@
+"""A long name is wrapped or cut between its words, and never joined to another."""
+
+import rollunder as ru
+from rollunder.output.charts.labels import distinct, short, wrapped
+
+NAMES = [
+    "Brother Maximilian Featherstonehaugh of the Ninth Company",
+    "Sister Wilhelmina Cholmondeley-Warner of the Ebon Chalice",
+    "Donaudampfschifffahrtskapitaen Obermeier",
+]
+ROSTER = [{"name": name, "WS": 50, "S": 50, "T": 50, "I": 50} for name in NAMES]
+
+
+def test_a_title_does_not_splice_one_name_to_another():
+    result = ru.fight(ROSTER, NAMES[:2], NAMES[2], rules="imperium", trials=10, seed=1)
+    side = f"{NAMES[0]}, Sister Wilhelmina Cholmondeley-Warner of…"
+    assert result.chart(None).title.startswith(f"{side} beats {NAMES[2]} in ")
+
+
+def test_a_name_is_cut_at_a_word_if_it_has_more_than_one():
+    assert [short(NAMES[0], 30), short("x" * 40, 5)] == ["Brother Maximilian…", "xxxx…"]
+    assert short("Ann, Bo, Cyril", 10) == "Ann, Bo…"
+
+
+def test_labels_that_differ_only_at_the_end_keep_it():
+    labels = distinct([f"{NAMES[0]} {n}" for n in ("Alpha", "Beta")], 30)
+    assert labels == ["Brother Maximilian… Alpha", "Brother Maximilian… Beta"]
+
+
+def test_a_label_wraps_between_words():
+    assert wrapped("Lady Cholmondeley-Warner", 10, 1).split() == ["Lady", "Cholmondeley-Warner"]
