@@ -35,6 +35,11 @@ def plural(thing: str) -> str:
     return f"{thing}{'es' if thing.endswith('s') else 's'}"
 
 
+def ranging(least: str, most: str) -> str:
+    """The end of a sentence such as "The chance runs from 5% to 9%"."""
+    return f"is {least}" if least == most else f"runs from {least} to {most}"
+
+
 def spaced(name: str) -> str:
     """A column or outcome name as words."""
     return name.replace("_", " ")

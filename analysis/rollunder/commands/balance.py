@@ -313,4 +313,4 @@ def _lopsided(leagues: list[League]) -> str:
         (pair for pair in pairs if pair[0] > 0.5 + 1e-9), key=lambda pair: -round(pair[0], 12)
     )
     told = listed(f"{a} over {b} ({percent(share)})" for share, a, b in worst[:3])
-    return f"The most lopsided pairs left: {told or 'none'}."
+    return f"The most lopsided {'pair' if len(worst) == 1 else 'pairs'} left: {told or 'none'}."

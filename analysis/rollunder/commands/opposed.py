@@ -17,7 +17,7 @@ from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Table, grid
 from rollunder.parsing import Names, Share, Values
-from rollunder.words import percent
+from rollunder.words import percent, ranging
 
 _NO_ROLL = "A side that makes no roll has the least margin: 0 on its pass, -1 on its fail."
 
@@ -42,7 +42,7 @@ class OpposedResult(Result):
             title = f"{table.a[0]} beats {table.b[0]} in {percent(table.p[0])} of contests"
             return named_bars(table, table.outcome.replace(WINS), title)
         least, most = percent(wins.p.min(), 0), percent(wins.p.max(), 0)
-        title = f"A's chance to win runs from {least} to {most}"
+        title = f"A's chance to win {ranging(least, most)}"
         if min(table.a.nunique(), table.b.nunique()) > 1:
             cells = wide(wins, "a", "b").sort_index(ascending=False).sort_index(axis=1)
             return Heat(

@@ -106,7 +106,7 @@ class PriceResult(Result):
         first, last = (
             f"{points_text(table.points.iloc[n])} for {short(table.index[n])}" for n in (0, -1)
         )
-        title = f"Points run from {last} to {first}"
+        title = f"Points run from {last} to {first}" if len(table) > 1 else f"Points: {first}"
         points = {"points": table.points}
         if "verdict" in table:
             named = table.groupby("verdict").groups

@@ -22,7 +22,7 @@ from rollunder.output.result import Result
 from rollunder.output.shapes import wide, with_interval
 from rollunder.output.tables import Table, distribution_table, grid
 from rollunder.parsing import Names, Share, Values
-from rollunder.words import percent, spaced
+from rollunder.words import percent, ranging, spaced
 
 _PASSED = {True: "pass", False: "fail"}
 
@@ -106,7 +106,9 @@ class TestResult(Result):
         if len(series) > 2 and not view:
             series = {"any pass": with_interval(passes, self.trials), **series}
         top = passes.index[passes >= passes.max() - 1e-9].min()
-        title = f"{_runs(passes.min(), passes.max())}, at value {top}"
+        title = _runs(passes.min(), passes.max())
+        if passes.min() < passes.max() - 1e-9:
+            title += f", at value {top}"
         return Lines(title=title, x="value", y="chance", series=series)
 
     def _extremes(self) -> Chart:
@@ -156,7 +158,7 @@ class TestResult(Result):
 
 
 def _runs(least: float, most: float) -> str:
-    return f"The chance to pass runs from {percent(least, 0)} to {percent(min(most, 1), 0)}"
+    return f"The chance to pass {ranging(percent(least, 0), percent(min(most, 1), 0))}"
 
 
 @command(

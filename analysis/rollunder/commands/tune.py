@@ -25,7 +25,7 @@ from rollunder.parsing import Names, Share, Sides, Values
 from rollunder.search.levers import WEAPON, WORN
 from rollunder.search.match_up import MatchUp
 from rollunder.search.win_rates import WinRates
-from rollunder.words import percent
+from rollunder.words import percent, ranging
 
 
 class TuneResult(VersusResult):
@@ -130,7 +130,7 @@ def tune(
         span = "tried"
     else:
         now, sides = _with_numbers(match_up, key, range)
-        span = f"from {min(sides)} to {max(sides)}"
+        span = f"from {min(sides)} to {max(sides)}" if len(sides) > 1 else f"of {min(sides)}"
     match_ups = [(side, match_up.b) for side in sides.values()]
     with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
         win_rates = WinRates(match_up.compiler, sampler)
@@ -143,10 +143,10 @@ def tune(
         fault = "leaves over 1% of fights unfinished, and a stalemate is not balance"
         notes = [f"Every {key} {span} {fault}."]
     elif not fair.low.min() - 1e-9 <= wanted <= fair.high.max() + 1e-9:
+        reached = ranging(percent(fair.p.min()), percent(fair.p.max()))
         notes = [
-            f"No {key} {span} reaches {percent(wanted)}: the win share runs from "
-            f"{percent(fair.p.min())} to {percent(fair.p.max())}. The nearest is shown. "
-            "--range sets other values."
+            f"No {key} {span} reaches {percent(wanted)}: the win share {reached}. The nearest is "
+            "shown. --range sets other values."
         ]
     else:
         notes = []

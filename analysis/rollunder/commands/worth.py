@@ -87,7 +87,7 @@ class WorthResult(VersusResult):
         if (table.low > 0.0005).any():
             best = leaders(table.set_index("stat").gain.rename(lambda key: full_name(rules, key)))
             by = f" by {table.step.max()}" if table.step.nunique() == 1 else ""
-            point = f"raising {best}{by} helps most"
+            point = f"of the statistics, raising {best}{by} helps most"
         return Panels(
             title=f"{self.short_subject}: {point}",
             x="points added",
@@ -363,7 +363,7 @@ def _table(
 def _next_breakpoints(curve: pd.DataFrame) -> list[str]:
     ahead = curve[(curve.step > 0) & (curve.breakpoint != "")]
     return [
-        f"Next breakpoints in {key}: "
+        f"Next {'breakpoint' if len(rows) == 1 else 'breakpoints'} in {key}: "
         f"{listed(f'+{row.step} ({row.breakpoint})' for row in rows.head(2).itertuples())}."
         for key, rows in ahead.groupby("stat", sort=False)
     ]

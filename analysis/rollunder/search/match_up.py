@@ -88,8 +88,9 @@ class MatchUp:
 
 def left_alone(roster: Roster, used: Iterable[str]) -> list[str]:
     unused = [key for key in roster.rules.settings.statistics if key not in used]
+    they_are = "it is" if len(unused) == 1 else "they are"
     note = (
-        f"These fights do not use {listed(unused, 20)}, so what they are worth elsewhere is not "
+        f"These fights do not use {listed(unused, 20)}, so what {they_are} worth elsewhere is not "
         "measured."
     )
     return [note] if unused else []

@@ -59,8 +59,9 @@ def fight_notes(pricing: Pricing) -> Iterator[str]:
         rates = stalled @ seen.astype(float) / np.maximum(seen.sum(axis=0), 1)
         worst = [n for n in np.argsort(-rates, kind="stable") if rates[n] >= 0.75 * rates.max()]
         yield (
-            f"Stalemates: fights went unfinished in {stalled.sum():,} of {len(stalled):,} "
-            f"line-ups, most often with {listed(names[worst], 3)}. Only finished fights set prices."
+            f"Stalemates: fights went unfinished in {stalled.sum():,} of "
+            f"{counted(len(stalled), 'line-up')}, most often with {listed(names[worst], 3)}. "
+            "Only finished fights set prices."
         )
     # Only where it is on one side alone can a line-up say how good it is.
     lead = (present[:, 0].astype(float) - present[:, 1]) * evidence.finished[:, None]
@@ -95,7 +96,7 @@ def harm_notes(pricing: Pricing, advance: Advance) -> list[str]:
                 stopped["cannot hurt", foe.name].append(attacker.name)
     notes = [f"{listed(who, 4)} {how} {foe}." for (how, foe), who in stopped.items()]
     if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = [f"There are {counted(len(notes) - _MOST_NOTES, 'more such case')}."]
+        notes[_MOST_NOTES:] = [f"That leaves out {counted(len(notes) - _MOST_NOTES, 'such case')}."]
     if notes:
         notes = [f"Prices fail where these meet: {' '.join(notes)}"]
     if harmless:

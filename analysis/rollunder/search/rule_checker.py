@@ -106,7 +106,8 @@ class _Check:
             targets = targets_for(self.rules, SKILLS[9::20], 0, [situation])
             seen |= odds.outcome_chances(self.rules, targets).any(axis=0)
         if unseen := [f'"{name}"' for name in np.array(outcome_names(self.rules))[~seen]]:
-            text = f"The outcome {listed(unseen)} can never happen, at any target from -20 to 300."
+            which = f"{'outcome' if len(unseen) == 1 else 'outcomes'} {listed(unseen)}"
+            text = f"The {which} can never happen, at any target from -20 to 300."
             yield Flaw("never", text, ("test.outcomes",))
 
     def dead(self) -> Iterator[Flaw]:

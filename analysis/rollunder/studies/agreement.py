@@ -59,7 +59,7 @@ def verdict(agreements: Sequence[Agreement]) -> tuple[bool, str]:
     gap = 100 * max(each.largest_gap for each in agreements)
     outcome = "All agree" if agrees else "Some DISAGREE, so do not rely on this report"
     return agrees, (
-        f"{counted(figures, 'simulated figure')} were checked against their exact values. "
+        f"Checked against exact values: {counted(figures, 'simulated figure')}. "
         f"{outcome}. The largest gap is {gap:.2f} points. The test allows for the number of "
         "comparisons, so that luck alone fails it in under 1 report in 1,000. "
         f"{percent(covered)} of the 95% intervals hold the exact value; the rows of a table "

@@ -66,7 +66,8 @@ def _running_title(name: str, p: pd.Series, what: str, view: str) -> str:
     middle = shapes.quantile(p.index, p, 0.5)
     chance = percent(min(RUNNING[view](p)[middle], 1))
     amount = f"{spaced(view)} {middle:g}"
-    event = f"it takes {amount} {what}" if what.endswith("s") else f"the {what} is {amount}"
+    units = what.removesuffix("s") if middle == 1 else what
+    event = f"it takes {amount} {units}" if what.endswith("s") else f"the {what} is {amount}"
     return f"{name}: {event}, {chance} of the time"
 
 
