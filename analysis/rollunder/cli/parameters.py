@@ -69,7 +69,8 @@ def _option(parameter: inspect.Parameter, description: str) -> click.Option:
     flags = _SPELLINGS.get(name, ["--" + name.replace("situations", "situation").replace("_", "-")])
     if kind is bool:
         return click.Option([*flags, name], is_flag=True, help=description)
-    repeats = Iterable[str] in typing.get_args(kind)
+    # A party is one thing, though Python may give it as a list.
+    repeats = Iterable[str] in typing.get_args(kind) and name != "party"
     required = default is parameter.empty
     if default and not required:
         description += f" Default: {default}."

@@ -101,7 +101,7 @@ def _weights(
     match_up: MatchUp, labels: list[str], typed: parsing.Names
 ) -> tuple[pd.Series, list[str]]:
     """How often each action comes up, and what had to be assumed."""
-    asked = {}
+    asked: dict[str, float] = {}
     for entry in parsing.entries(typed):
         label, _, number = entry.rpartition("=")
         try:
@@ -113,7 +113,9 @@ def _weights(
                 f"The weight {quoted(entry)} should be an action and a number from 0 to "
                 f"{limits.VALUE:,}, as search=3."
             )
-        asked[choose("action", label.strip(), [*labels, "others"])] = often
+        label = choose("action", label.strip(), [*labels, "others"])
+        if asked.setdefault(label, often) != often:
+            raise RollunderError(f"--weight gives {quoted(label)} two weights. Keep one.")
     ruled = {label: each.weight for label, each in match_up.roster.rules.settings.actions.items()}
     stated = [asked.get(label, asked.get("others", ruled.get(label))) for label in labels]
     weights = pd.Series(stated, labels, float)
@@ -122,5 +124,5 @@ def _weights(
         raise RollunderError("Every action has the weight 0. Give one of them more.")
     guess = f"The weight is 1 for {listed(unweighted, 5)}."
     if len(unweighted) == len(labels):
-        guess = f"All {len(labels)} actions come up equally often."
+        guess = "Every action comes up equally often."
     return weights.fillna(1), [f"{guess} --weight says otherwise."] * bool(unweighted)
