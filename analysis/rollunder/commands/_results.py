@@ -22,7 +22,8 @@ def basis(source: Rules | Roster, used: Iterable[str], sampler: Sampler | None =
     trials = sampler.trials_run if sampler else None
     rules = source.rules if isinstance(source, Roster) else source
     seed = sampler.effort.seed if sampler and trials else None
-    return Basis(rules, tuple(used), source.files, trials, seed)
+    notices = source.notices if isinstance(source, Roster) else ()
+    return Basis(rules, tuple(used), source.files, trials, seed, notices)
 
 
 def full_name(rules: Rules, key: str) -> str:

@@ -42,6 +42,7 @@ def as_html(printout: Printout) -> str:
     parts += [f"<p>{escape(note)}</p>" for note in printout.notes]
     parts.append(f"<p><small>{escape(printout.provenance)}</small></p>")
     folded = {"House rules": printout.house_rules, "What we assumed": printout.assumptions}
+    folded["In the roster"] = printout.notices
     parts += [
         f"<details><summary>{heading} ({len(lines)})</summary>{html_list(lines)}</details>"
         for heading, lines in folded.items()

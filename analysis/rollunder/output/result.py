@@ -48,6 +48,7 @@ class Basis:
     inputs: Sequence[Path] = ()  # files that saving must never overwrite
     trials: int | None = None  # None when exact
     seed: int | None = None
+    notices: Sequence[str] = ()  # on how its roster was read
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
@@ -78,6 +79,8 @@ class Result(_Record):
         The options that changed the odds, in words. Every table and chart states them.
     assumptions, house_rules : list of str
         Where the rules go beyond the game's own, and where they differ from them.
+    notices : list of str
+        All that was skipped or assumed in reading its roster, whether or not it bears on this.
     views : tuple of str
         The other charts that `plot` can draw.
 
@@ -197,6 +200,11 @@ class Result(_Record):
         return self.basis.rules.house_rules()
 
     @property
+    def notices(self) -> list[str]:
+        """All that was skipped or assumed in reading the roster."""
+        return [*map(str, self.basis.notices)]
+
+    @property
     def provenance(self) -> str:
         """A line on the rules and the method."""
         return f"{ruled(self.title, self.house_rules)}. {self._obtained()}. {self.scope}".rstrip()
@@ -215,7 +223,8 @@ class Result(_Record):
     def printout(self) -> Printout:
         """All that is shown to a person."""
         tables = [table.under(self.conditions) for table in self.tables()]
-        return Printout(tables, self.notes, self.provenance, self.house_rules, self.assumptions)
+        lists = self.house_rules, self.assumptions
+        return Printout(tables, self.notes, self.provenance, *lists, notices=self.notices)
 
     def pieces(self, kind: str, explain: bool = False) -> Iterator[str]:
         """The result as csv, json, md or a table for the terminal, a part at a time."""
@@ -223,7 +232,7 @@ class Result(_Record):
             return exports.csv_pieces(self.table)
         if kind == "json":
             names = ["rules", "method", "trials", "seed", "conditions"]
-            names += ["assumptions", "house_rules", "notes"]
+            names += ["assumptions", "house_rules", "notes", "notices"]
             return exports.json_pieces(self.table, {name: getattr(self, name) for name in names})
         if kind == "md":
             return markup.markdown_pieces(self.printout())
@@ -316,6 +325,7 @@ class Result(_Record):
                 about += [self.provenance, *self.notes]
                 about += [f"House rule: {rule}" for rule in self.house_rules]
                 about += [f"Assumed: {line}" for line in self.assumptions]
+                about += [f"In the roster: {line}" for line in self.notices]
                 exports.write_workbook(draft, {self.command: self.table}, about)
             elif suffix == ".csv":
                 exports.write_csv(draft, self.table)

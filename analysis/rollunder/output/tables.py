@@ -58,12 +58,17 @@ class Printout:
     house_rules: Sequence[str]
     assumptions: Sequence[str]
     in_full: bool = False  # whether the lists are part of the answer, and so never folded away
+    notices: Sequence[str] = ()  # on how the roster was read
 
     @property
     def lists(self) -> list[tuple[str, Sequence[str]]]:
         """The lists at the foot that have anything in them, with their headings."""
-        both = ("House rules:", self.house_rules), ("Assumed:", self.assumptions)
-        return [(heading, lines) for heading, lines in both if lines]
+        every = {
+            "House rules:": self.house_rules,
+            "Assumed:": self.assumptions,
+            "In the roster:": self.notices,
+        }
+        return [(heading, lines) for heading, lines in every.items() if lines]
 
 
 def text(value: object) -> str:

@@ -36,8 +36,14 @@ def as_text(printout: Printout, see: str | None = None) -> str:
 
 
 def _pointer(printout: Printout, see: str) -> str:
+    notices = f"{counted(len(printout.notices), 'notice')} on the roster"
     if printout.assumptions:
-        return f"Rests on {counted(len(printout.assumptions), 'assumption')}: see {see}."
+        rests = f"Rests on {counted(len(printout.assumptions), 'assumption')}"
+        return (
+            f"{rests}, with {notices}: see {see}." if printout.notices else f"{rests}: see {see}."
+        )
+    if printout.notices:
+        return f"See {see} for {notices}{' and the house rules' if printout.house_rules else ''}."
     named = all(rule in printout.provenance for rule in printout.house_rules)
     return "" if named else f"See {see} for the house rules."
 
