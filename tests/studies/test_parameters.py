@@ -57,8 +57,8 @@ def test_a_changed_number_needs_no_trust_but_code_does(here, monkeypatch, seed, 
             trusted_notebooks([path], here)
 
 
-def test_new_fills_in_the_games_own_names(here):
-    ru.new("game", rules="coc7")
-    source = nbformat.read("game/notebooks/deadliness.ipynb", 4).cells[1].source
-    assert "party = ['Boxer', 'Sailor', 'Reporter']" in source
-    assert "Guardsman" not in source
+def test_new_fills_in_the_games_own_numbers_but_no_names(here):
+    ru.new("game", rules="tempestas")
+    books = {path.stem: nbformat.read(path, 4) for path in Path("game/notebooks").iterdir()}
+    assert "ordinary = 20" in books["opposed"].cells[1].source
+    assert "party = None" in books["deadliness"].cells[1].source

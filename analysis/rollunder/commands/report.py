@@ -111,5 +111,7 @@ def _studies(
     rule_set = load_rules(rules, changes)
     example = example_for(rule_set)
     roster = example.roster if example else None
-    file = StudyFile(duel=example.file.duel if example else None)
+    file = StudyFile(
+        **example.file.model_dump(include={"duel", "party", "foes"}) if example else {}
+    )
     return [Study(rule_set.name, rule_set.title, rule_set, roster, seed_from(seed), file)]
