@@ -11,7 +11,7 @@ from rollunder.errors import quoted
 from rollunder.notebook.findings import finding
 from rollunder.studies.claims import Finding
 from rollunder.studies.selection import Selection
-from rollunder.words import briefly, counted, listed, percent
+from rollunder.words import briefly, listed, percent
 
 # A party that usually wins, and yet often loses somebody, is in more danger than it looks.
 _USUALLY, _OFTEN = 0.65, 0.25
@@ -50,8 +50,8 @@ def of_encounters(selection: Selection, result: EncountersResult) -> Iterator[Fi
     if len(deadly := counts.deadly.dropna().sort_values(kind="stable")):
         told = [f"{number}{_TIMES}{foe}" for foe, number in deadly[:3].items()]
         text = f"For {party}, a fight is deadly against {listed(told, last='or')}."
-        if others := len(deadly) - len(told):
-            text += f" {counted(others, 'other foe')} can be deadly too."
+        if len(others := deadly.index[len(told) :]):
+            text += f" {briefly(others)} can be deadly too."
         if len(steep := counts.index[counts.fair.isna() & (counts.deadly == counts.easy + 1)]):
             text += f" With {briefly(steep)}, one more foe takes it from easy straight to deadly."
         yield finding(result, text, "encounters", 58 if len(steep) else 45)
