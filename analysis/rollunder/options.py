@@ -55,6 +55,8 @@ targeting : {"random", "first", "weakest"}
     Whom each attack goes to. Default: random.
 variant : str
     A variant of the initiative rule, such as tested.
+fights : dict, or list of str
+    Options of `fight` for every fight that does not give its own, as volleys=2.
 weapons : str or list of str
     The weapons to try. Default: all.
 lock : str or list of str

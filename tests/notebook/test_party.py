@@ -199,6 +199,28 @@ def test_fights_reaches_the_notebooks_of_the_first_release(here, run_notebook):
     assert "cannot take modifier_a" in ran["text"]
 
 
+def test_fights_reaches_an_adventure_where_its_step_does_not_say(cli):
+    one_blow_study("fights.modifier_a = 40")
+    for own, wins in (("", 0.7), ("modifier_a = 0", 0.3)):
+        Path("a.toml").write_text(f'party = "Ann"\n[[step]]\nfight = "Bo"\n{own}')
+        played = ru.open_study().adventure("a.toml", trials=4000, seed=1)
+        assert played.through.p == near(wins)
+        assert "unless a step says otherwise, for the party: modifier +40" in played.conditions
+    asked = "adventure a.toml --roster r.csv --rules game.toml --trials 4k --seed 1 --format csv"
+    assert float(cli(f"{asked} --fights situation_a=dark").rows[0]["p"]) == near(0.1)
+    assert 'Did you mean "volleys"' in cli(f"{asked} --fights volley=1").err
+    assert "--fights needs an option and its value" in cli(f"{asked} --fights volleys").err
+
+
+def test_a_presets_own_report_has_the_samples_party(here, monkeypatch):
+    orders = []
+    monkeypatch.setattr(
+        "rollunder.studies.writing.write_reports", lambda given, *_: orders.extend(given)
+    )
+    ru.report(rules="coc7")
+    assert orders[0].study.file.party == ["Boxer", "Sailor", "Reporter"]
+
+
 def test_expectations_follow_the_study_unless_they_say_otherwise(here):
     duel = 'question = "fight"\nwhere = { outcome = "a_wins" }\nargs = { a = "Ann", b = "Bo"'
     asked = [f"{duel} }}", f"{duel}, modifier_a = 0 }}", 'question = "encounters"\nargs.count = 1']

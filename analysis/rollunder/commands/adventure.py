@@ -19,6 +19,7 @@ from rollunder.game.adventure import replay as replays
 from rollunder.game.adventure.model import OUTCOMES, Counts, Plan
 from rollunder.game.adventure.plan import Planner
 from rollunder.game.adventure.play import block_for, play, size_of
+from rollunder.game.adventure.schema import fight_options
 from rollunder.game.combat.model import FATES, MEASURES
 from rollunder.game.roster.characters import side_label
 from rollunder.game.roster.layout.headers import Renames
@@ -28,6 +29,7 @@ from rollunder.game.rules.rules import RulesLike
 from rollunder.montecarlo.blocks import Job, generator
 from rollunder.montecarlo.intervals import Estimate, mean, wilson
 from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.output import conditions
 from rollunder.output.charts import Chart, Lines, Stacks, short
 from rollunder.output.charts.makers import distribution, named_bars, some_lines
 from rollunder.output.result import Result
@@ -200,6 +202,7 @@ def adventure(
     by: Literal["step", "ending", "fate", "value"] = "step",
     replay: bool = False,
     party: Sides | None = None,
+    fights: Changes = None,
     roster: RosterLike | None = None,
     rules: RulesLike = None,
     set: Changes = None,
@@ -248,7 +251,7 @@ def adventure(
     """
     if method == "exact":
         raise RollunderError("An adventure is always simulated. Leave out --method exact.")
-    read = read_adventure(Path(file), party, roster, rules, set, encoding, column)
+    read = read_adventure(Path(file), party, roster, rules, set, encoding, column, fights)
     planner = Planner(read.roster, read.party, str(file), "everything" if replay else "nothing")
     plan = planner.plan(read.file.step)
     if replay and (by != "step" or trials or precision):
@@ -276,8 +279,10 @@ def adventure(
     table = tables[{"step": "steps"}.get(by, f"{by}s")]
     through = wilson(tally.counts.endings[-1], tally.trials)
     who = side_label(read.party)
+    options = conditions.in_words(fight_options(fights), {}, {"a": "the party", "b": "its foes"})
+    stated = f"{who}; unless a step says otherwise, {options}" if options else who
     return AdventureResult(
-        table, source, read.title, who, by, through, **tables, assumed=assumed, conditions=who
+        table, source, read.title, who, by, through, **tables, assumed=assumed, conditions=stated
     )
 
 

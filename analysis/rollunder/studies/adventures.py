@@ -10,7 +10,7 @@ from pydantic import Field
 from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.adventure.plan import Planner
-from rollunder.game.adventure.schema import Names, Step, step_place
+from rollunder.game.adventure.schema import Names, Step, fight_options, step_place
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike
@@ -58,9 +58,11 @@ def read_adventure(
     changes: Changes = None,
     encoding: str | None = None,
     column: Renames = None,
+    fights: Changes = None,
 ) -> Adventure:
-    """Any other argument overrides the file."""
-    file = _file(path)
+    """Any other argument overrides the file, but for `fights`, which its steps override."""
+    file, options = _file(path), fight_options(fights)
+    file = file.model_copy(update={"step": [step.under(options) for step in file.step]})
     _, cast = opened(file, path.parent, rules, changes, encoding, column, roster)
     party = file.party if party is None else party
     if cast is None or not party:
@@ -73,7 +75,7 @@ def read_adventure(
 
 
 def inherited(study: Study, path: Path) -> dict[str, Any]:
-    """The `rules` and `roster` for an adventure in a study: the study's, unless it names others."""
+    """Keywords for an adventure in a study: the study's own, unless the file says otherwise."""
     own, named = _file(path), study.file
 
     def same(theirs: str | Path, ours: str | Path) -> bool:
@@ -85,7 +87,11 @@ def inherited(study: Study, path: Path) -> dict[str, Any]:
         rules = same(beside(path.parent, own.rules), ours)
     else:
         rules = roster or bool(named.rules)
-    return {"rules": study.rules if rules else None, "roster": study.roster if roster else None}
+    return {
+        "rules": study.rules if rules else None,
+        "roster": study.roster if roster else None,
+        "fights": study.fight_options,
+    }
 
 
 def own_sampling(path: Path) -> set[str]:

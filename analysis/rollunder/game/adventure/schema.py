@@ -2,7 +2,7 @@
 
 # ruff: noqa: RUF012 (pydantic copies each default)
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator, StrictBool, StrictInt, model_validator
 
@@ -10,6 +10,8 @@ from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import SideName
 from rollunder.game.combat.model import Targeting
+from rollunder.game.rules import layers
+from rollunder.game.rules.documents import validated
 from rollunder.game.rules.schema import Number, Section, formula_text
 
 Names = str | list[str]
@@ -59,6 +61,16 @@ class FightOptions(Section):
         return {key if one.get(key) in given else one.get(key, key): given[key] for key in given}
 
 
+def fight_options(given: layers.Changes) -> dict[str, Any]:
+    """As keywords for `fight`, from `{"volleys": 2}` or `["volleys=2"]`. Defaults are left out."""
+    try:
+        settings = layers.layer_from(given).settings
+    except RollunderError:
+        raise RollunderError("--fights needs an option and its value, as volleys=2.") from None
+    read = validated(FightOptions, settings, lambda _: "--fights")
+    return read.model_dump(exclude_defaults=True)
+
+
 class Step(TestOptions, FightOptions):
     name: str = ""
     test: str | None = None
@@ -88,6 +100,11 @@ class Step(TestOptions, FightOptions):
         if self.on_fail and not {"test", "fight"} & {*kinds}:
             faults.append("Only a test or a fight can fail, so nothing would come of on_fail.")
         return faults
+
+    def under(self, fights: dict[str, Any]) -> "Step":
+        """With these options, if it is a fight and does not give its own."""
+        taken = {key: value for key, value in fights.items() if key not in self.model_fields_set}
+        return self if self.fight is None else self.model_copy(update=taken)
 
     def options(self, kind: type[Section]) -> dict[str, object]:
         """As a command's keywords."""
