@@ -12,6 +12,7 @@ from rollunder import files
 from rollunder.errors import RollunderError, choose
 from rollunder.files import PathLike
 from rollunder.game.rules.rules import Rules
+from rollunder.interrupts import interruptible
 from rollunder.output import exports, markup, terminal
 from rollunder.output.charts.chart import STYLES, Chart, Style
 from rollunder.output.tables import Percents, Printout, Table, listing
@@ -264,6 +265,7 @@ class Result(_Record):
 
         return picture(*self._chart_and_footer(view), kind, dpi, for_page)
 
+    @interruptible()
     def plot(
         self,
         ax: "Axes | None" = None,
@@ -289,6 +291,7 @@ class Result(_Record):
 
         return plot(*self._chart_and_footer(view, title, style), ax)
 
+    @interruptible()
     def save(
         self,
         path: PathLike,
