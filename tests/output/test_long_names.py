@@ -1,7 +1,11 @@
 """A long name is wrapped or cut between its words, and never joined to another."""
 
+import pytest
+
 import rollunder as ru
 from rollunder.output.charts.labels import distinct, short, wrapped
+from rollunder.output.tables import Printout, Table
+from rollunder.output.terminal import as_text
 
 NAMES = [
     "Brother Maximilian Featherstonehaugh of the Ninth Company",
@@ -9,6 +13,19 @@ NAMES = [
     "Donaudampfschifffahrtskapitaen Obermeier",
 ]
 ROSTER = [{"name": name, "WS": 50, "S": 50, "T": 50, "I": 50} for name in NAMES]
+
+
+@pytest.mark.parametrize("labels", [1, 2])
+@pytest.mark.parametrize("columns", [3, 4, 5, 6, 9])
+def test_a_table_keeps_every_word_whole(labels, columns):
+    header = ["name", *(NAMES * 3)[: columns - 1]]
+    rows = [[name, NAMES[1], *["50.00%"] * (columns - 2)] for name in NAMES[:2]]
+    if labels == 2:
+        header[1:] = [NAMES[0]] * (columns - 1)
+    printed = as_text(Printout([Table("", header, rows, labels)], (), "", (), ()))
+    words = {word for word in printed.split() if word.strip("-")}
+    assert words == {word for row in (header, *rows) for cell in row for word in cell.split()}
+    assert max(map(len, printed.splitlines())) <= 80
 
 
 def test_a_title_does_not_splice_one_name_to_another():

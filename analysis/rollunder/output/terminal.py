@@ -62,16 +62,23 @@ def _tables(table: Table, width: int) -> Iterator[str]:
     columns = [[heading, *(row[n] for row in table.rows)] for n, heading in enumerate(table.header)]
     numeric = table.numeric
     widths = [max(1, *map(_width, [*column[0].split(), *column[1:]])) for column in columns]
+    words = [max(map(_width, " ".join(column).split()), default=1) for column in columns]
     labels, rest = list(range(table.labels)), list(range(table.labels, len(columns)))
+
+    def fit(sizes: list[int], which: Sequence[int]) -> bool:
+        return sum(sizes[n] + len(_GAP) for n in which) - len(_GAP) <= width
+
     # A narrow table wraps its text. A wide one needs room for the labels and one more column.
-    if len(columns) > 5 and sum(widths) + len(_GAP) * len(widths) > width:
-        widths = [min(size, _LONGEST_IN_A_WIDE_TABLE) for size in widths]
+    narrow = not rest or (len(columns) <= 5 and fit(words, labels + rest))
+    if not narrow and not fit(widths, labels + rest):
+        for n, word in enumerate(words):
+            widths[n] = min(widths[n], max(word, _LONGEST_IN_A_WIDE_TABLE))
     while True:
-        together = labels + (rest if len(columns) <= 5 else [max(rest, key=widths.__getitem__)])
-        widest = max(together, key=widths.__getitem__)
-        if sum(widths[n] + len(_GAP) for n in together) - len(_GAP) <= width:
+        together = labels + (rest if narrow else [max(rest, key=widths.__getitem__)])
+        if fit(widths, together):
             break
-        widths[widest] -= 1
+        # A word is split only when nothing else can give way.
+        widths[max(together, key=lambda n: (widths[n] > words[n], widths[n]))] -= 1
     groups = [list(labels)]
     for n in rest:
         if sum(widths[m] + len(_GAP) for m in groups[-1]) + widths[n] > width:
@@ -105,7 +112,7 @@ def _wrapped(cell: str, size: int) -> list[str]:
     if _width(cell) <= size:
         return [cell]
     if cell.isascii():
-        return textwrap.wrap(cell, size)
+        return textwrap.wrap(cell, size, break_on_hyphens=False)
     import wcwidth
 
-    return list(wcwidth.wrap(harmless(cell), size))
+    return list(wcwidth.wrap(harmless(cell), size, break_on_hyphens=False))
