@@ -10,7 +10,6 @@ from rollunder.game.combat.equipment import armed, armoured
 from rollunder.game.combat.fighter import SLOTS, Kind
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.rules.rules import ORDINARY_SKILL
-from rollunder.game.rules.weapons import with_chances_moved
 
 KINDS = ("statistics", "skills", "equipment")
 # The levers whose values are names: another weapon, or another of the rules' armours.
@@ -88,7 +87,8 @@ class Levers:
         elif key == "skill" and self._has_chances(character):
             for kind in self._attack_kinds(character):
                 if text := character.weapons.get(SLOTS[kind]):
-                    character = armed(character, with_chances_moved(text, amount), kind)
+                    moved = self.rules.weapon_reader.with_chances_moved(text, amount)
+                    character = armed(character, moved, kind)
         elif key == "health" or not numbers:
             numbers.setdefault(self.compiler.fighter(character).column(key), now + amount)
         return character.changed(numbers)

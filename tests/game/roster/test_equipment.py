@@ -93,11 +93,17 @@ def test_one_odd_row_is_skipped_with_a_notice(here):
     assert 'row 4: "Net" is skipped' in roster.notices[0]
 
 
+def test_prices_in_two_units_are_not_read_but_their_weapons_are(here):
+    roster = loaded([*WEAPONS, ["Rock", "", "", "D3", "", "", "", "2 pence"]])
+    weapons = roster.rules.settings.weapons
+    assert (weapons["Needler"].price, weapons["Rock"].price) == (None, None)
+    assert any("Use one unit" in notice for notice in roster.notices)
+
+
 @pytest.mark.parametrize(
     ("rows", "says"),
     [
         ([*WEAPONS, WEAPONS[1]], "twice"),
-        ([*WEAPONS, ["Rock", "", "", "D3", "", "", "", "2 pence"]], "Use one unit"),
         ([["Name", "Colour"], ["Rock", "grey"]], "no table with names"),
         ([["Name", "Damage"], *([f"W{n}", "D6"] for n in range(501))], "limit"),
     ],

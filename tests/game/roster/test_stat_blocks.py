@@ -186,8 +186,8 @@ def test_an_attack_in_words_is_skipped_and_the_others_are_kept():
         },
     )
     assert ru.sheet(read).table.attack[0] == "Bite 45%, 1D8+1"
-    assert "is skipped" in read.notices[0]
-    assert '"venom"' in read.notices[1]
+    assert '"venom"' in read.notices[0]
+    assert "is skipped" in read.notices[1]
 
 
 def test_a_weapons_columns_join_it_and_the_unknown_are_named():

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from rollunder import limits
-from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
+from rollunder.errors import RollunderError, notice, notice_ignored, quoted, refuse_all
 from rollunder.game.combat import tactics
 from rollunder.game.combat.assemble import Assembly, Compiled
 from rollunder.game.combat.circumstances import Circumstances
@@ -179,6 +179,7 @@ class Compiler:
         notice_zeros(characters, self.rules)
         fighters = [*map(self.fighter, characters)]
         self.notice_unread(fighters)
+        self.notice_presumed(fighters)
         if not self.volleys and any(fighter.volley for fighter in fighters):
             notice("Ranged and thrown weapons are used only with --volleys.")
         if self.volleys and not any(self.tactics.stances(fighter, True) for fighter in fighters):
@@ -186,6 +187,20 @@ class Compiler:
         self.notice_situations()
         for step in idle_steps(self.rules.combat) if self.rules.settings.combat else ():
             notice(f"The step {step} changes nothing. Should it go `before` another?")
+
+    def notice_presumed(self, fighters: Sequence[Fighter]) -> None:
+        """Name the attacks that are only presumed to be melee, where a shot would differ."""
+        presumed = [
+            f"{fighter.name}'s {quoted(name)}"
+            for fighter in fighters
+            for name in fighter.presumed_melee
+            if self.names_read(fighter.character) & {"ranged", "weapon_ranged"}
+        ]
+        if presumed:
+            notice(
+                f"Presumed to be melee: {listed(dict.fromkeys(presumed), 30)}. "
+                'Write ", ranged" or ", melee" after the damage.'
+            )
 
     def notice_situations(self) -> None:
         for edge in self.circumstances.edges:

@@ -26,6 +26,7 @@ class Fighter:
         self.profile = Profile(character, rules)
         self.attacks = {kind: character.attacks(slot, rules) for kind, slot in SLOTS.items()}
         self.attacks["melee"] = self.attacks["melee"] or rules.attacks_in(rules.unarmed)
+        self.printed_attacks = self._printed_attacks()
         general = character.numbers.get("armour", 0)
         by_location = (
             character.numbers.get(f"armour_{place}", general) for place in rules.locations
@@ -33,6 +34,24 @@ class Fighter:
         self.armour = tuple(by_location) or (general,)
         self.dead = stopped(character, rules, "life")
         self.helpless = stopped(character, rules, "attacks")
+
+    def _printed_attacks(self) -> int | None:
+        """The 2 of `2 Claws`, unless the roster has a cell for the number of attacks."""
+        character, times = self.character, {attack.times or 1 for attack in self.attacks["melee"]}
+        if times == {1} or "attacks" in (*character.numbers, *character.dice):
+            return None
+        if len(times) > 1:
+            has_cell = "weapon" in character.origin.columns
+            raise RollunderError(
+                f"{character.origin.place('weapon') if has_cell else self.name}: it is unclear how "
+                "many attacks are made in a turn. Give the number in a column headed attacks."
+            )
+        return times.pop()
+
+    @property
+    def presumed_melee(self) -> list[str]:
+        """The names of its attacks in hand that nothing tells from a gun's."""
+        return [attack.called for attack in self.attacks["melee"] if attack.presumed_melee]
 
     @property
     def strikes_plainly(self) -> bool:
@@ -61,6 +80,8 @@ class Fighter:
             return None  # a [fight] section has its own use for the name
         if key in character.origin.faults and key not in character.numbers:
             raise RollunderError(character.lacks(key))
+        if name == "attacks" and self.printed_attacks:
+            return self.printed_attacks
         return character.numbers.get(key, character.dice.get(key))
 
     def chance(self, attack: Attack, ranged: bool) -> int | Dice | None:

@@ -42,6 +42,8 @@ def understood(character: Character, rules: Rules) -> dict[str, int | str]:
             found[key] = character.choices.get(key) or " or ".join(column.one_of)
         elif key != "skill":
             note(fighter.column(key), key)
+    if fighter.printed_attacks:
+        found["attacks"] = fighter.printed_attacks
     return found | {"attack": "; ".join(map(_attack, stances))}
 
 
@@ -72,10 +74,12 @@ def _attack(stance: Stance) -> str:
     with suppress(RollunderError):
         damage = f"+{_written(names.named('bonus'))}".replace("+-", "-").removesuffix("+0")
     own = {"modifier": weapon.modifier, "parry": weapon.parry, "ranged": stance.ranged}
+    own |= {key: (weapon.model_extra or {}).get(key, 0) for key in names.combat.qualities}
     qualities = [
-        spaced(key) + f" {value}" * (value is not True)
-        for key, value in (own | (weapon.model_extra or {})).items()
+        spaced(key) if value is True else f"{spaced(key)} {value}"
+        for key, value in own.items()
         if value
     ]
     head = " ".join(filter(None, [attack.called, chance]))
-    return ", ".join(filter(None, [head, weapon.damage.text.lstrip("+ ") + damage, *qualities]))
+    damage = (weapon.damage.text.lstrip("+ ") + damage).removeprefix("0+")
+    return ", ".join(filter(None, [head, damage, *qualities]))

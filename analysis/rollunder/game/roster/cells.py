@@ -29,10 +29,15 @@ _ARMOUR = re.compile(
     rf"|(\d{{1,4}}) \({_WORDS}\)|{_WORDS} \((\d{{1,4}})\)",
     re.IGNORECASE,
 )
+_COUNT = re.compile(
+    r"(\d*d\d+(?:[-+]\d+)?|\d+) ?\([^\d()]+\)\.?|(\d+) [^\W\d]{2}\D*"
+    r"|[^\d(]+[ (][x\N{MULTIPLICATION SIGN}](\d+)\)?",
+    re.IGNORECASE,
+)
 BODY_PARTS = {"head", "body", "torso", "chest", "abdomen", "arm", "arms", "leg", "legs"}
 # Words that confine armour to some blows.
 _CONDITIONS = {"against", "vs", "versus", "only", "except", "if", "when"}
-_NOTHING = re.compile(r"[-\N{HYPHEN}-\N{HORIZONTAL BAR}\N{MINUS SIGN}]*|none|n/a", re.IGNORECASE)
+_NOTHING = re.compile(r"[-\N{HYPHEN}-\N{HORIZONTAL BAR}\N{MINUS SIGN}]*|none\.?|n/a", re.IGNORECASE)
 _ERROR = re.compile(r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|ERROR!|N/A)|Err:\d+")
 _GUARD = re.compile(r"^' ?(?=[-=+@])")
 _INVISIBLE = re.compile(
@@ -79,7 +84,30 @@ def why_broken(text: str) -> str:
 
 def is_count(text: str) -> bool:
     """Whether a cell under Attacks says how many there are, rather than which."""
-    return is_broken(text) or not re.search(r"[^\W\d]{2}|%", text)
+    if is_broken(text) or not re.search(r"[^\W\d]{2}|%", text):
+        return True
+    return "%" not in text and all(map(_COUNT.fullmatch, re.split(r" or |, (?=\d)", text)))
+
+
+def names_attacks(text: str) -> bool:
+    """Whether a count also says what the attacks are, as `2 (claws)` does and `2 per round` not."""
+    words = {*re.findall(r"[^\W\d]{2,}", text.lower())} - {
+        "attack",
+        "attacks",
+        "per",
+        "round",
+        "turn",
+    }
+    return bool(words) and not (is_empty(text) or is_broken(text))
+
+
+def count(text: str) -> str:
+    """The number or dice in `2 (claw, bite)`, `1D8 (bite)`, `2 Claws` or `Claws (x2)`."""
+    if found := _COUNT.fullmatch(text):
+        return next(filter(None, found.groups()))
+    if not is_broken(text) and re.search(r"[^\W\d]{2}", text):
+        raise RollunderError(f"{quoted(text)} is unclear. Give one number of attacks, or dice.")
+    return text
 
 
 class Printed(NamedTuple):

@@ -24,7 +24,7 @@ _MEANINGS = {
     "skill": ("skill",),
     "armour": ("armour", "armor", "armourpoints", "armorpoints", "points", "protection", "all"),
 }
-_PRICE = re.compile(r"(\D{0,3}?) ?(\d{1,3}(?:[, ]\d{3})+|\d{1,12})(\.\d{1,2})? ?(\D{0,12})")
+_PRICE = re.compile(r"(\D{0,3}?) ?(\d{1,3}(?:[, ]\d{3})+|\d{1,12})(\.\d{1,2})? ?([^\d+?*-]{0,12})")
 
 
 def equipment_sheets(sheets: Sequence[Sheet], roster: Sheet) -> tuple[Sheet, ...]:
@@ -62,6 +62,7 @@ class _Table:
         self.top, self.labels, self.columns = 0, list[str](), dict[str, int]()
         self.unread: dict[str, None] = {}
         self.currencies = set[str]()
+        self.presumed_melee: list[str] = []
         for number, row in enumerate(sheet.rows[:LOOK]):
             labels = [*map(cells.tidy, row[:LOOK])]
             columns = self._columns(labels)
@@ -87,6 +88,7 @@ class _Table:
     def read(self, weapons: dict[str, object], armours: dict[str, object]) -> Iterator[str]:
         """Add each row to one of the two. Yields notices."""
         sheet, before, problems = in_full(self.sheet), (len(weapons), len(armours)), []
+        prices: list[tuple[dict[str, object], dict[str, object]]] = []
         yield from sheet.notices
         rows = [(n, row) for n, row in enumerate(sheet.rows) if n > self.top and any(row)]
         limits.at_most(len(rows), _MOST, f"rows of equipment in {sheet.label}")
@@ -100,17 +102,24 @@ class _Table:
                     raise RollunderError("It has more cells than there are headings.")
                 if not name or not any(key.startswith(("damage", "armour")) for key in given):
                     raise RollunderError("It needs a name, and damage or armour.")
-                entry = self._weapon(given, row) if into is weapons else self._armour(given, row)
+                entry = (
+                    self._weapon(name, given, row) if into is weapons else self._armour(given, row)
+                )
             except RollunderError as error:
                 yield f"{place}: {quoted(name or next(filter(None, row), ''))} is skipped. {error}"
                 continue
             known = self.rules.settings.weapons if into is weapons else self.rules.settings.armours
             spelt = next((each for each in (*into, *known) if plain(each) == plain(name)), name)
             problems += [f"{place}: {quoted(name)} is there twice."] * (spelt in into)
-            into[spelt] = entry | self._price(given.get("price", ""))
+            into[spelt] = entry
+            if price := self._price(given.get("price", "")):
+                prices.append((entry, price))
         if len(self.currencies) > 1:
             units = listed(map(quoted, sorted(self.currencies)))
-            problems.append(f"{sheet.label}: prices are in {units}. Use one unit.")
+            yield f"{sheet.label}: prices are in {units}, so none is read. Use one unit."
+        else:
+            for entry, price in prices:
+                entry |= price
         refuse_all([*problems, *filter(None, [sheet.fault])])
         counts = (
             counted(len(weapons) - before[0], "weapon"),
@@ -121,30 +130,44 @@ class _Table:
         )
         read = listed(count for count in counts if not count.startswith("0 ")) or "nothing"
         yield f"{sheet.label}: read {read}.{unread}"
+        if self.presumed_melee:
+            names = listed(map(quoted, self.presumed_melee), 30)
+            yield f"{sheet.label}: with no Range column, these are presumed to be melee: {names}."
 
     def _others(self, row: list[str]) -> Iterator[tuple[str, str]]:
         for n, label in enumerate(self.labels):
             if n not in self.columns.values() and not cells.is_empty(row[n]):
                 yield label, row[n]
 
-    def _weapon(self, given: dict[str, str], row: list[str]) -> dict[str, object]:
-        reader, qualities = self.rules.weapon_reader, dict[str, object]()
-        # A range such as 30 m makes a ranged weapon, where Touch does not.
-        qualities |= {"ranged": True} if re.search(r"\d", given.get("range", "")) else {}
+    def _weapon(self, name: str, given: dict[str, str], row: list[str]) -> dict[str, object]:
+        words, qualities = self.rules.vocabulary, dict[str, object]()
+        is_new = not words.weapon(name)
+        if is_new and (word := words.kind_word(f"{name}, {given.get('skill', '')}")):
+            qualities |= word.kind.entry
+        # A range such as 30 m makes a ranged weapon, where Touch and 0 m do not.
+        qualities |= {"ranged": True} if re.search(r"[1-9]", given.get("range", "")) else {}
         qualities |= {"skill": [given["skill"]]} if "skill" in given else {}
         for label, text in (*self._others(row), ("qualities", given.get("qualities", ""))):
-            for item in reader.qualities_under(label, text):
-                found = reader.quality(item)
-                if found is None and (found := reader.quality(text)) is None:
+            for item in words.qualities_under(label, text):
+                found = words.quality(item)
+                if found is None and (found := words.quality(text)) is None:
                     self.unread[item if label == "qualities" else label] = None
                 qualities |= found or {}
-        attack = reader.attack(given["damage"])
+        is_ranged = qualities.get("ranged")
+        attack = self.rules.weapon_reader.attack(
+            given["damage"] + (", ranged" if is_ranged else "")
+        )
         self.unread |= dict.fromkeys(attack.unread)
         if attack.called or attack.chance is not None:
             raise RollunderError(f"{quoted(given['damage'])} is not only damage.")
         weapon = attack.weapon
         own = {key: value for key, value in weapon if value and key not in ("damage", "skill")}
-        return {"damage": weapon.damage.text, **own, **qualities}
+        entry = {"damage": weapon.damage.text, **own, **qualities}
+        if "bonus" in own:
+            entry["bonus"] = own["bonus"]  # as printed, whatever its kind has
+        if words.kinds and is_new and "ranged" not in entry and "range" not in self.columns:
+            self.presumed_melee.append(name)
+        return entry
 
     def _armour(self, given: dict[str, str], row: list[str]) -> dict[str, object]:
         self.unread |= {label: None for label, _ in self._others(row)}

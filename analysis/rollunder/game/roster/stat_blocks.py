@@ -54,6 +54,8 @@ class StatBlocks:
         # Dodge is a column of the game's combat, and also a skill like any other.
         has_skills = self.rules.settings.characters.other_columns == "skills"
         self._tested = self.rules.combat.skills - {"skill"} if has_skills and columns else set()
+        bonus = self.rules.combat.bonus if columns else None
+        self._bonuses = {*bonus.value.names} & {*columns} if bonus else set[str]()
         self._known: dict[tuple[str, str], Reading] = {}
 
     def skill(self, label: str) -> str:
@@ -94,13 +96,22 @@ class StatBlocks:
                     pass_over(column, self._join(texts, key.removeprefix(OF_WEAPON), text))
                 except RollunderError as error:
                     whole.faults["weapon"], columns["weapon"] = str(error), column
+        count = texts.get("attacks", "")
+        is_armed = not cells.is_empty(texts.get("weapon", ""))
+        if not is_armed and cells.names_attacks(count):
+            columns["weapon"] = columns["attacks"]
+            whole.faults["weapon"] = (
+                f"{quoted(count)} gives a number of attacks, but not their damage. "
+                "Write them as Claws 45%, 1D6 in a column headed weapon."
+            )
         # A column of its own goes before anything that another cell implies.
-        for key in sorted(texts, key=lambda key: key not in (SKILLS, "armour", *self._brackets)):
+        implying = (SKILLS, "armour", *WEAPONS, *self._brackets)
+        for key in sorted(texts, key=lambda key: key not in implying):
             if fresh := (key, texts[key]) not in self._known:
                 self._known[key, texts[key]] = self._read(key, texts[key])
             whole |= (reading := self._known[key, texts[key]])
             column = columns.pop(key) if key.startswith((SKILLS, AT)) else columns[key]
-            if reading.keys != [key]:
+            if reading.keys != [key] and key not in WEAPONS:
                 columns = (
                     dict.fromkeys([*reading.numbers, *reading.dice, *reading.faults], column)
                     | columns
@@ -119,17 +130,23 @@ class StatBlocks:
 
     def _join(self, texts: dict[str, str], heading: str, text: str) -> list[str]:
         """Add a cell such as Pen to the weapon's own. Returns what is passed over."""
-        reader, weapon = self.rules.weapon_reader, texts.get("weapon", "")
+        words, weapon = self.rules.vocabulary, texts.get("weapon", "")
         weapon = "" if cells.is_empty(weapon) else weapon
-        if re.search(r";|\bor\b", weapon):
-            return [f"{quoted(text)} is not read: it is unclear which attack it is for."]
+        items = [] if heading == "damage" else words.qualities_under(heading, text)
+        if len(self.rules.weapon_reader.parts(weapon)) > 1:
+            unclear = f"It is unclear which attack {quoted(text)} is for."
+            # Each attack's own name tells whether it is ranged, or else the answer names it.
+            if items and all({*(words.quality(item) or ())} <= {"ranged"} for item in items):
+                return [f"{unclear} It is not read."]
+            if items or heading == "damage":
+                raise RollunderError(f"{unclear} Write it with that attack, and empty this cell.")
+            return []
         if heading == "damage":
             texts["weapon"] = (
                 f"{weapon}, {text}" if has_dice(weapon) else f"{weapon} {text}".strip()
             )
             return []
-        items = reader.qualities_under(heading, text)
-        known = [item for item in items if weapon and reader.quality(item) is not None]
+        known = [item for item in items if weapon and words.quality(item) is not None]
         texts["weapon"] = ", ".join([weapon, *known])
         return [
             f"{quoted(item)} is not read: the rules have no use for it."
@@ -152,6 +169,8 @@ class StatBlocks:
                 return Reading(words={key: chosen[0]})
             if not cells.is_empty(text):
                 raise RollunderError(unknown(key, text, column.one_of))
+        if plain(text) == "none" and key in self._bonuses:
+            return Reading({key: 0})
         if cells.is_empty(text):
             # On one location a dash takes the general armour off, where a blank leaves it on.
             return Reading({key: 0} if text and key.startswith("armour_") else {})
@@ -159,6 +178,8 @@ class StatBlocks:
             return Reading(words={key: cells.label(text)})
         if key == "cost":
             text = re.sub(r"(?i) ?(points?|pts?)\.?$", "", text)
+        if key == "attacks" and key not in self.rules.character_names:
+            text = cells.count(text)
         if key in WEAPONS:
             return self._weapon(key, text)
         if key == SKILLS:
@@ -224,27 +245,33 @@ class StatBlocks:
         return whole
 
     def _weapon(self, key: str, text: str) -> Reading:
-        """An attack that cannot be read is skipped. If none can, that stops only a fight."""
-        reader, read, faults, unread = self.rules.weapon_reader, [], [], []
+        """An attack that cannot be read stops only a fight. One that does no harm is skipped."""
+        reader, whole = self.rules.weapon_reader, Reading()
         try:
-            parts = [] if cells.is_broken(text) else reader.parts(text)
+            if cells.is_broken(text):
+                raise RollunderError(cells.why_broken(text))
+            parts = reader.parts(text)
         except RollunderError as error:
-            parts, faults = [], [str(error)]
-        for part in parts:
+            return Reading(words={key: text}, unread=[str(error)] if self.rules.can_fight else [])
+        if skills := [part for part in parts if self.rules.vocabulary.is_skill(part)]:
+            whole |= self._skills(", ".join(skills))
+        attacks = [part for part in parts if part not in skills]
+        kept, said = [], []
+        for part in attacks:
             try:
                 attack = reader.attack(part)
             except RollunderError as error:
-                faults.append(
-                    f"The attack {quoted(part)} is skipped. {error}"
-                    if len(parts) > 1
-                    else str(error)
-                )
+                if len(attacks) > 1 and reader.is_harmless(part):
+                    said.append(f"The attack {quoted(part)} is skipped: it gives no damage.")
+                else:
+                    kept.append(part)
+                    said.append(str(error))
                 continue
-            read.append(attack.name)
+            kept.append(attack.name)
             if attack.unread:
                 words = listed(map(quoted, attack.unread))
-                unread.append(f"In {quoted(part)}, the rules have no use for {words}.")
-        said = [cells.why_broken(text)] if cells.is_broken(text) else faults + unread
-        return Reading(
-            words={key: "; ".join(read) or text}, unread=said if self.rules.can_fight else []
-        )
+                said.append(f"In {quoted(part)}, the rules have no use for {words}.")
+        if attacks:
+            whole.words[key] = "; ".join(kept or attacks)
+        whole.unread = said if self.rules.can_fight else []
+        return whole

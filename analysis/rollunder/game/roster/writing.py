@@ -17,7 +17,6 @@ from rollunder.game.roster.characters import Character, Origin, Roster
 from rollunder.game.roster.io import workbooks
 from rollunder.game.roster.io.grids import UNCALCULATED, Cell, Grid, Sheet, shown
 from rollunder.game.roster.layout.headers import AT, OF_WEAPON, SKILLS
-from rollunder.game.rules.weapons import CHANCE, with_chances_moved
 from rollunder.spreadsheets import Typed
 from rollunder.words import listed
 
@@ -65,7 +64,7 @@ def can_write(character: Character, keys: Sequence[str]) -> bool:
     # Another weapon would inherit a column such as Pen, or leave a second list of attacks behind.
     spread = any(key.startswith(OF_WEAPON) for label in origin.labels for key in meanings(label))
     chances = (
-        len(CHANCE.findall(text))
+        len([*origin.layout.headings.rules.vocabulary.chances(text)])
         for text in (_held(origin, "weapon"), character.weapons.get("weapon", ""))
     )
     return not spread and operator.ge(*chances)
@@ -94,12 +93,18 @@ def _edits(old: Character, new: Character) -> _Edits:
         edits |= {_cell(origin, key): "" for key in origin.columns if key.startswith("armour_")}
         edits[_cell(origin, "armour")] = new.choices["worn"]
     if old.weapons != new.weapons:
-        text = new.weapons["weapon"]
-        if (was := CHANCE.search(old.weapons.get("weapon", ""))) and (now := CHANCE.search(text)):
-            # Only the chances have moved, and the cell may hold more than was read.
-            text = with_chances_moved(_held(origin, "weapon"), int(now[1]) - int(was[1]))
-        edits[_cell(origin, "weapon")] = text
+        edits[_cell(origin, "weapon")] = _weapon_cell(old, new)
     return edits
+
+
+def _weapon_cell(old: Character, new: Character) -> str:
+    rules, held = old.origin.layout.headings.rules, _held(old.origin, "weapon")
+    reader, words = rules.weapon_reader, rules.vocabulary
+    was, now = (next(words.chances(each.weapons.get("weapon", "")), None) for each in (old, new))
+    if was and now:
+        # Only the chances have moved, and the cell may hold more than was read.
+        return reader.with_chances_moved(held, int(now[1]) - int(was[1]))
+    return "; ".join([new.weapons["weapon"], *filter(words.is_skill, reader.parts(held))])
 
 
 def _cell(origin: Origin, key: str) -> Cell:

@@ -97,6 +97,13 @@ class _Names:
             for name in [*numbers, *sets]:
                 if name not in known or numbers.count(name) > 1:
                     yield f"printed.{form}", unknown("quality", name, known)
+        for name, kind in combat.weapon_kinds.items():
+            for key in (kind.model_extra or {}).keys() - known:
+                yield f"weapon_kinds.{name}.{key}", unknown("quality", key, known)
+            if any(re.search(r"\{\w+\}", word) for word in kind.words):
+                yield f"weapon_kinds.{name}.words", "A word can hold only {} and {#}."
+        for key in combat.damage_with.keys() - known:
+            yield f"damage_with.{key}", unknown("quality", key, known)
         for name, column in combat.columns.items():
             if column.bracket and column.bracket not in self.settings.statistics:
                 yield (

@@ -5,10 +5,10 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field, PlainValidator, StrictBool
+from pydantic import ConfigDict, Field, PlainValidator, StrictBool
 
 from rollunder.game.formulas.formula import Formula
-from rollunder.game.rules.schema import Faces, Named, Number, Section, formula_text
+from rollunder.game.rules.schema import Faces, Named, Number, Section, Throw, formula_text
 
 Fate: TypeAlias = Literal["fled", "down", "dying", "dead"]
 FoeFate: TypeAlias = Literal["foe_fled", "foe_down", "foe_dying", "foe_dead"]
@@ -56,6 +56,24 @@ class Bonus(Section):
     printed: list[str] = []
 
 
+class WeaponKind(Section):
+    """Words that tell an unlisted weapon's kind by its name, and what that kind has."""
+
+    # Any other key is one of `combat.qualities`.
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, StrictBool | Number]
+
+    words: Annotated[list[Form], Field(max_length=100)]
+    ranged: StrictBool = False
+    bonus: Literal["full", "half", "none"] | None = None
+    skill: list[str] = []
+
+    @property
+    def entry(self) -> dict[str, object]:
+        """What it has, under the keys of a weapon's entry."""
+        return {"ranged": self.ranged} | self.model_dump(exclude={"words"}, exclude_unset=True)
+
+
 class Step(Section):
     before: str = ""
     when: Roll | None = None
@@ -87,6 +105,9 @@ class Combat(Section):
     columns: Named[CombatColumn] = {}
     qualities: Named[StrictBool | Number] = {}
     printed: Annotated[dict[Form, Named[StrictBool | Number]], Field(max_length=100)] = {}
+    weapon_kinds: Annotated[dict[str, WeaponKind], Field(max_length=20)] = {}
+    not_damage: Annotated[list[Form], Field(max_length=100)] = []
+    damage_with: Named[Throw] = {}
     attack_skills: dict[Literal["melee", "ranged"], list[str]] = {}
     values: Named[Roll] = {}
     state: Annotated[dict[str, State], Field(max_length=30)] = {}

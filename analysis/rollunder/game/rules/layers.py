@@ -23,6 +23,7 @@ _LISTINGS = (
     *("statistics", "columns", "derived", "recovery", "situations", "actions", "weapons"),
     *("assumptions", "headings", "initiative.variants", "fight.locations", "armours", "costs"),
     *(f"combat.{key}" for key in ("columns", "values", "state", "locations", *MOMENTS)),
+    "combat.weapon_kinds",
 )
 # So it does with a key of a step, except where false is a value to give a name or a state.
 _IN_A_STEP = re.compile(rf"combat\.({'|'.join(MOMENTS)})\.[^.]+\.(?!(let|set)\.).+")

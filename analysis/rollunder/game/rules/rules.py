@@ -24,6 +24,7 @@ from rollunder.game.rules.names import character_names, derived_order, formulas,
 from rollunder.game.rules.references import check_references, equipment_faults, refuse_faults
 from rollunder.game.rules.schema import Column, FightRules, Section
 from rollunder.game.rules.shorthand import as_steps
+from rollunder.game.rules.vocabulary import Vocabulary
 from rollunder.game.rules.weapons import Attack, WeaponReader
 from rollunder.options import documented
 from rollunder.words import plain
@@ -183,9 +184,14 @@ class Rules(LayeredSettings):
         return {plain(name) for names in (*usual, *own) for name in names}
 
     @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The words that these rules know in a printed attack."""
+        return Vocabulary(self.settings, self.combat if self.settings.combat else None)
+
+    @cached_property
     def weapon_reader(self) -> WeaponReader:
         """Reads weapon cells under these rules."""
-        return WeaponReader(self.settings.weapons, self.combat if self.settings.combat else None)
+        return WeaponReader(self.vocabulary)
 
     def armour_columns(self, name: str) -> dict[str, int]:
         """The roster's columns that one of `armours` stands for."""

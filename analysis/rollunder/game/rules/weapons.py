@@ -1,25 +1,26 @@
 """Reads a roster's weapon cell: listed weapons, dice, or attacks as a stat block prints them."""
 
+import difflib
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from rollunder import limits
 from rollunder.errors import RollunderError, quoted, unknown
 from rollunder.game.dice.notation import Dice, has_dice, parse_dice
-from rollunder.game.rules.combat_schema import Combat
+from rollunder.game.rules import damage as printed_damage
+from rollunder.game.rules.attack_lists import OUTSIDE_BRACKETS, parted
+from rollunder.game.rules.combat_schema import WeaponKind
+from rollunder.game.rules.damage import Share
 from rollunder.game.rules.schema import Weapon
-from rollunder.words import plain, spaced
+from rollunder.game.rules.vocabulary import Vocabulary, any_of
 
-_MOST_ATTACKS = 8
-CHANCE = re.compile(r"(?<![\w.])(?<!d)(\d{1,4}) ?%(?: ?\((\d+) ?/ ?(\d+)\))?", re.IGNORECASE)
-_WORD = re.compile(r"[^\s,:]+")
-_HALF = r"(?:\N{VULGAR FRACTION ONE HALF}|(?<![\dd])1/2|half)"
-_DASHES = str.maketrans("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}", "---")
-_YES, _NO = {"yes", "y", "x", "true", "1"}, {"no", "n", "false", "0"}
-# What any weapon can have, beside its game's own qualities.
-_PLAIN_QUALITIES = {"modifier": 0, "parry": 0, "minimum": 0, "ranged": False}
+_X = r"[x\N{MULTIPLICATION SIGN}]"
+# 2 Claws, 2x Claw, Claws (x2) and Claws (2); and after the chance, (x2) or (2 attacks).
+_TIMES_IN_NAME = re.compile(
+    rf"(?i)^([2-9]|1\d)(?: ?{_X} ?| (?=[^\d-]+s$))|(?: {_X}| ?\({_X}?) ?([1-9]|1\d)\)?$"
+)
+_TIMES_LATER = re.compile(rf"(?i)\({_X} ?([1-9]\d?)\)|[(,] ?([1-9]\d?) attacks(?: per round)?\)?")
+_FILLER = re.compile(r"(?i)(?:points?|pts?|hp)?(?: of)? ?(?:damage|dmg)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,35 +32,28 @@ class Attack:
     called: str = ""  # only its name, as Bite
     chance: int | None = None  # replaces the creature's skill
     unread: tuple[str, ...] = ()  # words that the rules have no meaning for
+    times: int | None = None  # how many it makes in a turn, as in 2 Claws
+    presumed_melee: bool = False  # it has a name, but nothing tells whether it is a gun's
+
+
+@dataclass
+class _Printed:
+    """An attack's text, taken apart."""
+
+    called: str
+    chance: int | None
+    damage: Dice | None
+    bonus: Share | None
+    times: int | None
+    fields: list[str]  # qualities, and whatever else is said
+    longer_ranges: str
 
 
 class WeaponReader:
     """Reads `sword`, `2D6`, `knife or revolver`, `1d10+3 E, Pen 2` or `Bite 45%, 1D8+DB; Claw`."""
 
-    def __init__(self, listed: Mapping[str, Weapon], combat: Combat | None) -> None:
-        self.listed, self.names = listed, {_squashed(name): name for name in listed}
-        printed = combat.bonus.printed if combat and combat.bonus else []
-        names = "|".join(map(re.escape, sorted(printed, key=len, reverse=True))) or "(?!)"
-        self._bonus = re.compile(
-            rf"(?:\+ ?)?({_HALF} ?)?(?<![a-z])(?:{names})\b( ?/ ?2)?", re.IGNORECASE
-        )
-        # Each way to print a quality, and what it sets. {name} stands for that quality's number.
-        self.forms: dict[str, Mapping[str, int]] = {}
-        qualities = _PLAIN_QUALITIES | (combat.qualities if combat else {})
-        for name, default in qualities.items():
-            is_truth = isinstance(default, bool)
-            self.forms[spaced(name) + f" {{{name}}}" * (not is_truth)] = (
-                {name: True} if is_truth else {}
-            )
-        printed_forms = combat.printed if combat else {}
-        self.forms |= printed_forms
-        self._patterns = [(_pattern(form), sets) for form, sets in self.forms.items()]
-        # The headings of the columns that give one quality, as Pen does, by their plain spelling.
-        words = [
-            *map(spaced, qualities),
-            *(form.split()[0] for form in printed_forms if " " in form),
-        ]
-        self.headings = {plain(word): word for word in words}
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self.listed = vocabulary, vocabulary.listed
         self._known: dict[str, list[Attack]] = {}
 
     def attacks(self, text: str) -> list[Attack]:
@@ -69,152 +63,178 @@ class WeaponReader:
 
     def parts(self, text: str) -> list[str]:
         """The text of each attack."""
-        limits.at_most(len(text), limits.FORMULA_LENGTH, "characters in a weapon")
-        parts = (
-            [text] if self._listed(text) else [p for each in text.split(";") for p in _either(each)]
-        )
-        if len(parts) == 1 and all(map(self._listed, text.split(","))):
-            parts = text.split(",")
-        limits.at_most(len(parts), _MOST_ATTACKS, "attacks in one cell")
-        return [" ".join(part.split()) for part in parts if part.strip(" .")] or [text]
+        return parted(text, self.vocabulary)
 
-    def _listed(self, text: str) -> str | None:
-        return self.names.get(_squashed(text))
+    def with_chances_moved(self, text: str, amount: int) -> str:
+        """A weapon cell with `amount` added to each chance to hit, down to 0."""
+        for found in reversed(list(self.vocabulary.chances(text))):
+            text = f"{text[: found.start()]}{max(int(found[1]) + amount, 0)}%{text[found.end() :]}"
+        return text
 
-    def quality(self, text: str) -> dict[str, int] | None:
-        """What a printed quality sets, if the rules know it."""
-        for pattern, sets in self._patterns:
-            if found := pattern.fullmatch(text.translate(_DASHES).strip()):
-                return {**sets, **{key: int(number) for key, number in found.groupdict().items()}}
-        return None
-
-    def qualities_under(self, heading: str, text: str) -> list[str]:
-        """A cell beside a weapon as printed qualities: 2 under Pen, or yes under Tearing."""
-        if heading == "qualities":
-            return [item.strip() for item in re.split("[,;]", text) if item.strip()]
-        heading = self.headings.get(plain(heading), heading)
-        if self.quality(heading) is not None and plain(text) in _YES | _NO:
-            return [heading] * (plain(text) in _YES)
-        item = f"{heading} {text}"
-        if plain(heading) in self.headings and self.quality(item) is None:
-            # Without it, the weapon would be weaker than it is.
-            raise RollunderError(f"{quoted(text)} is unclear under {heading}.")
-        return [item]
+    def is_harmless(self, text: str) -> bool:
+        """Whether an attack that cannot be read is plainly no blow, as `Howl, see the text`."""
+        words = self.vocabulary
+        rest, drains = printed_damage.without_drains(text, words.not_damage)
+        if chance := next(words.chances(rest), None):
+            rest = rest.replace(chance[0], ",", 1)
+        name, _, said = rest.partition(",")
+        if re.search(rf"(?i)\d|\b(?:{any_of(words.bonus_names)})\b", rest):
+            return False
+        word = words.kind_word(name)
+        if drains or said.strip(" ,."):
+            return not (word and word.kind.ranged)
+        return not (word or difflib.get_close_matches(name.strip(), self.listed, cutoff=0.75))
 
     def attack(self, text: str) -> Attack:
-        if name := self._listed(text):
+        if name := self.vocabulary.weapon(text):
             return Attack(name, self.listed[name], name)
-        head, qualities = text, dict[str, int]()
-        while "," in head and (found := self.quality(head.rpartition(",")[2])) is not None:
-            head, qualities = head.rpartition(",")[0], found | qualities
-        bonus = self._bonus.search(head)
-        called, chance, damage, tail = _split(head.replace(bonus[0], "", 1) if bonus else head)
-        if not self._listed(called) and self._listed(bare := called.partition("(")[0]):
-            called, tail = bare.strip(), f"{called.removeprefix(bare)},{tail}"
-        # With its own damage, a .38 revolver is a kind of revolver.
-        words = called.split()
-        endings = (" ".join(words[n:]) for n in range(len(words) if damage else 1))
-        base = self.listed.get(next(filter(None, map(self._listed, endings)), ""))
-        if not (damage or base):
-            nearest = unknown("weapon", called or text, self.listed)
-            raise RollunderError(f"{nearest} A weapon can also be dice, such as 2D6.")
-        if called and damage and not (base or chance or bonus or damage.count or _signed(damage)):
-            raise RollunderError(
-                f"{quoted(text)} is unclear. Write a chance as 45%, and damage as dice."
-            )
-        said = {word: self.quality(word) for word in _words(tail)}
-        for sets in said.values():
-            qualities = (sets or {}) | qualities
-        cells: dict[str, object] = {**qualities, **({"damage": damage} if damage else {})}
-        if bonus:
-            cells["bonus"] = "half" if bonus[1] or bonus[2] else "full"
-        elif damage and (chance is not None or _signed(damage)):
+        printed = self._taken_apart(text)
+        base, kind = self._model(printed)
+        cells: dict[str, object] = kind.entry if kind else {}
+        unread = []
+        for field in printed.fields:
+            word = self.vocabulary.kind_word(field) if printed.damage else None
+            if (sets := self.vocabulary.quality(field)) is not None:
+                cells |= sets
+            elif word and (word.start, word.end) == (0, len(field)):
+                cells |= word.kind.entry
+            else:
+                unread.append(field)
+        damage = printed.damage or (base.damage if base else self._implied(printed, cells, text))
+        if printed.called and printed.damage and not base:
+            self._check_numbers(printed, text)
+        if printed.bonus:
+            cells["bonus"] = printed.bonus
+        elif printed.damage and (printed.chance is not None or _signed(damage)):
             # An attack with its own chance is complete as written, and so is a creature's +7.
             cells["bonus"] = "none"
-        weapon = (base or Weapon.model_construct(damage=damage)).model_copy(update=cells)
-        attack = Attack(text, weapon, called, chance, tuple(w for w in said if said[w] is None))
-        is_plain = damage is not None and damage.text == text
-        return replace(attack, name=text.upper().replace(" ", "")) if is_plain else attack
+        weapon = (base or Weapon.model_construct(damage=damage)).model_copy(
+            update=cells | {"damage": damage}
+        )
+        if printed.longer_ranges and not weapon.ranged:
+            raise printed_damage.more_than_one_roll(text)
+        return Attack(
+            text.upper().replace(" ", "") if damage.text == text else text,
+            weapon,
+            printed.called,
+            printed.chance,
+            tuple(filter(None, [printed.longer_ranges, *unread])),
+            printed.times,
+            presumed_melee=bool(printed.called) and not base and "ranged" not in cells,
+        )
+
+    def _taken_apart(self, text: str) -> _Printed:
+        words = self.vocabulary
+        rest, bracketed = _unbracketed(text)
+        rest, drains = printed_damage.without_drains(rest, words.not_damage)
+        pieces = re.split(rf",(?!0\b){OUTSIDE_BRACKETS}", rest)
+        fields = [piece.strip() for piece in pieces if words.quality(piece) is not None]
+        rest = ",".join(piece for piece in pieces if piece.strip() not in fields).strip()
+        called, chance = "", None
+        if (found := next(words.chances(rest), None)) and not has_dice(rest[: found.start()]):
+            called, chance, rest = rest[: found.start()], int(found[1]), rest[found.end() :]
+            if found[2] and (int(found[2]), int(found[3])) != (chance // 2, chance // 5):
+                fields.append(f"{found[2]}/{found[3]}")
+            if words.quality(rest) is not None:
+                fields, rest = [rest.strip(), *fields], ""
+        times = _TIMES_LATER.search(rest)
+        rest, bonus = printed_damage.without_bonus(_TIMES_LATER.sub("", rest), words.bonus_names)
+        rest, longer_ranges = printed_damage.without_longer_ranges(rest)
+        before, damage, after = printed_damage.around_damage(rest)
+        if damage and not (damage.count or _signed(damage) or self._ends_damage(after)):
+            damage = None  # 3 turns of palsy
+        if chance is None:
+            called, before = before, ""
+        called = called.strip(" ,:")
+        if not words.weapon(called) and (counted := _TIMES_IN_NAME.search(called)):
+            called, times = called.replace(counted[0], "", 1), counted
+        bare, _, bracket = called.partition("(")
+        if not words.weapon(called) and (
+            words.weapon(bare) or words.quality(bracket.rstrip(")")) is not None
+        ):
+            called, before = bare.strip(), f"{bracket},{before}"
+        return _Printed(
+            called,
+            chance,
+            damage,
+            bonus or ("none" if bracketed else None),
+            int(times[1] or times[2]) if times else None,
+            [*_fields(f"{before},{after}"), *drains, *fields],
+            longer_ranges,
+        )
+
+    def _ends_damage(self, after: str) -> bool:
+        """Whether the word straight after a plain number, if any, leaves it as damage."""
+        word = re.split("[,(+]", after)[0].strip(" .")
+        return bool(_FILLER.fullmatch(word)) or self.vocabulary.quality(word) is not None
+
+    def _model(self, printed: _Printed) -> tuple[Weapon | None, WeaponKind | None]:
+        """The listed weapon and the kind of weapon that an attack's name tells of."""
+        called, words = printed.called, self.vocabulary
+        if name := words.weapon(called):
+            return self.listed[name], None
+        word = words.kind_word(called) if called else None
+        # With its own damage, a .38 revolver is a kind of revolver.
+        for space in re.finditer(" ", called if printed.damage else ""):
+            if name := words.weapon(called[space.end() :]):
+                says_more = word and word.end == len(called) and word.start < space.end()
+                return self.listed[name], word.kind if word and says_more else None
+        return None, word.kind if word else None
+
+    def _implied(self, printed: _Printed, cells: dict[str, object], text: str) -> Dice:
+        """The damage of an attack that prints none, and is no listed weapon."""
+        for quality, damage in self.vocabulary.damage_with.items():
+            if cells.get(quality):
+                return damage
+        if printed.bonus in ("full", "half") and (printed.chance is not None or not printed.called):
+            return parse_dice("0")
+        if printed.chance is not None and printed.fields:
+            raise RollunderError(
+                f"{quoted(text)} gives no damage to health. Write its damage as dice, such as 2D6."
+            )
+        nearest = unknown("weapon", printed.called or text, self.listed)
+        raise RollunderError(f"{nearest} A weapon can also be dice, such as 2D6.")
+
+    def _check_numbers(self, printed: _Printed, text: str) -> None:
+        """Refuse what may be a chance without its sign, in a name or in place of the damage."""
+        if printed.chance is not None or printed.damage is None:
+            return
+        loose = r"(?<![^\s(])\d[\d.,]*[^\s)]?(?![^\s)])"
+        known = self.vocabulary.kind_words(printed.called)  # as in 12 gauge
+        in_name = any(
+            not any(word.start <= number.start() < word.end for word in known)
+            for number in re.finditer(loose, printed.called)
+        )
+        if in_name or not (printed.bonus or printed.damage.count or _signed(printed.damage)):
+            raise RollunderError(
+                f"{quoted(text)} is unclear. Write a chance as 45%, and damage as dice. "
+                "Join a number that is part of a name to it, as in Type-99."
+            )
 
 
-def with_chances_moved(text: str, amount: int) -> str:
-    """A weapon cell with `amount` added to each printed chance, down to 0."""
-    return CHANCE.sub(lambda found: f"{max(int(found[1]) + amount, 0)}%", text)
+def _unbracketed(text: str) -> tuple[str, bool]:
+    """Put `Gun (Pistol; 1d10+3 I; Pen 1)` as `Gun 1d10+3 I, Pistol, Pen 1`.
 
-
-def _either(text: str) -> list[str]:
-    """In `Brawl 35%, 1D3 or knife 1D4`, the one chance is for both."""
-    parts = re.split(r"\bor\b", text)
-    chance = CHANCE.search(parts[0])
-    for n, part in enumerate(parts):
-        start = _start_of_damage(part, list(_WORD.finditer(part)))
-        if chance and start and has_dice(part) and not CHANCE.search(part):
-            parts[n] = f"{part[: start.start()]}{chance[1]}%, {part[start.start() :]}"
-    return parts
-
-
-def _squashed(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
-
-
-def _pattern(form: str) -> re.Pattern[str]:
-    """In a printed form, {name} is a number, maybe in brackets, and {} is any one word."""
-    pieces = re.split(r"\{(\w*)\}", form.translate(_DASHES))
-    pieces[::2] = [
-        re.escape(piece).replace(r"\ ", r"(?:[ :]{0,2}|-(?!\d))") for piece in pieces[::2]
-    ]
-    pieces[1::2] = [
-        rf"\(?(?P<{key}>[-+]?\d{{1,4}})(?:[.,]0)?%?\)?" if key else r"[^\s/]{1,9}"
-        for key in pieces[1::2]
-    ]
-    return re.compile("".join(pieces), re.IGNORECASE)
+    Only a stat block prints an attack so, and its damage includes any bonus.
+    """
+    found = re.fullmatch(r"([^(,]+)\(((?:[^()]|\([^()]*\))+)\)(,.*|\.?)", text)
+    if not found or has_dice(found[1]) or not has_dice(found[2]):
+        return text, False
+    if not re.search(r"(?i)[,;]| [a-z]", found[2]):
+        return text, False
+    # Any chance goes first, and then the damage.
+    fields = sorted(
+        re.split("[,;]", found[2]),
+        key=lambda field: (not re.fullmatch(r" ?\d+ ?%", field), not has_dice(field)),
+    )
+    return f"{found[1]} {','.join(fields)}{found[3]}", True
 
 
 def _signed(damage: Dice) -> bool:
     return damage.text.startswith("+")
 
 
-def _split(text: str) -> tuple[str, int | None, Dice | None, str]:
-    """An attack's name, its chance, its damage, and what follows."""
-    called, chance, rest = "", None, text.strip()
-    if (found := CHANCE.search(rest)) and not has_dice(rest[: found.start()]):
-        called, chance, rest = rest[: found.start()], int(found[1]), rest[found.end() :]
-        if found[2] and (int(found[2]), int(found[3])) != (chance // 2, chance // 5):
-            rest += f", {found[2]}/{found[3]}"
-    words = list(_WORD.finditer(rest))[:40]
-    start = _start_of_damage(rest, words)
-    if start is None:
-        name, tail = (called, rest) if chance is not None else (rest, "")
-        return name.strip(" ,:"), chance, None, tail
-    before = re.sub(r"(?i)\b(damage|dmg)\W*$", "", rest[: start.start()])
-    for end in reversed(words[words.index(start) :]):
-        with suppress(RollunderError):
-            damage, tail = (
-                parse_dice(rest[start.start() : end.end()].rstrip(".")),
-                rest[end.end() :],
-            )
-            if not has_dice(tail):
-                name, tail = (called, f"{before},{tail}") if chance is not None else (before, tail)
-                return name.strip(" ,:"), chance, damage, tail
-    # The parser's own message says what is wrong with the dice.
-    parse_dice(rest[start.start() :])
-    raise RollunderError(f"{quoted(text)} has more than one roll. Part attacks with a semicolon.")
-
-
-def _start_of_damage(text: str, words: list[re.Match[str]]) -> re.Match[str] | None:
-    """The first dice, with any sum that leads to them. Failing dice, the first number."""
-    dice = next((word for word in words if has_dice(word[0])), None)
-    for word in words:
-        if dice is None and re.match(r"[-+( ]*\d", text[word.start() :]):
-            return word
-        if dice and (
-            word is dice or re.fullmatch(r"[-+(\d ]*[-+*(] ?", text[word.start() : dice.start()])
-        ):
-            return word
-    return None
-
-
-def _words(tail: str) -> Iterator[str]:
-    """The qualities after the damage. A bracket holds more of them, unless it holds a number."""
-    pieces = re.split(r",|\((?!\d+\))|(?<!\d)\)", tail)
-    return filter(None, (piece.strip(" .:+") for piece in pieces))
+def _fields(text: str) -> Iterator[str]:
+    """The qualities around the damage. A bracket holds more of them, unless it holds a number."""
+    pieces = (piece.strip(" .:+") for piece in re.split(r"[,;]|\((?!\d+\))|(?<!\d)\)", text))
+    return (piece for piece in pieces if not _FILLER.fullmatch(piece))

@@ -62,9 +62,7 @@ def _taken_apart(rules: Rules) -> dict[str, Iterable[str]]:
         return found
     combat = rules.combat
     # Beside a character, Parry is more likely its skill than its weapon's.
-    words = [
-        word for word in rules.weapon_reader.headings.values() if word not in Weapon.model_fields
-    ]
+    words = [word for word in rules.vocabulary.headings.values() if word not in Weapon.model_fields]
     found |= {OF_WEAPON + word: [word] for word in words}
     found[OF_WEAPON + "damage"] = ["damage", "dmg"]
     found[OF_WEAPON + "qualities"] = ["qualities", "special"]
@@ -151,7 +149,7 @@ class Headings:
             self.renames,
             {*self.statistics},
             {*settings.weapons},
-            (settings.armours, self.rules.weapon_reader.forms),
+            (settings.armours, self.rules.vocabulary.signature),
             kinds,
         )
 

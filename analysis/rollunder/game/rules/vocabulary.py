@@ -1,0 +1,148 @@
+"""The words that a rule file knows in a printed attack: qualities, kinds of weapon and drains."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from rollunder.errors import RollunderError, quoted
+from rollunder.game.rules.combat_schema import Combat, WeaponKind
+from rollunder.game.rules.schema import Settings
+from rollunder.words import plain, spaced
+
+_CHANCE = re.compile(r"(?<![\w.])(?<!d)(\d{1,4}) ?%(?: ?\((\d+) ?/ ?(\d+)\))?", re.IGNORECASE)
+_DASHES = str.maketrans("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}", "---")
+_YES, _NO = {"yes", "y", "x", "true", "1"}, {"no", "n", "false", "0"}
+# What any weapon can have, beside its game's own qualities.
+_PLAIN_QUALITIES = {"modifier": 0, "parry": 0, "minimum": 0, "ranged": False}
+_BLANKS = {"": r"[^\s/]{1,9}", "#": r"[1-9]\d{0,3}(?:[./x]\d{1,4}){0,3}(?!\d)"}
+
+
+class KindWord(NamedTuple):
+    """Where a name tells its kind of weapon."""
+
+    kind: WeaponKind
+    start: int
+    end: int
+
+
+class Vocabulary:
+    def __init__(self, settings: Settings, combat: Combat | None) -> None:
+        self.listed = settings.weapons
+        self._names = {_squashed(name): name for name in self.listed}
+        self.kinds = combat.weapon_kinds if combat else {}
+        self.damage_with = combat.damage_with if combat else {}
+        self.bonus_names = combat.bonus.printed if combat and combat.bonus else []
+        # Each way to print a quality, and what it sets. {name} stands for that quality's number.
+        self.forms: dict[str, Mapping[str, int]] = {"melee": {"ranged": False}}
+        qualities = _PLAIN_QUALITIES | (combat.qualities if combat else {})
+        for name, default in qualities.items():
+            if isinstance(default, bool):
+                self.forms[spaced(name)] = {name: True}
+            else:
+                self.forms[f"{spaced(name)} {{{name}}}"] = {}
+        printed = combat.printed if combat else {}
+        self.forms |= printed
+        long_names = [each.name for each in settings.statistics.values() if each.name]
+        # In `1d10 I`, a type of damage goes before a statistic of the same name.
+        statistics = [name for name in (*settings.statistics, *long_names) if name not in printed]
+        self.not_damage = [*statistics, *(combat.not_damage if combat else ())]
+        # The headings of the columns that give one quality, as Pen does, by their plain spelling.
+        first_words = [form.split()[0] for form in printed if " " in form and form[0] != "{"]
+        self.headings = {plain(word): word for word in [*map(spaced, qualities), *first_words]}
+        # The skills that a list of attacks may hold too, as it often does Dodge.
+        self.skills: list[str] = []
+        if combat and settings.characters.other_columns == "skills":
+            for key in sorted(combat.skills - {"skill"}):
+                self.skills += [key, *combat.columns[key].headings]
+
+    @property
+    def signature(self) -> tuple[object, ...]:
+        """All that decides how a cell is read, to tell whether other rules would differ."""
+        implied = {quality: damage.text for quality, damage in self.damage_with.items()}
+        return self.forms, self.kinds, implied, self.bonus_names, self.not_damage, self.skills
+
+    def weapon(self, text: str) -> str | None:
+        """The rules' own spelling of a listed weapon."""
+        return self._names.get(_squashed(text))
+
+    def quality(self, text: str) -> dict[str, int] | None:
+        """What a printed quality sets, if the rules know it."""
+        return first_fit(self.forms, text)
+
+    def qualities_under(self, heading: str, text: str) -> list[str]:
+        """A cell beside a weapon as printed qualities: 2 under Pen, or yes under Tearing."""
+        if heading == "qualities":
+            return [item.strip() for item in re.split("[,;]", text) if item.strip()]
+        heading = self.headings.get(plain(heading), heading)
+        if self.quality(heading) is not None and plain(text) in _YES | _NO:
+            return [heading] if plain(text) in _YES else []
+        item = f"{heading} {text}"
+        if plain(heading) in self.headings and self.quality(item) is None:
+            # Without it, the weapon would be weaker than it is.
+            raise RollunderError(f"{quoted(text)} is unclear under {heading}.")
+        return [item]
+
+    def kind_word(self, name: str) -> KindWord | None:
+        """The last listed word decides, as English has it: a rifle butt is a butt."""
+        return max(self.kind_words(name), key=lambda word: (word.end, -word.start), default=None)
+
+    def kind_words(self, name: str) -> list[KindWord]:
+        return [
+            KindWord(kind, *match.span())
+            for pattern, kind in self._kind_patterns
+            for match in pattern.finditer(name.translate(_DASHES))
+        ]
+
+    @cached_property
+    def _kind_patterns(self) -> list[tuple[re.Pattern[str], WeaponKind]]:
+        # Reversed, so that a house rule's kind wins a tie with its preset's.
+        return [
+            (re.compile(rf"(?<!\w){_pattern(word).pattern}(?:e?s)?(?!\w)", re.IGNORECASE), kind)
+            for kind in reversed(self.kinds.values())
+            for word in kind.words
+        ]
+
+    def is_skill(self, text: str) -> bool:
+        """Whether an entry among attacks is a skill, as `Dodge 45% (22/9)` is."""
+        entry = rf"(?i)(?:{any_of(self.skills)})[ :]+\d+ ?%?(?: ?\([\d /]+\))?"
+        return bool(re.fullmatch(entry, text.strip(" .")))
+
+    def chances(self, text: str) -> Iterator[re.Match[str]]:
+        """Each chance to hit. `Lethality 10%` and `Dodge 45%` are not."""
+        for found in _CHANCE.finditer(text):
+            lead = re.split(r"[,;.()%]|\bor\b", text[: found.start()])[-1]
+            entry = f"{lead}{found[1]}%"
+            if self.quality(entry) is None and not self.is_skill(entry):
+                yield found
+
+
+def first_fit(forms: Mapping[str, Mapping[str, int]], text: str) -> dict[str, int] | None:
+    """What the first of the printed forms that fits some text sets, with the numbers in it."""
+    text = text.translate(_DASHES).strip(" .")
+    for form, sets in forms.items():
+        if found := _pattern(form).fullmatch(text):
+            return {**sets, **{key: int(number) for key, number in found.groupdict().items()}}
+    return None
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for any one of some words."""
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
+
+
+def _squashed(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+@lru_cache(maxsize=1024)
+def _pattern(form: str) -> re.Pattern[str]:
+    """In a form, {name} is that number, maybe in brackets, {#} any above 0, and {} any word."""
+    pieces = re.split(r"\{(\w*|#)\}", form.translate(_DASHES))
+    pieces[::2] = [
+        re.escape(piece).replace(r"\ ", r"(?:[ :]{0,2}|-(?!\d))") for piece in pieces[::2]
+    ]
+    pieces[1::2] = [
+        _BLANKS.get(key) or rf"\(?(?P<{key}>[-+]?\d{{1,4}})(?:[.,]0)?%?\)?" for key in pieces[1::2]
+    ]
+    return re.compile("".join(pieces), re.IGNORECASE)
