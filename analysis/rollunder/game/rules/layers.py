@@ -85,7 +85,11 @@ def layer_from(changes: Changes) -> Layer:
             _typed(text) for text in ([changes] if isinstance(changes, str) else changes or ())
         ]
     settings: dict[str, Any] = {}
+    given: dict[str, object] = {}
     for key, setting in pairs:
+        # Two tables of settings under one key are merged, as in a file.
+        if given.setdefault(str(key).strip(), setting) != setting and not isinstance(setting, Mapping):
+            raise RollunderError(f"--set gives {quoted(key)} two values. Keep one.")
         for step in reversed(str(key).split(".", _DEEPEST_KEY)):
             setting = {step.strip().strip('"'): setting}
         settings = _merged(settings, setting, "", removing=False)
