@@ -102,6 +102,21 @@ def test_a_party_is_named_however_long_its_names(here):
     )
 
 
+@pytest.mark.parametrize(
+    ("points", "text"),
+    [
+        ([50, 125], "Ogryn is worth about 2.5 times as much as Cultist."),
+        ([2, 240], "Ogryn is worth about 120 times as much as Cultist."),
+        ([98, 102], "nobody is clearly worth much more than another."),
+    ],
+)
+def test_a_ratio_of_prices_reads_as_a_number(here, points, text):
+    pair = ru.load_roster("warband.csv").only(["Cultist", "Ogryn"])
+    table = pd.DataFrame({"name": pair.names, **dict.fromkeys(["points", "low", "high"], points)})
+    prices = replace(ru.price(pair, line_ups=12, trials=20, seed=1), table=table)
+    assert said(study_of(), prices).startswith(f"In mixed fights, {text}")
+
+
 def test_several_against_one_is_no_duel(here):
     fight = ru.fight("warband.csv", "Cultist*2", "Ogryn", trials=100, seed=1)
     assert "of fights, which last" in said(study_of(), fight)
@@ -131,7 +146,7 @@ def test_findings_follow_a_changed_value(here, run_notebook, chapter, changed, p
         # Each adds a D10. A lead of 1 is strictly first in 55 pairs of 100, and of 2 in 64.
         ({"A": 20, "B": 20}, 1, ["first 55% of the time.", "two in this line-up do so in 10%."]),
         # Three equals all differ in 10 * 9 * 8 rolls of 1,000.
-        (dict.fromkeys("ABC", 20), 2, ["against 64% with 2.", "3 in this line-up do so in 28%."]),
+        (dict.fromkeys("ABC", 20), 2, ["64% with a lead of 2.", "3 in this line-up do so in 28%."]),
     ],
 )
 def test_initiative_follows_the_notebooks_line_up(here, run_notebook, line_up, lead, told):

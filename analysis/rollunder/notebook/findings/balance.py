@@ -181,9 +181,10 @@ def of_prices(selection: Selection, prices: PriceResult) -> Iterator[Finding]:
         yield finding(prices, f"In mixed fights, {'; '.join(told)}.{rest}", "prices", 70)
         return
     least, most = table.iloc[0], table.iloc[-1]
-    times = most.points / least.points
-    text = f"In mixed fights, {most['name']} is worth about {points_text(times)} times as much as "
-    text += f"{least['name']}."
-    if most.low <= least.high:
-        text = "In mixed fights, nobody is clearly worth more than another."
+    times = points_text(most.points / least.points)
+    text = (
+        f"In mixed fights, {most['name']} is worth about {times} times as much as {least['name']}."
+    )
+    if times == "1" or most.low <= least.high:
+        text = "In mixed fights, nobody is clearly worth much more than another."
     yield finding(prices, text + " No cost is clearly wrong." * ("verdict" in table), "prices")

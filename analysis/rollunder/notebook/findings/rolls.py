@@ -153,9 +153,11 @@ def order(
             used = [key for key in keys if not key.endswith("ties")]
             yield stated(text, rules, used, "initiative-leads", 0 if variant else 30)
         else:
-            told = listed(f"{percent(chances[lead], 0)} with {lead}" for lead in leads[1:])
+            told = listed(
+                f"{percent(chances[lead], 0)} with a lead of {lead}" for lead in leads[1:]
+            )
             text = f"{under}, a lead of 1 in Initiative acts first {percent(chances[1], 0)}"
-            text += f" of the time, against {told}." if told else " of the time."
+            text += f" of the time. That becomes {told}." if told else " of the time."
             yield stated(text, rules, keys, "initiative-leads")
     if together := first(0, None)[1]:
         table = initiative(line_up, rules=rules, by="order", top=10_000).table
