@@ -60,6 +60,12 @@ class Recorded(Fight):
         assert 1 <= roll <= len(scores), text
         return scores[roll - 1]
 
+    def strike_together(self, phase, group):
+        # Those who act together may be told in any order.
+        told = [event["name"] for event in self.picks] + self.battle.names
+        in_turn = sorted(group, key=lambda n: told.index(self.battle.names[n]))
+        super().strike_together(phase, in_turn)
+
     def pick(self, n, foes):
         event = self.picks.popleft()
         foe = self.battle.names.index(event["foe"])

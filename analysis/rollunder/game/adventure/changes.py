@@ -71,7 +71,7 @@ class _Dice:
 
     def __init__(self, chance: Chance) -> None:
         self.chance, self.state, self.round = chance, dict[str, Ints](), 0
-        self.fate = self.standing = np.zeros((0, 0), np.int8)
+        self.fate = self.head_counts = np.zeros((0, 0), np.int8)
 
     def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
         return self.chance.roll(node, rows, frame)
