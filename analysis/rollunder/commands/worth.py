@@ -284,6 +284,8 @@ def worth(
         curve = gain_curve(match_up, points, by == "curve", sampler)
         table = curve if by == "curve" else _table(match_up, raised, unit, curve, sampler)
     notes = [*_next_breakpoints(curve), *notes, *left_alone(roster, match_up.used)]
+    if "statistics" in kinds and None in (match_up.levers.value(c, "attacks") for c in match_up.a):
+        notes.append("Attacks are not raised for one whose number of them changes during a fight.")
     notes += match_up.skill_notes() if "skill" in steps else []
     notes += match_up.weapon_notes() if "equipment" in kinds and by == "stat" else []
     source = basis(roster, match_up.keys, sampler)

@@ -352,5 +352,6 @@ def test_a_wound_sees_all_of_an_overkill(game):
 
 def test_worth_answers_where_the_attacks_read_a_state(game):
     house = blow("3") + '[combat]\nattacks = "2 if health < full_health else 1"'
-    table = game(house, ru.worth, ann={"Aim": 50}, bo={"Aim": 50}, trials=2000).table
-    assert table.set_index("stat").low["Aim"] > 0
+    result = game(house, ru.worth, ann={"Aim": 50}, bo={"Aim": 50}, trials=2000)
+    assert any(note.startswith("Attacks are not raised") for note in result.notes)
+    assert result.table.set_index("stat").low["Aim"] > 0
