@@ -101,7 +101,7 @@ def _from_the_engine(
         amounts = sorted(amount for amount in tally.counts if amount >= 0)
         estimate = wilson(np.array([tally.counts[n] for n in (_MISS, *amounts)]), tally.trials)
         tables.append(
-            _table(np.array(amounts, int), estimate, harm_of(fight, generator(0), 1).target)
+            _table(np.array(amounts, int), estimate, harm_of(fight, generator(0), 100).target)
         )
     notes = compiler.choices(pairs[0][:1], pairs[0][1:]) if len(pairs) == 1 else []
     if len(pairs) == 1 and (struck := tallies[0].counts[_STRUCK_BACK]):

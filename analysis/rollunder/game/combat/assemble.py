@@ -57,6 +57,7 @@ class Assembly:
         self.side_of = [0] * self.sizes[0] + [1] * self.sizes[1]
         self.together = self.procedure.ties == "together" and self.watch != "harm"
         self.read: set[str] = set()
+        self._lone_names: dict[str, list[FightNames]] = {}
         self.bounds: dict[str, tuple[int, int]] = {}
 
     def stance(self, fighter: Fighter, foes: Sequence[Fighter], volley: bool = False) -> Stance:
@@ -67,8 +68,12 @@ class Assembly:
     def names(
         self, members: Sequence[int], phase: str = "melee", foes: Sequence[Fighter] = ()
     ) -> FightNames:
-        """For these fighters of one side, against each of `foes`, or else with no foe."""
-        side, volley = self.side_of[members[0]], phase == "volley"
+        """For these fighters of one side, against each of `foes`, or else with no foe.
+
+        In the phase "start", each holds the weapon that it will use first.
+        """
+        side = self.side_of[members[0]]
+        volley = phase == "volley" or (phase == "start" and self.circumstances.volleys > 0)
         kinds = list(dict.fromkeys(self.fighters[m] for m in members))
         grid: Grid = [
             [(self.stance(kind, [foe], volley), self.stance(foe, [kind])) for foe in foes]
@@ -82,27 +87,38 @@ class Assembly:
         ]
         ambush = self.circumstances.ambush
         ambushed = "ab".index(ambush) if ambush else None
-        setting = Setting(side, self.sizes, volley, ambushed, self.changed)
+        setting = Setting(side, self.sizes, volley, ambushed, self.changed, phase == "start")
         names = FightNames(self.rules, grid, setting, Builder(rows, self.watch != "everything"))
         names.bounds, names.read = self.bounds, self.read
         return names
 
-    def beforehand(self, value: Callable[[FightNames], Node], what: str) -> Ints:
+    def beforehand(
+        self, value: Callable[[FightNames], Node], what: str, phase: str = "melee"
+    ) -> Ints:
         """[fighter]: something that must be known from the sheets alone."""
         found = []
-        for side, names in enumerate(self._alone):
+        for side, names in enumerate(self._alone(phase)):
             if not (node := value(names)).static:
                 raise RollunderError(f"{what} can read only a sheet, and roll no dice.")
             by_kind = np.broadcast_to(node.table[:, 0, 0], len(names.grid))
             found += by_kind[names.build.kinds[0][np.equal(self.side_of, side)]].tolist()
         return np.array(found)
 
-    def known(self, formula: Formula) -> Ints:
-        return self.beforehand(lambda names: names.whole(formula), formula.place)
+    def known(self, formula: Formula, phase: str = "melee") -> Ints:
+        return self.beforehand(lambda names: names.whole(formula), formula.place, phase)
 
-    @cached_property
-    def _alone(self) -> list[FightNames]:
-        return [self.names([n for n, s in enumerate(self.side_of) if s == side]) for side in (0, 1)]
+    def _alone(self, phase: str) -> list[FightNames]:
+        if phase not in self._lone_names:
+            sides = ([n for n, s in enumerate(self.side_of) if s == side] for side in (0, 1))
+            self._lone_names[phase] = [self.names(members, phase) for members in sides]
+        return self._lone_names[phase]
+
+    @property
+    def _kinds_of_round(self) -> list[str]:
+        return ["melee", "volley"] if self.circumstances.volleys else ["melee"]
+
+    def _in_any_phase(self, formula: Formula) -> Ints:
+        return np.array([self.known(formula, phase) for phase in ("start", *self._kinds_of_round)])
 
     @cached_property
     def full_health(self) -> Ints:
@@ -122,12 +138,12 @@ class Assembly:
         most = max(limits.VALUE, int(self.full_health.max()))
         starts, bounds = {"health": self.full_health}, {"health": (-most, most)}
         for name, state in self.combat.state.items():
-            start = self.known(state.starts)
-            low = int(self.known(state.least).min()) if state.least else -limits.VALUE
-            high = int(self.known(state.most).max()) if state.most else limits.VALUE
+            start, ever = self.known(state.starts, "start"), self._in_any_phase(state.starts)
+            low = int(self._in_any_phase(state.least).min()) if state.least else -limits.VALUE
+            high = int(self._in_any_phase(state.most).max()) if state.most else limits.VALUE
             if state.is_truth:
                 low, high = 0, 1
-            bounds[name] = min(low, int(start.min())), max(high, int(start.max()))
+            bounds[name] = min(low, int(ever.min())), max(high, int(ever.max()))
             starts[name] = np.tile(start, (len(self.combat.locations) if state.per else 1, 1))
         if any(rerolls := [max(f.number("rerolls") or 0, 0) for f in self.fighters]):
             starts[REROLLS], bounds[REROLLS] = np.array([rerolls]), (0, max(rerolls))
@@ -154,20 +170,25 @@ class Assembly:
             if self.changed & {key for name in needed for key in way_to(self.rules, name)}:
                 raise RollunderError("Initiative is settled before a fight begins.")
             return np.array([self.procedure.values_of(f.profile) for f in self.fighters])
-        first, *others = self.combat.order
-        derived = "initiative" in self.rules.settings.derived
-
-        def given(stance: Stance) -> int | None:
-            return None if derived else stance.fighter.number("initiative")
-
-        own = self.beforehand(lambda n: n.either(given, lambda: n.whole(first)), first.place)
+        own = self.order_by(0)
         # A changed value may settle ties, as long as none of side A can be in one.
         fixed = self.procedure.roll == "none" and not any(
             e.situations for e in self.circumstances.edges
         )
         untied = fixed and all((own == value).sum() == 1 for value in own[: self.sizes[0]])
         printed = replace(self, changed=frozenset()) if self.changed and untied else self
-        return np.transpose([own, *map(printed.known, others)])
+        return np.transpose([own, *map(printed.order_by, range(1, len(self.combat.order)))])
+
+    def order_by(self, part: int) -> Ints:
+        """[fighter]: one of `combat.order`. A roster's own Initiative replaces the first."""
+        formula = self.combat.order[part]
+        if part or "initiative" in self.rules.settings.derived:
+            return self.known(formula)
+
+        def given(stance: Stance) -> int | None:
+            return stance.fighter.number("initiative")
+
+        return self.beforehand(lambda n: n.either(given, lambda: n.whole(formula)), formula.place)
 
     @cached_property
     def line(self) -> LineUp:
@@ -222,11 +243,13 @@ class Assembly:
         # Sorted, so that line-ups of the same kinds share their programs.
         foes = sorted(dict.fromkeys(self.sides[1 - side]), key=lambda foe: foe.name)
         moments = ["turn", "attack"]
-        if phase == "melee":
-            moments += ["start", "end_of_round", *["settle"] * self.together]
+        if phase != "charge":
+            moments += ["end_of_round", "settle"] if self.together else ["end_of_round"]
         programs = {
             m: self._program(m, members, phase, foes if m == "attack" else ()) for m in moments
         }
+        if phase == "melee":
+            programs["start"] = self._program("start", members, "start")
         return Troop(tuple(members), side, programs)
 
     def _troops(self, bands: Sequence[Band]) -> list[list[int]]:
@@ -260,7 +283,7 @@ class Assembly:
             Troop((member,), 0, {"accident": self._program("accident", [member], "melee")})
             for member in range(self.sizes[0])
         ]
-        return Fight(self.sizes, self._needed(starts), (), self._fates, (), {"melee": troops})
+        return Fight(self.sizes, self._needed(starts), {}, self._fates, (), {"melee": troops})
 
     def fight(self) -> Fight:
         given, starts = self.circumstances, self.starts
@@ -279,9 +302,7 @@ class Assembly:
         return Fight(
             self.sizes,
             self._needed(starts),
-            tuple(
-                name for name, state in self.combat.state.items() if state.resets == "each round"
-            ),
+            {phase: self._resets(phase) for phase in self._kinds_of_round},
             self._fates,
             bands,
             phases,
@@ -293,6 +314,13 @@ class Assembly:
             None if self.watch == "harm" else self._can_hurt(phases["melee"]),
             self.bounds["health"][0],
         )
+
+    def _resets(self, phase: str) -> dict[str, Ints]:
+        return {
+            name: self.known(state.starts, phase)
+            for name, state in self.combat.state.items()
+            if state.resets == "each round"
+        }
 
     def _check_together(self) -> None:
         combat, reason = self.combat, "blows that land together make one wound"

@@ -18,6 +18,8 @@ from rollunder.game.combat.program.instructions import Instruction
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.initiative.procedure import Procedure
 
+_NO_ROLL = -1
+
 
 def exchange(
     attacker: Stance, foe: Stance, circumstances: Circumstances, procedure: Procedure
@@ -40,21 +42,27 @@ class Harm:
 
     full: Ints  # [party]
     lost: Ints  # [party, trial]. Being taken out without a wound costs at least all health.
-    hit: Flags  # [trial]
-    target: int = 0
+    struck: Flags  # [trial]: whether a step came to hurt the foe, if only by nothing
+    passed: Ints  # [trial]: whether the last roll to hit passed, or _NO_ROLL
+    target: int = 0  # of that roll
+
+    @property
+    def hit(self) -> Flags:
+        """A miss can also be written as a blow of 0, so that counts only after a passed roll."""
+        return np.asarray((self.lost[1] > 0) | (self.struck & (self.passed != 0)))
 
     def note(self, instruction: Instruction, frame: Frame) -> None:
         party, trials = instruction.party, frame["trial"]
         if instruction.verb != "note":
             return
-        if instruction.name == "target":
-            self.target = int(frame.numbers(instruction.others["value"])[0])
+        if instruction.name == "roll to hit":
+            self.target = int(frame.numbers(instruction.others["target"])[0])
+            self.passed[trials] = frame.numbers(instruction.others["passed"])
         elif instruction.name == "harm":
             self.lost[party, trials] += frame.numbers(instruction.others["value"])
-            self.hit[trials] |= party == 1
+            self.struck[trials] |= party == 1
         else:
             self.lost[party, trials] = np.maximum(self.lost[party, trials], self.full[party])
-            self.hit[trials] |= party == 1
 
     def rolled(self, node: Node, rows: Ints | int, totals: Ints) -> None:
         pass
@@ -65,9 +73,11 @@ class Harm:
 
 def harm_of(fight: Fight, rng: Generator, trials: int) -> Harm:
     full = fight.starts["health"].sum(axis=0, dtype=np.int64)
-    harm = Harm(full, np.zeros((2, trials), np.int64), np.zeros(trials, bool))
+    harm = Harm(
+        full, np.zeros((2, trials), np.int64), np.zeros(trials, bool), np.full(trials, _NO_ROLL)
+    )
     batch = Batch(fight, trials, Chance(rng), harm)
-    batch.everyone("start", None)
+    batch.everyone(fight.phases["melee"], "start", None)
     troop = next(t for t in fight.phases["volley" if fight.volleys else "melee"] if t.side == 0)
     frame = batch.frame(np.arange(trials), 0)
     if frame.numbers(troop.programs["turn"][-1].others["count"]).any():

@@ -69,7 +69,8 @@ class Fight:
 
     sizes: tuple[int, int]
     starts: Mapping[str, Ints]  # each state's first value: [location, fighter]
-    resets: tuple[str, ...]  # the states that start afresh each round
+    # By phase, the states that start afresh in such a round, and each one's value: [fighter].
+    resets: Mapping[str, Mapping[str, Ints]]
     fates: Ints  # [fighter], as the fight begins
     bands: Sequence[Band]
     phases: Mapping[str, Sequence[Troop]]  # "melee", and any "volley" and "charge"

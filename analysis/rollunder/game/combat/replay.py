@@ -18,6 +18,7 @@ from rollunder.game.combat.model import FATES, FLED, OUTCOMES, STANDING, Band, F
 from rollunder.game.combat.program.instructions import Instruction
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.rolls.tables import outcome_names
+from rollunder.game.rules.to_hit import rolls_to_hit
 from rollunder.words import listed, spaced
 
 COLUMNS = (
@@ -101,7 +102,8 @@ class Replay:
         if event in ("hurt", "unhurt"):
             text, cells = self._blow(name, " ".join(key.split()), facts)
         elif event == "test":
-            text, cells = self._test(f"{name} attacks {foe}," if step == "attack" else name, facts)
+            attacks = foe is not None and step in rolls_to_hit(self.combat)
+            text, cells = self._test(f"{name} attacks {foe}," if attacks else name, facts)
         else:
             text, cells = self._other(event, name, key, facts)
         self._dice.clear()

@@ -93,7 +93,7 @@ class Batch:
 
         for name, state in self.state.items():
             # What is about to start afresh need not be copied.
-            fresh = name in self.fight.resets
+            fresh = name in self.fight.resets["melee"]
             self.state[name] = (
                 np.empty((*state.shape[:2], len(trials)), state.dtype) if fresh else kept(state)
             )
@@ -109,16 +109,17 @@ class Batch:
 
     def play_round(self, number: int) -> None:
         fight, self.round = self.fight, number
-        for name in fight.resets:
-            self.state[name][:] = fight.starts[name][..., None]
+        kind = "volley" if number <= fight.volleys else "melee"
+        for name, start in fight.resets[kind].items():
+            self.state[name][:] = start[:, None]
         if number == 1:
-            self.everyone("start", self.going)
-        phases = ["volley"] if number <= fight.volleys else ["melee"]
+            self.everyone(fight.phases["melee"], "start", self.going)
+        phases = [kind]
         if number == fight.volleys + 1 and "charge" in fight.phases:
             phases.insert(0, "charge")
         for phase in phases:
             self._play_phase(phase)
-        self.everyone("end_of_round", self.going)
+        self.everyone(fight.phases[kind], "end_of_round", self.going)
         self._check_health()
 
     def _check_health(self) -> None:
@@ -192,7 +193,8 @@ class Batch:
                 if nth <= turn.most:
                     self.attack(turn, nth)
             if self.fight.together:
-                self.everyone("settle", None)
+                kind = "volley" if self.round <= self.fight.volleys else "melee"
+                self.everyone(self.fight.phases[kind], "settle", None)
 
     def _sharing(self, band: Band, place: int, going: Flags) -> Iterator[tuple[int, Flags]]:
         """The places whose turns are taken at once, from this one on, each with its trials."""
@@ -248,10 +250,10 @@ class Batch:
     def _cells(self, rows: Ints | int, trials: Ints) -> Ints:
         return cells_of(rows, trials, self.fate.shape[1])
 
-    def everyone(self, moment: str, going: Flags | None) -> None:
+    def everyone(self, troops: Sequence[Troop], moment: str, going: Flags | None) -> None:
         """Run a moment for all who stand at once, so none sees who else it has taken out."""
         self.head_counts = self.standing.copy()
-        for troop in self.fight.phases["melee"]:
+        for troop in troops:
             for member in troop.members if troop.programs.get(moment) else ():
                 acts = self.fate[member] == STANDING
                 if (trials := np.flatnonzero(acts if going is None else acts & going)).size:

@@ -16,6 +16,7 @@ from rollunder.game.combat.steps.tests import Edge, Results, Test
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.zeros import stopped
 from rollunder.game.rules.combat_schema import FOE, Step
+from rollunder.game.rules.to_hit import rolls_to_hit
 
 # Who is watching: a replay is told everything, and one that weighs an attack only its harm.
 Watch: TypeAlias = Literal["nothing", "harm", "everything"]
@@ -134,11 +135,12 @@ class Steps:
         self._hurt("", "", self.build.given("amount", 1, 2 * limits.VALUE), names.one, where)
 
     def run(self, moment: str) -> None:
+        to_hit = rolls_to_hit(self.combat) if moment == "attack" else []
         for name, step in self.combat.steps(moment).items():
             names = self.names
             when = self.kept(names.holds(step.when)) if step.when else names.one
             if step.times is None or not when.high:
-                self._step(name, step, when, moment == name == "attack")
+                self._step(name, step, when, name in to_hit)
                 continue
             with names.only_if(when):
                 times = names.within(names.whole(step.times), 0, MOST_TIMES, "A step's times")
@@ -146,7 +148,7 @@ class Steps:
             with self._block("repeat", self.build.op("*", when, times), nth=nth):
                 names.locals["nth"] = nth
                 self.maybe_out |= {0, 1}
-                self._step(name, step, names.one, moment == name == "attack")
+                self._step(name, step, names.one, name in to_hit)
 
     @contextmanager
     def _block(self, verb: Verb, value: Node, **others: Node) -> Iterator[None]:
@@ -256,7 +258,9 @@ class Steps:
         with names.of(names.party ^ theirs):
             self._tell_test(when, name, results)
         if to_hit and self.manner.watch == "harm":
-            self.emit("note", names.one, "target", {"value": results["target"]})
+            self.emit(
+                "note", when, "roll to hit", {key: results[key] for key in ("target", "passed")}
+            )
         skipped = test.without_a_roll(passed=False)
         for part, node in results.items():
             names.locals[f"{name}_{part}"] = op("if", when, node, skipped.get(part, names.zero))

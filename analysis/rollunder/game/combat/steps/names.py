@@ -47,6 +47,7 @@ class Setting(NamedTuple):
     volley: bool = False
     ambushed: int | None = None
     changed: frozenset[str] = frozenset()  # the values that differ from trial to trial
+    before_the_fight: bool = False  # no weapon is in use yet, so a quality may come from any
 
 
 class FightNames(Arithmetic):
@@ -195,11 +196,20 @@ class FightNames(Arithmetic):
         if name in combat.state or name == "health":
             return self.state(name)
         if name in combat.qualities:
-            default = combat.qualities[name]
-            return self.sheet(lambda s: (s.attack.weapon.model_extra or {}).get(name, default))
+            return self.sheet(lambda stance: self._quality(stance, name))
         if name in self.choices:
             return self.sheet(lambda stance: self.choices[name] in stance.choices)
         return self.column(name, self.whole) if name in combat.columns else None
+
+    def _quality(self, stance: Stance, name: str) -> int:
+        """Of the weapon in hand. Before the fight, failing that, of one that will be."""
+        attacks = [stance.attack]
+        if self.setting.before_the_fight:
+            attacks += stance.fighter.attacks["melee"]
+        for attack in attacks:
+            if name in (qualities := attack.weapon.model_extra or {}):
+                return int(qualities[name])
+        return self.combat.qualities[name]
 
     def column(self, name: str, default: Callable[[Formula], Node]) -> Node:
         formula = self.combat.columns[name].default
