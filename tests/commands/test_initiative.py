@@ -77,7 +77,10 @@ OTHERS = {
         lambda r: [(r["initiative"] + roll, r["DEX"]) for roll in range(1, 11)],
     ),
     "wfrp4": ({"I": [30, 31], "Ag": [20, 90]}, lambda row: [(row["I"], row["Ag"])]),
-    "dark-heresy2": ({"Ag": range(19, 61)}, lambda row: plus_die(row["Ag"] // 10)),
+    "dark-heresy2": (
+        {"Ag": range(19, 61)},
+        lambda row: [(score, row["Ag"]) for score in plus_die(row["Ag"] // 10)],
+    ),
     "eclipse-phase2": (
         {"REF": range(5, 30), "INT": range(5, 30)},
         lambda row: plus_die((row["REF"] + row["INT"]) // 5, 6),
@@ -167,3 +170,42 @@ def test_every_trial_is_counted_once_when_one_word_is_the_whole_throw(trials):
     assert table.groupby("name").p.sum().tolist() == pytest.approx([1, 1, 1])
     # With a lead of 2 on a D10, A is first alone in 64 of 100 throws.
     assert table.p[0] == pytest.approx(0.64, abs=2 / trials**0.5)
+
+
+def investigator(name, dex, **cells):
+    return {"name": name, "STR": 50, "CON": 50, "SIZ": 50, "DEX": dex} | cells
+
+
+def only_order(rows, rules="coc7", **options):
+    table = ru.initiative(rows, rules=rules, by="order", **options).table
+    return chances(table, "order")
+
+
+def test_a_roster_acts_in_the_order_of_its_fights():
+    # A readied gun is worth 50 DEX, and the higher skill settles a tie.
+    rows = [
+        investigator("Ghoul", 65, skill=40),
+        investigator("Gunman", 40, skill=30, weapon="revolver"),
+        investigator("Boxer", 65, skill=60),
+    ]
+    assert only_order(rows) == {"Gunman > Boxer > Ghoul": 1}
+
+
+def test_the_order_follows_the_attack_that_a_fight_would_choose():
+    rows = [investigator("Ghoul", 65, skill=40), investigator("Ann", 40, skill=50)]
+    rows[1]["weapon"] = "unarmed or rifle"
+    assert only_order(rows) == {"Ann > Ghoul": 1}
+
+
+def test_a_tie_break_that_the_roster_lacks_is_named_only_where_there_is_a_tie(caplog):
+    assert only_order([investigator("A", 60), investigator("B", 50)]) == {"A > B": 1}
+    assert "not settled" not in caplog.text
+    rows = [investigator("A", 50, skill=90), investigator("B", 50)]
+    assert only_order(rows) == {"A > B": 0.5, "B > A": 0.5}
+    assert "not settled by skill: it is unknown for B" in caplog.text
+
+
+def test_a_house_rule_is_told_when_the_games_own_order_replaces_it(caplog):
+    rows = [investigator("A", 60, skill=50), investigator("B", 50, skill=50)]
+    only_order(rows, set={"initiative.value": "SIZ"})
+    assert "combat.order replaces it" in caplog.text

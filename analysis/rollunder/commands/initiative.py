@@ -15,13 +15,12 @@ from rollunder.arrays import Ints
 from rollunder.commands._declare import command
 from rollunder.commands._results import basis, labels
 from rollunder.errors import RollunderError, choose, notice, notice_ignored, quoted, refuse_all
+from rollunder.game.combat.order import PlainOrder, order_for
 from rollunder.game.initiative import positions
 from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.orders import Orders, count_orders, likeliest
-from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import Targets, notice_unused, situations_for, targets_for
 from rollunder.game.roster.characters import Roster
-from rollunder.game.roster.derived import Profile
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
@@ -166,15 +165,15 @@ def initiative(
     if (given := _given(combatants)) is not None:
         notice_ignored("without a roster", encoding=encoding, column=column)
         source = rules = load_rules(rules, set)
-        procedure = Procedure(rules, variant)
+        order = PlainOrder(rules, variant)
     else:
         source = load_roster(combatants, rules, set, encoding=encoding, column=column)
         rules = source.rules
-        procedure = Procedure(rules, variant)
-        given, used = _from_roster(source, procedure)
+        order = order_for(rules, variant)
+        given, used = _from_roster(source, order)
     names, values = list(given), np.array(list(given.values()))
     net = parsing.whole(modifier, "modifier") - parsing.whole(difficulty, "Difficulty")
-    formula = rules.settings.initiative.value
+    procedure, formula = order.procedure, order.formula
     asked = _situations_of(names, parsing.names(situations))
     own = [situations_for(rules, mine, formula.names if formula else ()) for mine in asked]
     for mine, touching in zip(asked, own, strict=True):
@@ -195,21 +194,17 @@ def initiative(
     return InitiativeResult(table, basis(source, used, sampler), by, variant, names, notes=notes)
 
 
-def _from_roster(
-    roster: Roster, procedure: Procedure
-) -> tuple[dict[str, tuple[int, ...]], list[str]]:
+def _from_roster(roster: Roster, order: PlainOrder) -> tuple[dict[str, tuple[int, ...]], list[str]]:
     """Each character's Initiative and tie-breaks, and the settings that gave them."""
     limits.at_most(len(roster), limits.COMBATANTS, "combatants")
-    refuse_all([fault for character in roster for fault in procedure.faults(character)])
-    read = [name for c in roster for formula in procedure.formulas(c) for name in formula.names]
+    refuse_all([fault for character in roster for fault in order.faults(character)])
     notice_zeros(roster, roster.rules)
     acting = [c for c in roster if not stopped(c, roster.rules, "actions")]
     if idle := [c.name for c in roster if c not in acting]:
         notice(f"Left out of the order, since they cannot act: {listed(idle)}.")
     refuse_all([] if acting else ["Nobody in the roster can act."])
-    values = {c.name: procedure.values_of(Profile(c, roster.rules)) for c in acting}
-    behind = roster.rules.keys_behind(read)
-    return values, ["initiative.value", *behind, *keys_for_zeros(roster, roster.rules)]
+    values = {c.name: tuple(own) for c, own in zip(acting, order.values(acting), strict=True)}
+    return values, [*order.keys(acting), *keys_for_zeros(roster, roster.rules)]
 
 
 def _targets(

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from rollunder import limits
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
+from rollunder.game.combat.order import order_for
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.initiative.positions import exact_positions
 from rollunder.game.initiative.procedure import Procedure
@@ -19,7 +20,7 @@ from rollunder.game.rolls import odds
 from rollunder.game.rolls.opposed import A_WINS, B_WINS, TIE, contest, contest_matrix
 from rollunder.game.rolls.tables import Targets, targets_for
 from rollunder.game.roster.characters import Roster
-from rollunder.game.roster.derived import Profile, Profiles
+from rollunder.game.roster.derived import Profiles
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.intervals import Z95, Estimate, beyond_noise
 from rollunder.montecarlo.sampler import Sampler
@@ -244,15 +245,15 @@ def _acting_first(rules: Rules, variant: str | None) -> list[float]:
 
 def in_order(rosters: Mapping[str, Roster]) -> Iterator[Curves]:
     """How early each character acts, which shows a change to the formula for Initiative."""
-    if any(roster.rules.settings.initiative.value is None for roster in rosters.values()):
+    if any(order_for(roster.rules).formula is None for roster in rosters.values()):
         return
-    rosters = _able(rosters, lambda roster: Procedure(roster.rules).faults)
+    rosters = _able(rosters, lambda roster: order_for(roster.rules).faults)
     frames = {}
     for name, roster in rosters.items():
         if not 1 < len(roster) <= limits.COMBATANTS:
             return
-        procedure, rules = Procedure(roster.rules), roster.rules
-        values = np.array([procedure.values_of(Profile(c, rules)) for c in roster])
+        order, rules = order_for(roster.rules), roster.rules
+        procedure, values = order.procedure, order.values(list(roster))
         line = procedure.line_up(targets_for(rules, values[:, 0], tested_as=None), values[:, 1:])
         ahead = exact_positions(line).sum(axis=2) @ np.arange(len(roster))
         frames[name] = _frame(roster.names, 1 - ahead / (len(roster) - 1))

@@ -185,6 +185,7 @@ class Compiler:
         if self.volleys and not any(self.tactics.stances(fighter, True) for fighter in fighters):
             notice("Nobody has a ranged or thrown weapon, so nothing happens in the volleys.")
         self.notice_situations()
+        self.procedure.notice_replaced()
         for step in idle_steps(self.rules.combat) if self.rules.settings.combat else ():
             notice(f"The step {step} changes nothing. Should it go `before` another?")
 

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from rollunder import limits
 from rollunder.arrays import Floats, Ints, dense_ranks
-from rollunder.errors import RollunderError, choose, unknown
+from rollunder.errors import RollunderError, choose, notice, unknown
 from rollunder.game.dice.distribution import distribution_of
 from rollunder.game.formulas.formula import Formula, ranked
 from rollunder.game.initiative.lineup import LineUp, narrow
@@ -53,6 +53,15 @@ class Procedure:
             return [character.lacks("initiative")]
         read = [name for formula in self.formulas(character) for name in formula.names]
         return missing([character], self.rules, read)
+
+    def notice_replaced(self) -> None:
+        """A house rule that changes only [initiative]'s formulas misses a game's own order."""
+        if self.rules.settings.combat is None or not self.rules.combat.order:
+            return
+        changed = {key for key, _, status in self.rules.marked() if status == "house"}
+        for key in ("initiative.value", "initiative.tiebreak"):
+            if key in changed and "combat.order" not in changed:
+                notice(f"{key} does not order these characters, since combat.order replaces it.")
 
     def values_of(self, profile: Profile) -> tuple[int, ...]:
         return tuple(formula.number(profile) for formula in self.formulas(profile.character))
