@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from matplotlib import pyplot
 
 import rollunder as ru
+from rollunder.search.differences import Curves
 
 # Every blow lands and does 10. Ann strikes first, and falls to two blows where Bo takes three.
 CERTAIN = {"test.passes": "true", "fight.damage": "10", "fight.attacks": 1}
@@ -173,3 +177,58 @@ def test_a_comparison_by_case_can_be_a_report(tmp_path, monkeypatch):
     monkeypatch.setattr("rollunder.studies.writing.write_reports", written)
     ru.compare("imperium", "coc7", targets="40..42", by="case", report=tmp_path / "page")
     assert [study.comparing["targets"] for study in studies] == [[40, 41, 42]]
+
+
+def test_a_third_rule_set_is_in_every_table():
+    result = ru.compare("imperium", "tempestas", "coc7", targets="90..100")
+    differs, *details = result.tables()
+    for table in (differs, *details):
+        assert list(table.header[-3:]) == ["imperium", "tempestas", "coc7"]
+        assert all(cell for row in table.rows for cell in row)
+    # At 100, Imperium fails on 96 and up, Tempestas never, and Call of Cthulhu on 100.
+    assert ["success", "at target 100", "95.0%", "100.0%", "99.0%"] in differs.rows
+
+
+def test_a_third_house_rule_is_in_the_table_and_chart_of_a_situation():
+    plain = ru.load_rules("imperium")
+    others = [plain.changed({"situations.off-hand.modifier": -n}, f"by{n}") for n in (30, 50)]
+    result = ru.compare(plain, *others, targets=60)
+    assert [list(table.rows[0][-3:]) for table in result.tables()] == [
+        ["40.0%", "30.0%", "10.0%"],
+        ["40%", "30%", "10%"],
+    ]
+    chart = result.chart(None)
+    assert list(chart.series) == ["imperium", "by30", "by50"]
+    assert chart.title.endswith("at value 60: from 10.0% under by50 to 40.0% under imperium")
+
+
+def test_a_rule_set_without_the_situation_has_an_empty_cell_and_a_note():
+    house = ru.load_rules("imperium").changed({"situations.off-hand.modifier": -40}, "house")
+    differs = ru.compare("imperium", house, "coc7", targets=60).tables()[0]
+    [row] = [row for row in differs.rows if "off-hand" in row[0]]
+    assert (row[2:], differs.footnote) == (
+        ["40.0%", "20.0%", ""],
+        "An empty cell was not compared.",
+    )
+
+
+def test_exact_rows_do_not_raise_the_bar_for_a_simulated_one():
+    def frame(first):
+        p, half = np.r_[first, np.full(5000, 0.5)], np.r_[0.0196, np.zeros(5000)]
+        return pd.DataFrame({"p": p, "low": p - half, "high": p + half})
+
+    # A gap of four standard errors, where one figure needs 3.3 and five thousand need 5.2.
+    curves = Curves("duel", "winning", {"a": frame(0.5), "b": frame(0.5566)})
+    assert curves.size == pytest.approx(0.0566)
+
+
+def test_four_rule_sets_are_all_in_the_duels_tables_and_chart():
+    plain = ru.load_rules("imperium", CERTAIN)
+    others = [plain.changed({"fight.health": str(n)}, f"at {n}") for n in (20, 30, 50)]
+    result = ru.compare(plain, *others, roster=TWO, targets=50)
+    # Ann strikes first, and needs a blow for every 10 health. With her own, she falls in round 2.
+    over = result.tables()[0].rows[1]
+    assert over == ["a duel being over", "after round 2", "100.0%", "100.0%", "0.0%", "0.0%"]
+    legend = result.plot(view="win_share").get_legend()
+    assert {text.get_text() for text in legend.get_texts()} == {*result.rule_sets}
+    pyplot.close()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -29,7 +30,7 @@ from rollunder.output.tables import Percents, Printout, Table, grid
 from rollunder.parsing import Share, Values
 from rollunder.search import differences
 from rollunder.search.differences import Curves
-from rollunder.search.pairs import Comparer, Pair
+from rollunder.search.pairs import Comparer, Pair, together
 from rollunder.studies.study import Study, StudyFile, example_for
 from rollunder.words import counted
 
@@ -69,13 +70,17 @@ class CompareResult(Result):
     def characters(self) -> Sequence[str]:
         return next((pair.fighters for pair in self.pairs if pair.fighters), ())
 
+    @cached_property
+    def _all(self) -> Pair:
+        return together(self.pairs, list(self.rule_sets))
+
     @property
     def differing(self) -> list[str]:
         return list(dict.fromkeys(c.measure for pair in self.pairs for c in pair.apart))
 
     def _widest(self, measure: str) -> Curves | None:
-        """The pair's curves that are furthest apart in a measure, if any are."""
-        found = (c for pair in self.pairs for c in pair.apart if c.measure == measure)
+        """The curves that are furthest apart in a measure, if any are."""
+        found = (curves for curves in self._all.apart if curves.measure == measure)
         return max(found, key=lambda curves: curves.size, default=None)
 
     def _frames(self, measure: str) -> Mapping[str, pd.DataFrame]:
@@ -99,11 +104,8 @@ class CompareResult(Result):
         return ["against"]
 
     def tables(self) -> list[Table]:
-        pair, differing = self.pairs[0], self.differing
-        tables = []
-        if rows := [[c.what, c.place, *c.widest] for c in pair.chief]:
-            header = ["the chance of", "differs most", *pair.names]
-            tables.append(Table("What differs", header, rows, 2))
+        differing = self.differing
+        tables = [self._summary()] if self._all.apart else []
         for each in self.pairs:
             if each.kin and not each.names_all:
                 rows = [[c.key, c.old or "none", c.new or "none"] for c in each.changes]
@@ -113,6 +115,14 @@ class CompareResult(Result):
         shown = [m for m in differing if m == differing[0] or m in usual]
         details = (self._detail(curves) for curves in map(self._widest, shown) if curves)
         return [*tables, *{table.title: table for table in details}.values()]
+
+    def _summary(self) -> Table:
+        names, rows = self._all.names, []
+        for curves in self._all.chief:
+            cells = dict(zip(curves.frames, curves.widest, strict=True))
+            rows.append([curves.what, curves.place, *(cells.get(name, "") for name in names)])
+        gaps = "" if all(map(all, rows)) else "An empty cell was not compared."
+        return Table("What differs", ["the chance of", "differs most", *names], rows, 2, gaps)
 
     def _detail(self, curves: Curves) -> Table:
         along, gaps = differences.MEASURES[curves.measure][1], curves.gaps
@@ -135,8 +145,7 @@ class CompareResult(Result):
 
     def chart(self, view: str | None) -> Chart:
         measure = view or next(iter(self.differing), "success")
-        # The headline is about the first pair.
-        curves = self._widest(measure) if view else next(iter(self.pairs[0].apart), None)
+        curves = self._widest(measure)
         along = differences.MEASURES[measure][1]
         if curves is None:
             if measure not in MEASURES:
@@ -145,25 +154,25 @@ class CompareResult(Result):
             opposed = f"an {measure.replace('_', ' ')} against {self.against}"
             title = f"The chance of {what.get(measure, opposed)} is the same in all"
             return Lines(title=title, x=along, y="chance", series=self._frames(measure))
-        (_, before), (new, after) = curves.frames.items()
         title = curves.title
-        if before.index.dtype.kind != "i":
+        if curves.gaps.index.dtype.kind != "i":
             return _moves_chart(curves, title)
         if (view in MEASURES or len(self.rule_sets) > 2) or curves.size >= _PLAIN_TO_SEE:
             series = self._frames(measure) if measure in MEASURES else curves.frames
             y = f"chance of {curves.what}" if curves.means else "chance"
             return Lines(title=title, x=along, y=y, series=series)
+        (_, before), (new, after) = curves.frames.items()
         gap = 100 * (after.p - before.p)
         half = 50 * np.hypot(after.high - after.low, before.high - before.low)
         series = {new: pd.DataFrame({"p": gap, "low": gap - half, "high": gap + half})}
-        y = f"points gained under {short(new, 24)}"
+        y = f"points gained under {short(new, 40)}"
         return Lines(
             title=title, x=along, y=y, series=series, percents=False, from_zero=False, level=0
         )
 
 
 def _moves_chart(curves: Curves, title: str) -> Chart:
-    """A row for each name, from its chance under one rule set to that under the other."""
+    """A row for each name, from its chance under one rule set to those under the others."""
     names = curves.gaps.sort_values(ascending=False, kind="stable").index[:_MOST_NAMES]
     p = pd.DataFrame({name: frame.p[names] for name, frame in curves.frames.items()})
     thinned = f"Shows the {len(names)} of {len(curves.gaps):,} that move most. "
@@ -285,7 +294,9 @@ def _notes(pairs: Sequence[Pair]) -> list[str]:
     if not others:
         return first.notes
     headline, *rest = first.notes
-    own = [f"Between {' and '.join(first.names)}: {' '.join(rest)}"] if rest else []
+    # A note on lesser differences already starts with the names.
+    between = "" if len(first.chief) > 1 else f"Between {' and '.join(first.names)}: "
+    own = [between + " ".join(rest)] if rest else []
     return [headline, *own, *(" ".join(pair.notes) for pair in others)]
 
 

@@ -53,7 +53,7 @@ MEASURES = {
     "death": ("who dies", "name"),
 }
 
-_OF_DUELS = ("win_share", "duel", "length", "death")
+OF_DUELS = ("win_share", "duel", "length", "death")
 _Cases: TypeAlias = Mapping[str, Callable[[Rules], Targets]]
 
 
@@ -66,6 +66,8 @@ class Curves:
     frames: Mapping[str, pd.DataFrame]
     where: str = "at target {}"
     means: tuple[str, ...] = ()  # the rounds that duels last, which say more than the widest gap
+    # The same chance under further rule sets, or in further rows, for a table of several pairs.
+    others: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     @cached_property
     def gaps(self) -> pd.Series:
@@ -73,10 +75,12 @@ class Curves:
         frames = list(self.frames.values())
         p = np.array([frame.p for frame in frames])
         # The same seed makes the errors alike, so taking them as separate is on the safe side.
-        noise = np.linalg.norm([frame.high - frame.low for frame in frames], axis=0) / 2 / Z95
-        sure = beyond_noise(len(noise))
+        errors = np.array([frame.high - frame.low for frame in frames]) / 2 / Z95
+        lowest, *_, highest = np.take_along_axis(errors, p.argsort(axis=0), axis=0)
+        noise = np.hypot(lowest, highest)
+        sure = beyond_noise(int(np.count_nonzero(noise)))
         gaps = np.ptp(p, axis=0).round(12)
-        least = _LEAST_IN_A_FIGHT if self.measure in _OF_DUELS else 0
+        least = _LEAST_IN_A_FIGHT if self.measure in OF_DUELS else 0
         return pd.Series(gaps * (gaps > np.maximum(sure * noise, least)), frames[0].index)
 
     @property
@@ -112,6 +116,10 @@ class Curves:
             (a, b), (first, second) = map(short, self.frames), self.means
             return f"Duels last {first} rounds on average under {a}, and {second} under {b}"
         what, both = self.what[0].upper() + self.what[1:], " against ".join(self.widest)
+        if len(self.frames) > 2:
+            p = [frame.p[self.gaps.idxmax()] for frame in self.frames.values()]
+            each = [f"{a} under {short(b)}" for a, b in zip(self.widest, self.frames, strict=True)]
+            both = f"from {each[np.argmin(p)]} to {each[np.argmax(p)]}"
         return f"{what} differs most {self.place}: {both}"
 
     def __str__(self) -> str:
@@ -167,7 +175,9 @@ def in_tests(*both: Entrant) -> Iterator[Curves]:
         yield Curves(measure, what, {e.name: _frame(targets.target, of(e)) for e in both})
 
 
-def in_contests(a: Entrant, b: Entrant, against: int) -> Iterator[Curves]:
+def in_contests(
+    a: Entrant, b: Entrant, against: int, everyone: Sequence[Entrant]
+) -> Iterator[Curves]:
     """Against one opponent, and then against the one with whom the gap is widest."""
     foes = Targets.plain(np.full(len(a.targets), against))
     ends = {each.name: contest(each.rules, a.targets, foes) for each in (a, b)}
@@ -179,8 +189,10 @@ def in_contests(a: Entrant, b: Entrant, against: int) -> Iterator[Curves]:
         gaps = np.abs(a.contests[..., outcome] - b.contests[..., outcome]).round(12)
         if gaps.any() or outcome == TIE:
             n = int(gaps.argmax()) % len(rivals)
-            frames = {e.name: _frame(rivals, e.contests[:, n, outcome]) for e in (a, b)}
-            yield Curves("opposed", f"{verb} an opposed test against {rivals[n]}", frames)
+            others = {e.name: _frame(rivals, e.contests[:, n, outcome]) for e in everyone}
+            frames = {e.name: others.pop(e.name) for e in (a, b)}
+            what = f"{verb} an opposed test against {rivals[n]}"
+            yield Curves("opposed", what, frames, others=others)
             return
 
 
@@ -301,8 +313,9 @@ def in_duels(
     # The rounds in which nearly all of the duels that end do so.
     last = max(int((d.over_by.p < 0.99 * d.over_by.p[-1]).sum()) + 1 for d in found.values())
     rounds = frames(range(1, last + 1), "over_by")
+    later = frames(range(1, len(found[a.name].over_by.p) + 1), "over_by")
     means = tuple(f"{each.rounds:.1f}" for each in found.values())
     telling = means if "nan" not in means and means[0] != means[1] else ()
-    yield Curves("length", "a duel being over", rounds, "after round {}", telling)
+    yield Curves("length", "a duel being over", rounds, "after round {}", telling, later)
     if any(each.deaths.p.any() for each in found.values()):
         yield Curves("death", "ending a duel dying or dead", frames(names, "deaths"), "for {}")

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -35,9 +36,9 @@ def trials_per_duel(fighters: int) -> int:
 
 @dataclass
 class Pair:
-    """Two rule sets. Of a game and its house rule, the game comes first."""
+    """Two rule sets, or all of them `together`. A game comes before its house rule."""
 
-    names: tuple[str, str]
+    names: tuple[str, ...]
     kin: bool  # whether they are one game
     changes: list[Change]
     curves: list[Curves] = field(default_factory=list)  # all that was compared
@@ -85,6 +86,31 @@ class Pair:
         return [f"{rule}{both} differ most in {first}.", *lesser, *self.remarks]
 
 
+def together(pairs: Sequence[Pair], names: Sequence[str]) -> Pair:
+    """What the pairs compared, with each chance once, under every rule set that has it."""
+    if len(pairs) == 1:
+        return pairs[0]
+    alike = defaultdict[tuple[object, ...], list[Curves]](list)
+    for pair in pairs:
+        for curves in pair.curves:
+            # A mean over other fighters is another chance.
+            among = pair.fighters if curves.measure in differences.OF_DUELS else []
+            alike[curves.measure, curves.what, *among].append(curves)
+    merged = []
+    for found in alike.values():
+        # The rounds run on as long as a pair's duels do, so they are those of the widest gap.
+        widest = max(found, key=lambda curves: curves.size)
+        rows = widest.gaps.index
+        frames = {
+            name: frame.loc[rows]
+            for curves in found
+            for name, frame in (*curves.frames.items(), *curves.others.items())
+            if rows.isin(frame.index).all()
+        }
+        merged.append(replace(widest, frames={n: frames[n] for n in names if n in frames}))
+    return Pair(tuple(names), False, [], [replace(curves, means=()) for curves in merged])
+
+
 @dataclass(frozen=True)
 class Comparer:
     targets: Targets
@@ -98,7 +124,7 @@ class Comparer:
         """The furthest apart first. With many rule sets, each goes beside the first."""
         entrants = [self._entrant(name, rules) for name, rules in rule_sets.items()]
         pairs = [
-            self._pair(a, b)
+            self._pair(a, b, entrants)
             for a, b in itertools.combinations(entrants, 2)
             if len(entrants) <= 3
             or a is entrants[0]
@@ -114,13 +140,14 @@ class Comparer:
             return Entrant(name, roster.rules, self.targets, roster)
         return Entrant(name, rules, self.targets)
 
-    def _pair(self, a: Entrant, b: Entrant) -> Pair:
+    def _pair(self, a: Entrant, b: Entrant, everyone: Sequence[Entrant]) -> Pair:
         if kin := same_game(a.rules.resolved, b.rules.resolved):
             a, b = sorted((a, b), key=lambda each: len(each.rules.house_rules()))
         pair = Pair((a.name, b.name), kin, settings_apart(a.rules.resolved, b.rules.resolved))
         if not pair.changes:
             return pair
-        pair.curves += [*differences.in_tests(a, b), *differences.in_contests(a, b, self.against)]
+        pair.curves += differences.in_tests(a, b)
+        pair.curves += differences.in_contests(a, b, self.against, everyone)
         parts = {
             "Values and modifiers are": differences.in_values(a, b) if kin else (),
             "Situations are": differences.in_situations(a, b, kin),

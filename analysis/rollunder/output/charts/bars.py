@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle, product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -112,10 +113,11 @@ class Spans(Rows):
         stretch = ax.hlines(rows, low, high, color=colour, linewidth=width)
         if self.stretch_label:
             entries[self.stretch_label] = stretch
-        # The last points are filled, and lie over the hollow ones before them.
-        for name, face, layer in zip([*self.points][::-1], (INK, "white"), (4, 3), strict=False):
+        # Points are filled and hollow by turns, from the last, and the filled ones lie on top.
+        looks = cycle(product("o^sDv<>ph*", [(INK, 4), ("white", 3)]))
+        for name, (shape, (face, layer)) in zip([*self.points][::-1], looks, strict=False):
             [entries[name]] = ax.plot(
-                self.points[name], rows, "o", color=INK, mfc=face, markersize=6, zorder=layer
+                self.points[name], rows, shape, color=INK, mfc=face, markersize=6, zorder=layer
             )
         self.name_rows(ax)
         ax.xaxis.set_major_locator(self.x_ticks())
