@@ -35,15 +35,21 @@ LINES = {
     "report -o out": 8,
 }
 PROMPT_SECONDS = 10  # on a busy machine, where an import alone can take several
-# The clock starts when Python has started, since until then Ctrl-C is not ours to handle. With a
-# second thread the workers are new processes, as on Windows and macOS, and not forks.
+# The clock starts at the first import in `main`, since until then Ctrl-C is Python's to handle.
+# With a second thread the workers are new processes, as on Windows and macOS, and not forks.
 START = """
 import os, signal, sys, threading
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if sys.argv.pop(1) == "new":
     threading.Thread(target=threading.Event().wait, daemon=True).start()
+
+class Clock:
+    def find_spec(self, name, *_):
+        if name == "rollunder.cli.program":
+            os.write(1, b".")
+
+sys.meta_path.insert(0, Clock())
 from rollunder.__main__ import main
-os.write(1, b".")
 main()
 """
 
@@ -54,7 +60,7 @@ def write_rosters(folder):
     rows = [
         f"C{n},{','.join(str(dice.randint(25, 70)) for _ in range(5))},sword\n" for n in range(400)
     ]
-    for name, count in (("many.csv", 400), ("some.csv", 24)):
+    for name, count in (("many.csv", 400), ("some.csv", 48)):
         (folder / name).write_text("name,WS,S,T,I,Wp,weapon\n" + "".join(rows[:count]))
 
 
@@ -84,8 +90,8 @@ def interrupt(line, workers, delay, folder):
         )
         os.read(command.stdout.fileno(), 1)
         time.sleep(delay)
-        in_time, pressed = command.poll() is None, time.monotonic()
-        if in_time:
+        pressed = time.monotonic()
+        if command.poll() is None:
             os.killpg(command.pid, signal.SIGINT)
         faults, answer = [], b""
         try:
