@@ -212,6 +212,19 @@ def test_fights_reaches_an_adventure_where_its_step_does_not_say(cli):
     assert "--fights needs an option and its value" in cli(f"{asked} --fights volleys").err
 
 
+def test_fights_reaches_the_duels_of_a_comparison(here, caplog):
+    one_blow_study('compare = ["harder.toml"]', "trials = 4000", "fights.modifier_a = 40")
+    Path("harder.toml").write_text('extends = "game.toml"\ncombat.attack.attack.test = "V - 20"')
+    study = ru.open_study()
+    compared = study.comparison(by="case")
+    rows = compared.table[(compared.table.measure == "duel") & (compared.table["at"] == "Ann v Bo")]
+    # Under the harder rule Ann hits on 50 and Bo on 80, so both miss in a tenth of the rounds.
+    assert rows.set_index("rules").p.to_dict() == near({"game": 0.7, "harder": 0.5 / 0.9})
+    assert "Conditions: in duels, for side A: modifier +40." in study.findings(compared)[0].text
+    ru.compare("imperium", "coc7", targets=50, fights="volleys=1")
+    assert "--fights does nothing where no duels are compared" in caplog.text
+
+
 def test_a_presets_own_report_has_the_samples_party(here, monkeypatch):
     orders = []
     monkeypatch.setattr(

@@ -222,6 +222,8 @@ def _arguments(
     # Commands that fight all take volleys.
     if "volleys" in parameters:
         arguments |= study.fight_options
+    if "fights" in parameters:
+        arguments["fights"] = study.fight_options
     if "foes" in parameters and "party" not in given and study.file.party:
         arguments |= {"party": study.file.party, "foes": study.file.foes or None}
     for name, value in given.items():

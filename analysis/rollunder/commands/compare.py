@@ -14,6 +14,7 @@ from rollunder.commands._declare import command
 from rollunder.commands._results import basis, labels
 from rollunder.errors import NothingToChartError, RollunderError, notice, notice_ignored
 from rollunder.files import PathLike
+from rollunder.game.adventure.schema import fight_options
 from rollunder.game.rolls import odds
 from rollunder.game.rolls.opposed import A_WINS, B_WINS, contest, keys_for_contest
 from rollunder.game.rolls.tables import Targets, keys_for_target
@@ -24,6 +25,7 @@ from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import Rules, RulesLike, load_rules
 from rollunder.montecarlo.intervals import Estimate
 from rollunder.montecarlo.sampler import DEFAULT_TRIALS, Method, Sampler, Sampling, Scheduler
+from rollunder.output import conditions
 from rollunder.output.charts import Chart, Lines, Spans, short
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Printout, Table, grid
@@ -200,6 +202,7 @@ def compare(
     targets: Values = "1..120",
     against: int = 50,
     roster: RosterLike | None = None,
+    fights: Changes = None,
     by: Literal["target", "case"] = "target",
     report: PathLike | None = None,
     set: Changes = None,
@@ -253,14 +256,14 @@ def compare(
     needed = Targets.plain(parsing.values(targets, "target"))
     rival = parsing.whole(against, "opposing target")
     sampling = Sampling(method, trials, precision, seed, workers, scheduler)
-    cast = None
+    options, cast = fight_options(fights), None
     if roster is None:
         notice_ignored("without a roster", encoding=encoding, column=column)
     else:
         cast = load_roster(roster, next(iter(rule_sets.values())), encoding=encoding, column=column)
     with sampling.start() as sampler:
         measured = [_measured(each, needed, rival, sampler) for each in rule_sets.values()]
-        comparer = Comparer(needed, rival, sampler, method, cast, _sample)
+        comparer = Comparer(needed, rival, sampler, method, cast, _sample, options)
         pairs = comparer.pairs(rule_sets)
     estimate = Estimate.stacked(measured)  # [rule set, target, measure]
     which, target, measure = np.indices(estimate.p.shape).reshape(3, -1)
@@ -273,6 +276,11 @@ def compare(
     by_target = pd.DataFrame(columns, copy=False)
     inputs = [path for each in (*rule_sets.values(), cast) if each for path in each.files]
     assumed = [f"{name}: {says}" for name, each in rule_sets.items() for says in _assumed(each)]
+    stated = ""
+    if not any(pair.fighters for pair in pairs):
+        notice_ignored("where no duels are compared", fights=options or None)
+    elif options:
+        stated = f"in duels, {conditions.in_words(options, {}, {'a': 'side A', 'b': 'side B'})}"
     result = CompareResult(
         by_target if by == "target" else _by_case(pairs),
         replace(basis(list(rule_sets.values())[-1], (), sampler), inputs=inputs),
@@ -281,10 +289,12 @@ def compare(
         by_target,
         pairs,
         notes=_notes(pairs),
+        conditions=stated,
         assumed=list(dict.fromkeys([*assumed, *(says for p in pairs for says in p.assumed)])),
     )
     if report is not None:
-        notice(f"Wrote {_report(result, cast, Path(report), sampling, sampler.effort.seed)}")
+        page = _report(result, cast, options, Path(report), sampling, sampler.effort.seed)
+        notice(f"Wrote {page}")
     return result
 
 
@@ -319,13 +329,18 @@ def _by_case(pairs: Sequence[Pair]) -> pd.DataFrame:
 
 
 def _report(
-    comparison: CompareResult, roster: Roster | None, folder: Path, sampling: Sampling, seed: int
+    comparison: CompareResult,
+    roster: Roster | None,
+    fights: Mapping[str, object],
+    folder: Path,
+    sampling: Sampling,
+    seed: int,
 ) -> Path:
     from rollunder.studies.writing import Order, check_folder, write_reports
 
     first, *rivals = comparison.rule_sets.values()
     targets = comparison.by_target.target.unique().tolist()
-    comparing = {"targets": targets, "against": comparison.against}
+    comparing = {"targets": targets, "against": comparison.against, "fights": fights}
     study = Study(
         "compare",
         f"Comparing {comparison.rules}",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 from rollunder import limits
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
+from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile import Compiler
 from rollunder.game.combat.order import order_for
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.initiative.positions import exact_positions
@@ -142,6 +144,7 @@ class Entrant:
     rules: Rules
     targets: Targets
     roster: Roster | None = None  # as these rules read it
+    fights: Mapping[str, Any] = field(default_factory=dict)  # options of `fight`, for its duels
     _duels: dict[tuple[object, ...], DuelOdds] = field(default_factory=dict)
 
     @cached_property
@@ -157,9 +160,12 @@ class Entrant:
     def outcomes(self) -> Floats:
         return odds.outcome_chances(self.rules, self.targets)
 
+    def compiler(self, fighters: Roster) -> Compiler:
+        return compiler_for(fighters.rules, Circumstances.read(fighters.rules, self.fights))
+
     def duels(self, fighters: Roster, sampler: Sampler, both_ways: bool) -> DuelOdds:
         if (key := (both_ways, *fighters.names)) not in self._duels:
-            compiler = compiler_for(fighters.rules)
+            compiler = self.compiler(fighters)
             self._duels[key] = DuelOdds.of(fighters.characters, compiler, sampler, both_ways)
         return self._duels[key]
 
@@ -300,7 +306,7 @@ def fighters_of(rosters: Mapping[str, Roster]) -> dict[str, Roster]:
 def in_duels(
     a: Entrant, b: Entrant, fighters: Mapping[str, Roster], sampler: Sampler
 ) -> Iterator[Curves]:
-    both_ways = not all(compiler_for(roster.rules).symmetric for roster in fighters.values())
+    both_ways = not all(each.compiler(fighters[each.name]).symmetric for each in (a, b))
     found = {e.name: e.duels(fighters[e.name], sampler, both_ways) for e in (a, b)}
     names, duels = fighters[a.name].names, [f"{x} v {y}" for x, y in found[a.name].pairs]
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from rollunder import limits
 from rollunder.errors import RollunderError
-from rollunder.game.combat.solve import compiler_for
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import Targets
 from rollunder.game.roster.characters import Roster
@@ -119,6 +119,7 @@ class Comparer:
     method: Method  # as the user gave it, since trials alone do not turn exact duels into dice
     roster: Roster | None
     sample: Callable[[Rules], Roster | None]
+    fights: Mapping[str, Any]  # options of `fight`, for every duel
 
     def pairs(self, rule_sets: Mapping[str, Rules]) -> list[Pair]:
         """The furthest apart first. With many rule sets, each goes beside the first."""
@@ -137,8 +138,8 @@ class Comparer:
         if self.roster and own and same_game(own.resolved, rules.resolved):
             # A roster can bring tables of weapons, which are no difference between the rules.
             roster = load_roster(self.roster, rules)
-            return Entrant(name, roster.rules, self.targets, roster)
-        return Entrant(name, rules, self.targets)
+            return Entrant(name, roster.rules, self.targets, roster, self.fights)
+        return Entrant(name, rules, self.targets, fights=self.fights)
 
     def _pair(self, a: Entrant, b: Entrant, everyone: Sequence[Entrant]) -> Pair:
         if kin := same_game(a.rules.resolved, b.rules.resolved):
@@ -181,7 +182,9 @@ class Comparer:
         pair.fighters = cast.names
         if left := [name for name in rosters[a.name].names if name not in cast.names]:
             pair.remarks.append(f"Duels are without {listed(left)}, who cannot fight under both.")
-        compiler_for(cast.rules).admit(cast.characters)
+        compiler = b.compiler(cast)
+        compiler.admit(cast.characters)
+        compiler.notice_duels()
         effort = self.sampler.effort
         if self.sampler.usual:
             effort = replace(effort, trials=trials_per_duel(len(cast)))
@@ -193,8 +196,9 @@ class Comparer:
                 f"Duels are simulated on the same seed, {sampler.trials_run:,} times each. "
                 "A gap that noise could explain is not counted."
             )
-        for name, roster in fighters.items():
-            compiler = compiler_for(roster.rules)
+        for each in (a, b):
+            name, roster = each.name, fighters[each.name]
+            compiler = each.compiler(roster)
             pair.assumed += _assumed(name, roster.rules, compiler.keys(roster.characters))
             pair.assumed += [f"{name}: {says}" for says in compiler.assumed(roster.characters)]
         yield from found
@@ -254,7 +258,8 @@ def _unmeasured(pair: Pair, a: Entrant, b: Entrant) -> Iterator[str]:
     if keys := [c.key for c in pair.changes if c.key.partition(".")[0] in unseen]:
         yield f"What else follows from {listed(keys, 3)} is not measured."
     elif not pair.apart and any(curves.measure == "length" for curves in pair.curves):
-        yield "Only duels are fought, with no charge, ambush or shooting beforehand."
+        plain = "" if a.fights else ", with no charge, ambush or shooting beforehand"
+        yield f"Only duels are fought{plain}."
 
 
 def _assumed(name: str, rules: Rules, used: Iterable[str]) -> list[str]:

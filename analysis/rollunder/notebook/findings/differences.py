@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from rollunder.commands.compare import CompareResult, compare
 from rollunder.game.rules.differences import settings_apart
+from rollunder.notebook.findings import finding
 from rollunder.search.rule_checker import check_rules
 from rollunder.studies.claims import Finding, stated
 from rollunder.studies.selection import Selection
@@ -21,6 +22,8 @@ def compared(
         return compare(**given)
     if selection.has("roster"):
         given["roster"] = selection.fighters if selection.has("fights") else selection.roster
+    if selection.has("fights"):
+        given.setdefault("fights", selection.duel_options)
     if selection.simulated and selection.given_trials:
         given["trials"] = selection.given_trials
     return ask(compare, **given)
@@ -33,7 +36,7 @@ def of_comparison(selection: Selection, result: CompareResult) -> Iterator[Findi
         return
     headline, *rest = result.notes
     if result.differing:
-        yield Finding(headline, tuple(result.assumptions), chart="compare", weight=_HEADLINE)
+        yield finding(result, headline, "compare", _HEADLINE)
     else:
         yield Finding(headline)
     yield from map(Finding, rest)
