@@ -6,6 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from html import escape
+from typing import Self
 
 LOGGER = logging.getLogger("rollunder")
 notice = LOGGER.warning
@@ -39,6 +40,23 @@ class _InCells(logging.Filter):
 
 
 LOGGER.addFilter(_InCells())
+
+
+class Notice(str):
+    """A sentence on how a roster was read, which knows whom and what it concerns.
+
+    A question gives it only if everyone in `who` takes part, and it reads a column in `what`.
+    Every question reads "name". The rest are left to `sheet` and `--explain`.
+    """
+
+    __slots__ = ("what", "who")
+    who: frozenset[str]
+    what: frozenset[str]
+
+    def __new__(cls, text: str, what: Iterable[str] = (), who: Iterable[str] = ()) -> Self:
+        made = super().__new__(cls, text)
+        made.who, made.what = frozenset(who), frozenset(what)
+        return made
 
 
 class RollunderError(ValueError):

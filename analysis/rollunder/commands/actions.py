@@ -18,6 +18,7 @@ from rollunder.game.rolls.tables import notice_unused, situations_for, targets_f
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.roster.derived import Profile, missing
 from rollunder.game.roster.layout.headers import Renames
+from rollunder.game.roster.notices import tell
 from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
 from rollunder.game.rules.layers import Changes
@@ -180,6 +181,7 @@ def actions(
     if not skip_empty:
         refuse_all(missing(actors, rules, tested) + missing(foes, rules, resisted))
     notice_unused(rules, attempt.situations, situations_for(rules, attempt.situations, tested))
+    tell([*actors, *foes], rules, [*tested, *filter(None, resisted)])
     notice_zeros([*actors, *foes], rules)
     frames, used = [], attempt.keys(rules) + keys_for_zeros([*actors, *foes], rules)
     with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:

@@ -25,6 +25,7 @@ from rollunder.game.rolls.tables import notice_unused, roll_table
 from rollunder.game.roster.characters import Character, Roster, numbered
 from rollunder.game.roster.derived import Profile, missing
 from rollunder.game.roster.layout.headers import Renames
+from rollunder.game.roster.notices import tell
 from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
 from rollunder.game.rules.layers import Changes
@@ -222,6 +223,7 @@ def _party(roster: Roster, members: list[Character], name: str, options: dict[st
     if key in roster.skills:
         refuse_all([c.lacks(key) for c in members if key not in c.numbers])
     refuse_all(missing(members, rules, [key]))
+    tell(members, rules, [key])
     notice_zeros(members, rules)
     notice_ignored("with a roster", skill=options["skill"], statistic=options["statistic"])
     options = options | {"skill": False, "statistic": False}

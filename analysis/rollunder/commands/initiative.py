@@ -22,6 +22,7 @@ from rollunder.game.initiative.orders import Orders, count_orders, likeliest
 from rollunder.game.rolls.tables import Targets, notice_unused, situations_for, targets_for
 from rollunder.game.roster.characters import Roster
 from rollunder.game.roster.layout.headers import Renames
+from rollunder.game.roster.notices import tell
 from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
 from rollunder.game.rules.layers import Changes
@@ -198,6 +199,7 @@ def _from_roster(roster: Roster, order: PlainOrder) -> tuple[dict[str, tuple[int
     """Each character's Initiative and tie-breaks, and the settings that gave them."""
     limits.at_most(len(roster), limits.COMBATANTS, "combatants")
     refuse_all([fault for character in roster for fault in order.faults(character)])
+    tell(roster, roster.rules, order.names_read(roster.characters))
     notice_zeros(roster, roster.rules)
     acting = [c for c in roster if not stopped(c, roster.rules, "actions")]
     if idle := [c.name for c in roster if c not in acting]:

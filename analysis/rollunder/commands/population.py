@@ -14,6 +14,7 @@ from rollunder.game.rolls.population import count_values, exact_values
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import missing
 from rollunder.game.roster.layout.headers import Renames
+from rollunder.game.roster.notices import tell
 from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import Rules, RulesLike
@@ -160,4 +161,5 @@ def _stats(rules: Rules, row: Character, skills: tuple[str, ...]) -> list[str]:
     for key in row.origin.faults.keys() & skills:
         notice(row.lacks(key))
     known = [key for key in skills if key in filled.numbers]
+    tell([row], rules, [*given, *known, *derived])
     return list(dict.fromkeys([*given, *known, *row.dice, *derived]))

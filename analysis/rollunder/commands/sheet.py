@@ -15,6 +15,7 @@ from rollunder.game.roster import zeros
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import Profiles, empty_cells
 from rollunder.game.roster.layout.headers import WEAPONS, Renames
+from rollunder.game.roster.notices import ENCODING
 from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import RulesLike
@@ -128,7 +129,11 @@ def sheet(
         columns["at_zero"] = [
             ", ".join(map(": ".join, zeros.effects(c, roster.rules).items())) for c in roster
         ]
-    for message in empty_cells(roster)[:_MOST_NOTICES]:
+    in_table = tuple({sentence for c in roster for sentence in c.origin.unread})
+    others = [
+        each for each in roster.notices if not (each.endswith(in_table) or ENCODING in each.what)
+    ]
+    for message in [*others, *empty_cells(roster)[:_MOST_NOTICES]]:
         notice(message)
     shown = *settings.statistics, *roster.rules.combat_columns
     if odd := dict.fromkeys(

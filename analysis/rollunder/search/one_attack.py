@@ -17,13 +17,14 @@ from rollunder.game.combat.compile_tables import TableCompiler
 from rollunder.game.combat.exchange import exchange, harm_of
 from rollunder.game.combat.fast.attacks import Attack, names_read
 from rollunder.game.combat.fast.unread import notice_unread
-from rollunder.game.combat.fighter import Kind
+from rollunder.game.combat.fighter import SLOTS, Kind
 from rollunder.game.combat.model import Fight
 from rollunder.game.dice.throw import throw
 from rollunder.game.ratios import Rounding
 from rollunder.game.rolls.tables import FACES, keys_for_target, notice_unused, situations_for
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import missing
+from rollunder.game.roster.notices import tell
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros
 from rollunder.game.rules.combat_schema import FOE
 from rollunder.montecarlo import draws
@@ -54,6 +55,9 @@ def one_attack(compiler: Compiler, kind: Kind, pairs: Sequence[Pair], sampler: S
     if not (fighters[0].attacks[kind] or shoots):
         name = fighters[0].name
         raise RollunderError(f"{name} has no {kind} weapon. Fill in the roster's {kind} column.")
+    attacker, foe = pairs[0]
+    tell([attacker], compiler.rules, ["weapon", SLOTS[kind], *attacker.numbers])
+    tell([foe], compiler.rules, ["armour", *foe.numbers])
     notice_zeros(pairs[0], compiler.rules)
     plain = all(fighter.strikes_plainly for fighter in fighters)
     if (

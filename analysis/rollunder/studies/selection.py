@@ -16,12 +16,13 @@ from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import targets_for
 from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.game.roster.derived import Profiles, empty_cells
+from rollunder.game.roster.notices import ENCODING, bearing_on
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.search.league import League
 from rollunder.search.pairs import trials_per_duel
 from rollunder.search.win_rates import WinRates
 from rollunder.studies.study import Study
-from rollunder.words import briefly, listed
+from rollunder.words import briefly, counted, listed
 
 _HIGHEST_TARGET = 120
 _IN_A_LINE_UP = 6
@@ -33,6 +34,21 @@ _MOST_BALANCED, _MOST_PRICED, _LINE_UPS = (30, 6), (40, 12), (120, 60)
 _MOST_PAIRED, _MOST_FOES = (20, 8), 12
 # The parameters that name characters or files. A notebook takes None there for the study's choice.
 NAMING = ("a", "b", "party", "foes", "line_up", "files")
+
+
+def _left_out(faults: dict[str, list[str]], where: str) -> list[str]:
+    """A line for each reason, with all whom it keeps out. Past a few, it only names them."""
+    by_reason: dict[str, list[str]] = {}
+    for name, own in faults.items():
+        if own:
+            by_reason.setdefault(" ".join(own[0].splitlines()), []).append(name)
+    groups = [*by_reason.items()]
+    if rest := [name for _, names in groups[_MOST_NOTICES:] for name in names]:
+        groups[_MOST_NOTICES:] = [("`sheet` shows how each was read.", rest)]
+    return [
+        f"{listed(names)} {'is' if len(names) == 1 else 'are'} {where}. {reason}"
+        for reason, names in groups
+    ]
 
 
 class Selection:
@@ -271,13 +287,9 @@ class Selection:
         whole = self.study.roster
         if whole is None:
             return []
-        gaps = empty_cells(whole)
-        gaps += [fault for faults in self._initiative_faults.values() for fault in faults]
-        if self.rules.can_fight:
-            gaps += [fault for faults in self._fight_faults.values() for fault in faults]
-        notices = [f"Left out of whatever needs it: {gap}" for gap in dict.fromkeys(gaps)]
-        if (more := len(notices) - _MOST_NOTICES) > 1:
-            notices[_MOST_NOTICES:] = [f"{more:,} more cells are left out in the same way."]
+        unfit = self._fight_faults if self.rules.can_fight else {}
+        notices = _left_out(unfit, "in no fight")
+        notices += _left_out(self._initiative_faults, "in no order of acting")
         if len(whole) > limits.COMBATANTS:
             notices.append(
                 f"Only the first {limits.COMBATANTS} of {len(whole):,} characters are covered."
@@ -286,7 +298,29 @@ class Selection:
             notices.append(
                 f"Duels cover only {_MOST_SIMULATED} fighters. `tournament` takes them all."
             )
+        if empty := empty_cells(whole):
+            cells = counted(len(empty), "statistic")
+            notices.append(f"Tests leave out {cells} with no number. The first is {empty[0]}")
         return notices
+
+    @property
+    def roster_notices(self) -> list[str]:
+        """Those on how the roster was read that bear on some chapter, and a count of the rest."""
+        whole = self.study.roster
+        if whole is None:
+            return []
+        read = {
+            ENCODING,
+            *self.rules.settings.derived,
+            *(k for c in self.roster for k in c.numbers),
+        }
+        if self.has("fights"):
+            read |= compiler_for(self.rules).columns_read(self._able)
+        shown = bearing_on(whole, self.rules, read)[:_MOST_NOTICES]
+        more = counted(len(whole.notices) - len(shown), "other notice")
+        rest = [f"`sheet` shows {more} on the roster."] if len(whole.notices) > len(shown) else []
+        said = " ".join(self.notices)
+        return [*(each for each in shown if each not in said), *rest]
 
     def coverage(self, names: Iterable[str], start: str = "Covers") -> str:
         """A sentence on whom `names` leave out, if they are only part of the roster."""

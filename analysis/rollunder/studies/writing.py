@@ -107,7 +107,7 @@ class _Draft:
     def write(self) -> Path:
         (study, folder, earlier), page = self.order, _page(self.markdown)
         chapters = self._chapters()
-        notices = [*(study.roster.notices if study.roster else ()), *self.selection.notices]
+        notices = [*self.selection.notices, *self.selection.roster_notices]
         notices = [
             each.replace(str(study.folder / "_")[:-1], "") for each in notices + self.left_out
         ]

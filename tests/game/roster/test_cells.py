@@ -125,8 +125,8 @@ def test_an_unclear_cell_takes_no_default(path, caplog):
 
 
 def test_an_unclear_skill_is_named_by_the_question_that_needs_it(path, caplog):
-    save(path, [["name", "WS", "A"], ["Reed ogre", 40, "2/4"], ["Ferryman", 30, 1]])
+    save(path, [["name", "WS", "Row"], ["Reed ogre", 40, "2/4"], ["Ferryman", 30, 1]])
     assert len(sheet(path, rules="wfrp4").table) == 2
     assert "2/4" not in caplog.text
-    assert actions(path, action="A", rules="wfrp4").table.name.tolist() == ["Ferryman"]
-    assert 'row 2, column A: "2/4"' in caplog.text
+    assert actions(path, action="Row", rules="wfrp4").table.name.tolist() == ["Ferryman"]
+    assert 'row 2, column Row: "2/4"' in caplog.text

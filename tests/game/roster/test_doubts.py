@@ -32,6 +32,7 @@ def table(*rows):
     [
         ("Traits", "Size (Large), Weapon (Teeth) +5", "weapon"),
         ("Traits", "Claws", "weapon"),
+        ("Traits", "\N{FULLWIDTH LATIN CAPITAL LETTER C}laws", "weapon"),
         ("Trappings", "rope, hand weapon", "weapon"),
         ("Waffe", "1D8", "weapon"),
         ("Wepon", "spear", "weapon"),
@@ -164,3 +165,8 @@ def test_a_party_page(file):
 def test_mending_one_refusal_leads_to_no_guess():
     roster = ru.load_roster(LAYOUTS / "mosh-lines.csv", "mothership", column="Instinct=Speed")
     assert "--column AP=armour" in refused(roster, "Vent Crawler")
+
+
+def test_it_does_not_stop_an_order_of_acting_that_needs_no_weapon():
+    rows = [AL | {"Traits": "Weapon +7"}, BO | {"I": 50, "Traits": ""}]
+    assert set(ru.initiative(ru.load_roster(rows, "wfrp4")).table.name) == {"Al", "Bo"}

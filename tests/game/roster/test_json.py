@@ -79,6 +79,7 @@ BITE, CLAW = {"chance": 45, "damage": "1D8+DB"}, {"skill": "30%", "damage": "1D6
         ({"weapon": ["axe", "knife"]}, {"weapon": "axe; knife"}),
         ({"attacks": {"value": 2}}, {"attacks": "2"}),
         ({"attacks": [{"name": "Bite"} | BITE, {"name": "Claw"} | CLAW]}, {"attacks": ATTACKS}),
+        ({"weapon": BITE | {"range": "15 m"}}, {"weapon": "45%, 1D8+DB, range 15 m"}),
         ({"Weapons": {"Bite": BITE, "Claw": CLAW}}, {"Weapons": ATTACKS}),
         ({"skills": {"Fighting": {"Brawl": 45}}}, {"Skills": "Fighting (Brawl) 45%"}),
         *(

@@ -22,6 +22,7 @@ from rollunder.game.combat.steps.moments import REROLLS, Watch
 from rollunder.game.rolls.attempt import Attempt
 from rollunder.game.rolls.tables import notice_unused
 from rollunder.game.roster.characters import Character, Roster, numbered
+from rollunder.game.roster.notices import tell
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
 from rollunder.words import listed, spaced
 
@@ -118,6 +119,7 @@ class Planner:
 
     def _require(self, keys: set[str], members: Sequence[int]) -> None:
         refuse_all([fault for n in members for fault in self.values.faults(self.party[n], keys)])
+        tell([self.party[n] for n in members], self.rules, keys)
         self.used += self.rules.keys_behind(keys)
 
     def _changes(

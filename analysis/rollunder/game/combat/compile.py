@@ -11,7 +11,7 @@ from rollunder.game.combat import tactics
 from rollunder.game.combat.assemble import Assembly, Compiled
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.fast.model import TableFight
-from rollunder.game.combat.fighter import Fighter, Stance
+from rollunder.game.combat.fighter import SLOTS, Fighter, Stance
 from rollunder.game.combat.model import Fight
 from rollunder.game.combat.steps.moments import Watch
 from rollunder.game.initiative.lineup import LineUp
@@ -19,6 +19,7 @@ from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import keys_for_target, notice_unused, situations_for
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import missing
+from rollunder.game.roster.notices import tell
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros
 from rollunder.game.rules.combat_references import idle_steps
 from rollunder.game.rules.combat_schema import FOE, OWN_COLUMNS
@@ -155,6 +156,15 @@ class Compiler:
         """Whether these characters' fights depend on this column, such as armour or skill."""
         return any(name in self.names_read(character) for character in characters)
 
+    def columns_read(self, characters: Side) -> set[str]:
+        """The roster's columns that these characters' fights may read, and the values from them."""
+        read = {*SLOTS.values(), "armour", "health", *OWN_COLUMNS}
+        read |= {f"armour_{place}" for place in self.rules.locations}
+        for character in characters:
+            read |= self.names_read(character)
+            read |= {*character.origin.skills.values()}
+        return read
+
     def statistics_used(self, characters: Side) -> list[str]:
         read = self.rules.inputs(name for c in characters for name in self.names_read(c))
         return [key for key in read if key in self.rules.settings.statistics]
@@ -176,6 +186,7 @@ class Compiler:
         """Refuse, all in one go, those who cannot fight, and say what the rules will ignore."""
         characters = list(dict.fromkeys(characters))
         refuse_all([fault for character in characters for fault in self.faults(character)])
+        tell(characters, self.rules, self.columns_read(characters))
         notice_zeros(characters, self.rules)
         fighters = [*map(self.fighter, characters)]
         self.notice_unread(fighters)

@@ -44,10 +44,12 @@ class PlainOrder:
         """[character, part]: Initiative, and then what settles a tie."""
         return np.array([self.procedure.values_of(Profile(c, self.rules)) for c in characters])
 
+    def names_read(self, characters: Sequence[Character]) -> list[str]:
+        return [name for c in characters for f in self.procedure.formulas(c) for name in f.names]
+
     def keys(self, characters: Sequence[Character]) -> list[str]:
         """The settings that the values rest on."""
-        read = [name for c in characters for f in self.procedure.formulas(c) for name in f.names]
-        return ["initiative.value", *self.rules.keys_behind(read)]
+        return ["initiative.value", *self.rules.keys_behind(self.names_read(characters))]
 
 
 class CombatOrder(PlainOrder):
@@ -68,6 +70,9 @@ class CombatOrder(PlainOrder):
             return [str(error)]
         return []
 
+    def names_read(self, characters: Sequence[Character]) -> list[str]:
+        return [*self.rules.combat.behind(name for f in self.formulas for name in f.names)]
+
     def values(self, characters: Sequence[Character]) -> Ints:
         self.procedure.notice_replaced()
         values = np.zeros((len(characters), len(self.formulas)), int)
@@ -85,8 +90,7 @@ class CombatOrder(PlainOrder):
         return values
 
     def keys(self, characters: Sequence[Character]) -> list[str]:
-        read = self.rules.combat.behind(name for f in self.formulas for name in f.names)
-        return ["combat.order", *self.rules.keys_behind(read)]
+        return ["combat.order", *self.rules.keys_behind(self.names_read(characters))]
 
     def _leave_tied(
         self,
@@ -111,7 +115,7 @@ class CombatOrder(PlainOrder):
         read = self.rules.combat.behind(self.formulas[part].names)
         if read <= self.rules.character_names.keys():
             # A weapon cell that cannot be read then stops nothing.
-            character = replace(character, weapons={})
+            character = replace(character, weapons={}, origin=replace(character.origin, doubts={}))
         fighter = compiler.fighter(character)
         by_stance = {
             stance: int(compiler.alone(character, stance).order_by(part)[0])

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rollunder import limits, parsing
-from rollunder.errors import RollunderError, choose, quoted, refuse_all, unknown
+from rollunder.errors import Notice, RollunderError, choose, quoted, refuse_all, unknown
 from rollunder.game.dice.notation import Dice
 from rollunder.game.roster.cells import is_broken, tidy, why_broken
 from rollunder.game.roster.io.grids import Sheet
@@ -30,6 +30,7 @@ class Origin:
     faults: Mapping[str, str] = field(default_factory=dict)  # why a cell could not be read
     skills: Mapping[str, str] = field(default_factory=dict)  # the skill that is dodge, and so on
     unread: tuple[str, ...] = ()  # a sentence on each part of a cell that was passed over
+    notices: tuple[Notice, ...] = ()  # its whole roster's
     # Why it has no weapon or armour to fight with, where either may stand in what was not read.
     doubts: Mapping[str, str] = field(default_factory=dict)
 
@@ -73,9 +74,11 @@ class Character:
         if key in self.origin.doubts:
             return self.origin.doubts[key]
         if key not in self.origin.columns:
-            return (
+            says = (
                 f"{self.origin.layout.sheet.label} has no column {key}, which this question needs."
             )
+            hints = [each for each in self.origin.notices if key in each.what and not each.who]
+            return "\n".join([says, *hints])
         place = self.origin.place(key)
         if key in self.origin.faults:
             return f"{place}: {self.origin.faults[key]}"
@@ -120,7 +123,7 @@ class Roster:
     skills : tuple of str
         The other columns that were read as skills.
     notices : tuple of str
-        What was skipped or assumed in reading it.
+        What was skipped or assumed in reading it. A question gives those that bear on it.
 
     Examples
     --------
@@ -133,7 +136,7 @@ class Roster:
     characters: tuple[Character, ...]
     layout: Layout
     skills: tuple[str, ...] = ()
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     summaries: tuple[Summary, ...] = ()
     beside: tuple[Sheet, ...] = ()  # its workbook's tables of weapons and armour
 
@@ -196,7 +199,9 @@ class Roster:
     def __getitem__(self, name: object) -> Character:
         if character := self.find(name):
             return character
-        raise RollunderError(f"{self.layout.sheet.label}: {unknown('character', name, self.names)}")
+        says = f"{self.layout.sheet.label}: {unknown('character', name, self.names)}"
+        skipped = [n for n in self.notices if quoted(name).casefold() in n.casefold()]
+        raise RollunderError("\n".join([says, *skipped[:1]]))
 
     def column(self, name: str, *others: str) -> str:
         """The rules' own name for a statistic.

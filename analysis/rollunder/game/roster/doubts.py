@@ -6,20 +6,21 @@ either stands in a column or table that was not understood.
 
 import difflib
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from rollunder.errors import quoted
+from rollunder.errors import Notice, quoted
 from rollunder.game.dice.notation import has_dice
 from rollunder.game.roster import cells
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.io.grids import Sheet
 from rollunder.game.roster.layout.headers import Headings
 from rollunder.game.rules.combat_schema import OWN_COLUMNS
-from rollunder.words import plain
+from rollunder.words import listed, plain
 
 # Words in a heading, and what they suggest that it holds.
 _SIGNS = {
@@ -60,7 +61,8 @@ class Inspector:
             "weapon": {*map(plain, settings.weapons)},
             "armour": {*map(plain, settings.armours)},
         }
-        in_fights = (*OWN_COLUMNS, *headings.rules.combat_columns)
+        # Many headings have the word skill in them, and mean some other.
+        in_fights = {*OWN_COLUMNS, *headings.rules.combat_columns} - {"skill"}
         self.signs = _SIGNS | {key: (plain(key),) for key in in_fights if key not in _SIGNS}
         self.suggested, self.held = cache(self._suggested), cache(self._held)
 
@@ -79,7 +81,7 @@ class Inspector:
         """The columns whose value this cell seems to hold."""
         if cells.is_empty(text) or text == "0":
             return set()
-        found = set(self.suggested(heading))
+        found, text = set(self.suggested(heading)), unicodedata.normalize("NFKC", text)
         # Heavy Weapons 40 and Craft (Armour) 30% are skills.
         is_skill = cells.is_number(text) and (text.endswith("%") or "(" in heading)
         if is_skill or not _PROPERTIES.isdisjoint(re.findall("[a-z]+", heading.lower())):
@@ -109,9 +111,29 @@ class Inspector:
                 held = held | {"weapon"}
             for key in self.listed:
                 if key in held and not is_given(character, key):
-                    mend = _mend(key, heading if heading in origin.labels else "", text)
+                    mend = _mend(
+                        key, _option(key, heading, text) if heading in origin.labels else ""
+                    )
                     found[key].append(f"{start}, and may give {character.name}'s {key}. {mend}")
         return {key: "\n".join(lines[:_MOST_CELLS]) for key, lines in found.items()}
+
+    def notices(self, character: Character, unread: Iterable[Unread]) -> Iterator[Notice]:
+        """On the cells that may change a fight, where the character has enough to fight with."""
+        for place, heading, text in unread:
+            # A second weapon adds to the first, where a second figure for health only repeats it.
+            keys = [
+                key
+                for key in sorted(self.held(heading, text))
+                if (key in self.listed) == is_given(character, key)
+            ]
+            if keys and re.search(r"\d", text):
+                what = f"{character.name}'s {listed(keys, last='or')}"
+                says = f"{place}: {quoted(text)} is not read as {what}."
+                option = (
+                    _option(keys[0], heading, text) if heading in character.origin.labels else ""
+                )
+                mend = f" To read it, give {option}." if option else ""
+                yield Notice(says + mend, keys, [character.name])
 
 
 def _is_nearly(word: str, other: str) -> bool:
@@ -130,13 +152,18 @@ def is_given(character: Character, key: str) -> bool:
     )
 
 
-def _mend(key: str, heading: str, text: str) -> str:
+def _mend(key: str, option: str) -> str:
     example = '"Bite 45%, 1D8" or "+7"' if key == "weapon" else "a number"
     mend = f'To fight, it needs {example} under "{key}", or a dash for none.'
+    return f"{mend} Or give {option}." if option else mend
+
+
+def _option(key: str, heading: str, text: str) -> str:
+    """The option that would read a column as `key`, if its cell is a plain number or dice."""
     if not (heading and re.fullmatch(r"[-+\ddD ]+", text)):
-        return mend
-    option = f"{heading}={key}"
-    return f"{mend} Or give --column {quoted(option) if ' ' in option else option}."
+        return ""
+    rename = f"{heading}={key}"
+    return f"--column {quoted(rename) if ' ' in rename else rename}"
 
 
 def elsewhere(sheets: Sequence[Sheet], names: Sequence[str]) -> Mapping[str, list[Unread]]:

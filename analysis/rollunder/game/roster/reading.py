@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from rollunder import decoding
-from rollunder.errors import RollunderError, notice, quoted, refuse_all
+from rollunder.errors import Notice, RollunderError, notice, quoted, refuse_all
 from rollunder.files import PathLike
 from rollunder.game.roster import cells, summaries
 from rollunder.game.roster.characters import Character, Origin, Roster, Summary
@@ -20,15 +20,15 @@ from rollunder.game.roster.layout.columns import ColumnPlan
 from rollunder.game.roster.layout.finding import find_table, found_again
 from rollunder.game.roster.layout.headers import SKILLS, Headings, Renames, renames_in
 from rollunder.game.roster.layout.model import Layout
+from rollunder.game.roster.notices import ENCODING
 from rollunder.game.roster.stat_blocks import StatBlocks
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import Rules, RulesLike, load_rules
 from rollunder.options import documented
-from rollunder.words import counted, listed, plain
+from rollunder.words import listed, plain
 
 RosterLike: TypeAlias = PathLike | pd.DataFrame | list[dict[str, Any]] | Roster
 
-_MOST_NOTICES = 10
 _MOST_LISTED = 30
 
 
@@ -72,9 +72,10 @@ def load_roster(
     armed, notices = equipped(layout.headings.rules, beside)
     if armed is not layout.headings.rules:
         layout = replace(layout, headings=Headings(armed, renames))
-    loaded = _Reader(layout).read()
-    loaded = replace(loaded, beside=beside, notices=(*notices, *loaded.notices))
-    for message in loaded.notices:
+    reader = _Reader(layout, notices)
+    loaded = replace(reader.read(), beside=beside)
+    # This one bears on every answer. Each of the others waits for a question that it bears on.
+    for message in reader.assumed():
         notice(message)
     return loaded
 
@@ -83,13 +84,14 @@ def _under(roster: Roster, rules: Rules, renames: dict[str, str]) -> Roster:
     """A loaded roster as `rules` read its sheet, still with its own members and changes."""
     renames = roster.layout.headings.renames | renames
     rules, notices = equipped(rules, roster.beside)
-    _notice_new(notices, roster)
+    for message in notices:
+        if message not in roster.notices:
+            notice(message)
     if Headings(rules, renames).signature == roster.layout.headings.signature:
         return replace(roster, rules=rules)
     before = _Reader(roster.layout).read()
-    after = _Reader(found_again(roster.layout, rules, renames)).read()
+    after = _Reader(found_again(roster.layout, rules, renames), notices).read()
     after = replace(after, beside=roster.beside)
-    _notice_new(after.notices, roster)
     if roster.names == before.names and all(c.numbers == before[c.name].numbers for c in roster):
         return after
     return after.only(
@@ -98,24 +100,21 @@ def _under(roster: Roster, rules: Rules, renames: dict[str, str]) -> Roster:
     )
 
 
-def _notice_new(messages: Iterable[str], roster: Roster) -> None:
-    for message in messages:
-        if message not in roster.notices:
-            notice(message)
-
-
 class _Reader:
     """Gathers the characters of every block, with all that there is to say about them."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, of_equipment: Iterable[str] = ()) -> None:
         self.layout, self.rules, self.source = layout, layout.headings.rules, layout.sheet.label
         self.characters: dict[str, Character] = {}
         self.group: list[Character] = []  # since the last heading or summary
         self.summaries: list[Summary] = []
         self.stat_blocks = StatBlocks(layout.headings)
-        self.skills, self.notices = self.stat_blocks.skills, self.stat_blocks.notices
+        self.skills = self.stat_blocks.skills
+        self.of_equipment, self.of_rows = of_equipment, list[str]()  # notices
         self.unread: list[str] = []
         self.not_understood: dict[str, list[Unread]] = {}  # by the character's name
+        self.passed: dict[str, list[tuple[int, str]]] = {}  # likewise: columns, and sentences
+        self.said_of: dict[tuple[int, str], set[str]] = {}  # by a cell's column and text
         self.inspector = Inspector(layout.headings)
         self.problems: list[str] = []
 
@@ -133,23 +132,48 @@ class _Reader:
         others = elsewhere(self.layout.others, [c.name for c in self.characters.values()])
         for name, unread in others.items():
             self.not_understood[name] += unread
-        more = len(self.notices) - _MOST_NOTICES
-        return Roster(
-            self.rules,
-            tuple(map(self.inspected, self.characters.values())),
-            self.layout,
-            tuple(self.skills.values()),
-            (
-                *self.assumed(),
-                *self.layout.sheet.notices,
-                *self.notices[:_MOST_NOTICES],
-                *[f"{self.source}: {counted(more, 'more cell')} like these. `sheet` shows each."]
-                * (more > 0),
-                *self.skipped(blocks),
-                *self.passed_over(),
-            ),
-            tuple(self.summaries),
-        )
+        notices = tuple(self.notices(blocks))
+        characters = tuple(self.inspected(c, notices) for c in self.characters.values())
+        skills = tuple(self.skills.values())
+        return Roster(self.rules, characters, self.layout, skills, notices, tuple(self.summaries))
+
+    def notices(self, blocks: list[Block]) -> Iterator[Notice]:
+        """A row or table that gave no character matters only to a question about them all."""
+        everyone, absent = frozenset(c.name for c in self.characters.values()), self.absent()
+        yield from (Notice(text, ["weapon", "armour"]) for text in self.of_equipment)
+        yield from (Notice(text, [ENCODING]) for text in self.assumed())
+        for text in self.layout.sheet.notices:
+            # What the file holds beside its rows may be where a missing column is.
+            what = text.what if isinstance(text, Notice) else absent
+            yield Notice(text, what, everyone if "name" in what else ())
+        for character in self.characters.values():
+            yield from self.of_cells(character)
+        for text in (*self.of_rows, *self.skipped(blocks)):
+            yield Notice(text, ["name"], everyone)
+        yield from self.passed_over(absent)
+
+    def locate(self, character: Character, row: list[str], new: list[str]) -> None:
+        """Note which cell each part that was passed over is in. Equal cells are told of once."""
+        origin, found = character.origin, self.passed.setdefault(character.name, [])
+        for column, text in enumerate(row) if origin.unread else ():
+            place = f"{self.layout.place(origin.row, column, origin.labels)}: "
+            known = self.said_of.setdefault((column, text), set())
+            known |= {each.removeprefix(place) for each in new if each.startswith(place)}
+            found += [(column, sentence) for sentence in origin.unread if sentence in known]
+
+    def of_cells(self, character: Character) -> Iterator[Notice]:
+        origin = character.origin
+        for column, sentence in self.passed[character.name]:
+            keys = {key for key, n in origin.columns.items() if n == column}
+            if self.layout.headings.meanings(origin.labels[column]) == [SKILLS]:
+                # The other skills in the list are not in doubt.
+                keys = {key for key in keys if key in sentence} | self.inspector.suggested(sentence)
+            elif not keys:
+                keys = {"weapon"}  # a column such as Pen
+            place = self.layout.place(origin.row, column, origin.labels)
+            yield Notice(f"{place}: {sentence}", keys, [character.name])
+        if self.rules.can_fight:
+            yield from self.inspector.notices(character, self.not_understood[character.name])
 
     def read_block(self, block: Block) -> None:
         plan = ColumnPlan(block)
@@ -178,7 +202,9 @@ class _Reader:
             name = texts.pop("name")
             origin = Origin(self.layout, number, places, block.labels)
             if not self.skip_summary(name, texts, origin):
-                self.add(self.stat_blocks.character(name, texts, origin))
+                told = len(self.stat_blocks.notices)
+                self.add(character := self.stat_blocks.character(name, texts, origin))
+                self.locate(character, row, self.stat_blocks.notices[told:])
                 self.not_understood[name] = [*self.left_over(block, number, read)]
 
     def left_over(self, block: Block, number: int, read: set[int]) -> Iterator[Unread]:
@@ -193,11 +219,10 @@ class _Reader:
             if text and (not text.isdigit() or self.inspector.suggested(heading)):
                 yield Unread(self.layout.place(row, column, block.labels), heading, text)
 
-    def inspected(self, character: Character) -> Character:
-        unread = self.not_understood[character.name]
-        if doubts := self.rules.can_fight and self.inspector.doubts(character, unread):
-            return replace(character, origin=replace(character.origin, doubts=doubts))
-        return character
+    def inspected(self, character: Character, notices: tuple[Notice, ...]) -> Character:
+        unread = self.not_understood[character.name] if self.rules.can_fight else []
+        doubts = self.inspector.doubts(character, unread)
+        return replace(character, origin=replace(character.origin, doubts=doubts, notices=notices))
 
     def skip_summary(self, name: str, texts: dict[str, str], origin: Origin) -> bool:
         if not summaries.is_summary_name(name):
@@ -209,7 +234,7 @@ class _Reader:
             self.summaries.append(Summary(name, origin, tuple(summed[0])))
             self.group = []
         verdict = "sums up the others, and is skipped" if skip else "is read as a character"
-        self.notices.append(f"{origin.place('name')}: {quoted(name)} {verdict}.")
+        self.of_rows.append(f"{origin.place('name')}: {quoted(name)} {verdict}.")
         return skip
 
     def add(self, character: Character) -> None:
@@ -245,12 +270,13 @@ class _Reader:
         if headings:
             yield f"{self.source}: skipped, with no statistics: {listed(headings)}."
 
-    def passed_over(self) -> Iterator[str]:
+    def passed_over(self, absent: list[str]) -> Iterator[Notice]:
         """Name the columns that are missing, and the others, since one may be misspelt."""
         labels = dict.fromkeys(self.unread)
         derived = [label for label in labels if self.layout.headings.is_derived(label)]
         for label in derived:
-            yield f"{self.source}: {label} is worked out by the rules, not read."
+            keys = [key for key in self.rules.settings.derived if plain(key) == plain(label)]
+            yield Notice(f"{self.source}: {label} is worked out by the rules, not read.", keys)
         unread = [
             quoted(label) if label else "a column with no heading"
             for label in labels
@@ -269,12 +295,12 @@ class _Reader:
             said.append(
                 f"Read only as skills, for tests outside a fight: {listed(skills, _MOST_LISTED)}."
             )
-        if absent := self.absent():
+        if absent:
             said.append(f"There is no column for {listed(absent, _MOST_LISTED)}.")
             if unread or skills:
                 said.append(f"To read a heading as one, give --column HEADING={absent[0]}.")
         if said:
-            yield f"{self.source}: {' '.join(said)}"
+            yield Notice(f"{self.source}: {' '.join(said)}", absent)
 
     def absent(self) -> list[str]:
         """What the rules want, and some character has no column for."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from rollunder import limits
-from rollunder.errors import RollunderError, quoted
+from rollunder.errors import Notice, RollunderError, quoted
 from rollunder.game.dice.notation import has_dice
 from rollunder.game.roster.io.frames import cell_text, heading_text
 from rollunder.game.roster.io.grids import MOST_COLUMNS, Sheet
@@ -46,7 +46,9 @@ def sheet_of(records: Sequence[Record], label: str, row_names: Sequence[str]) ->
             "alike. To read one, give --column FULL.NAME=STATISTIC."
         )
     if flattener.unread:
-        notices.append(f"{label}: not read: {listed(map(quoted, flattener.unread), 30)}.")
+        says = f"{label}: not read: {listed(map(quoted, flattener.unread), 30)}."
+        of_attacks = any(not field.startswith("skills.") for field in flattener.unread)
+        notices.append(Notice(says, ["weapon"] if of_attacks else []))
     return Sheet(
         label,
         [[*map(heading_text, header)], *body],
@@ -177,8 +179,9 @@ class _Flattener:
         damage = None if kind == "skills" else key_of(texts, *_DAMAGE)
         if not (title or chance or damage):
             return ""
+        reach = None if kind == "skills" else key_of(numbers, "range")
         for key, text in texts.items():
-            if key in (title, chance, damage):
+            if key in (title, chance, damage, reach):
                 continue
             may_be_damage = not damage and has_dice(text[:4])
             may_be_chance = not chance and key in numbers and _LIKE_A_CHANCE.search(str(key))
@@ -187,7 +190,11 @@ class _Flattener:
             else:
                 self.unread[f"{kind}.{key}"] = None
         start = f"{texts[title] if title else name} {_percent(texts[chance]) if chance else ''}"
-        return ", ".join(filter(None, [start.strip(), damage and texts[damage]]))
+        return ", ".join(
+            filter(
+                None, [start.strip(), damage and texts[damage], reach and f"range {texts[reach]}"]
+            )
+        )
 
 
 def _unwrapped(value: object) -> object:

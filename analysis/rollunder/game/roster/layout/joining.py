@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from rollunder.errors import RollunderError, quoted
+from rollunder.errors import Notice, RollunderError, quoted
 from rollunder.game.roster import cells
 from rollunder.game.roster.io.grids import MARKDOWN, Sheet
 from rollunder.game.roster.layout.model import Layout, transposed
@@ -35,10 +35,9 @@ def joined(best: Layout, sheets: list[Sheet], layouts: Mapping[int, Layout]) -> 
         taken.append(sheet)
     notices = [notice for sheet in taken for notice in sheet.notices]
     if others:
-        notices.append(
-            f"{best.sheet.label}: passed over, as no table of characters: "
-            f"{listed(map(_described, others))}."
-        )
+        tables = listed(map(_described, others))
+        says = f"{best.sheet.label}: passed over, as no table of characters: {tables}."
+        notices.append(Notice(says, ["name"]))
     prose = [sheet.prose for sheet in sheets if sheet.prose]
     # A blank row keeps one table's last row from being taken for part of the next one's header.
     whole = replace(
