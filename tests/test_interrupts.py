@@ -185,6 +185,7 @@ def test_a_command_is_interruptible_while_it_reads_its_files(here, monkeypatch):
 
 
 CELLS = {
+    "rollunder.game.roster.reading.load_rules": lambda: ru.load_roster("party.csv", "tempestas"),
     "rollunder.output.charts.drawing.plot": lambda: ru.test(50).plot(),
     "rollunder.output.exports.write_csv": lambda: ru.test(50).save("odds.csv"),
     "rollunder.notebook.session.Session": lambda: ru.open_study(),

@@ -24,6 +24,7 @@ from rollunder.game.roster.notices import ENCODING
 from rollunder.game.roster.stat_blocks import StatBlocks
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import Rules, RulesLike, load_rules
+from rollunder.interrupts import interruptible
 from rollunder.options import documented
 from rollunder.words import listed, plain
 
@@ -33,6 +34,7 @@ _MOST_LISTED = 30
 
 
 @documented
+@interruptible()
 def load_roster(
     roster: RosterLike,
     rules: RulesLike = None,
