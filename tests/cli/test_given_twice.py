@@ -12,6 +12,7 @@ BY_CHARACTER = "worth warband.csv Cultist Ogryn --by character"
     [
         ("adventure a.toml --party Ogryn --party Cultist", "--party is given twice."),
         ("group warband.csv --tests T --party Ogryn --party Cultist", "--party is given twice."),
+        ("group warband.csv Ogryn --tests T --party Cultist", "The party is given twice"),
         (
             "test 50 --set opposed.tie=a --set opposed.tie=b",
             '--set gives "opposed.tie" two values.',

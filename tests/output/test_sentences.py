@@ -31,6 +31,7 @@ def test_a_title(here, ask, title):
 def test_one_test_and_one_who_passes():
     title = ru.extended(50, target_value=0).chart("at_most").title
     assert title == "Target Value 0: it takes at most 1 test, 50.0% of the time"
+    assert ru.group(50, 50).chart("at_most").title == "At most 1 of 2 passes 75.0% of the time"
 
 
 def test_one_price(here):

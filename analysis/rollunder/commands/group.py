@@ -74,7 +74,8 @@ class GroupResult(Result):
         elif view == "at_least":
             title = f"At least {most} of {size} pass {percent(chance['most'])} of the time"
         elif view:
-            title = f"At most {most - 1} of {size} pass {percent(1 - chance['most'])} of the time"
+            few = f"{most - 1} of {size} {'passes' if most == 2 else 'pass'}"
+            title = f"At most {few} {percent(1 - chance['most'])} of the time"
         else:
             everyone = "Both" if size == 2 else f"All {size}"
             title = f"{everyone} pass {percent(chance['all'])} of the time, and at least one "
@@ -173,7 +174,9 @@ def group(
         raise RollunderError(f"{which}Say what its characters test, with --tests NAME.")
     else:
         source = load_roster(roster, rules, set, encoding=encoding, column=column)
-        named = parsing.names(given) + parsing.names(party)
+        if given and party is not None:
+            raise RollunderError("The party is given twice: after the roster, and with --party.")
+        named = parsing.names(given or party)
         members = source.side(named) if given or party is not None else list(source)
         asked = _party(source, members, str(tests), options)
     targets = asked.attempt.targets(asked.rules, asked.values)

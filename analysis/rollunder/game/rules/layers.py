@@ -87,10 +87,9 @@ def layer_from(changes: Changes) -> Layer:
     settings: dict[str, Any] = {}
     given: dict[str, object] = {}
     for key, setting in pairs:
+        first = given.setdefault(str(key).strip(), setting)
         # Two tables of settings under one key are merged, as in a file.
-        if given.setdefault(str(key).strip(), setting) != setting and not isinstance(
-            setting, Mapping
-        ):
+        if first != setting and not isinstance(setting, Mapping):
             raise RollunderError(f"--set gives {quoted(key)} two values. Keep one.")
         for step in reversed(str(key).split(".", _DEEPEST_KEY)):
             setting = {step.strip().strip('"'): setting}
