@@ -323,3 +323,32 @@ def test_a_table_of_weapons_tells_its_guns_too(here):
         ("1D8", False),
     ]
     assert any('melee: "Widowmaker".' in notice for notice in read.notices)
+
+
+@pytest.mark.parametrize(
+    ("name", "dodge", "toughness"), [("Clawed", 44, 6), ("Gunner", 34, 3), ("Bare", 14, 3)]
+)
+def test_an_advance_or_a_trait_adds_to_the_rules_default(name, dodge, toughness):
+    # Each has Ag 34 and T 33. Untrained, a skill is at -20.
+    row = line("dh", name)
+    assert (row.dodge, row.TB) == (dodge, toughness)
+
+
+def test_a_total_goes_before_a_trait_and_other_traits_are_named():
+    cells = {"T": "70 (9)", "Traits": "Fear (2), Unnatural Toughness (2), Unnatural Strength (4)"}
+    row = shown("dark-heresy2", cells | {"Skills": "Dodge 45"})
+    assert (row.TB, row.SB, row.Dodge) == (9, 11, 45)
+    assert '"Fear (2)"' in row.not_read
+
+
+@pytest.mark.parametrize(
+    ("house", "says"),
+    [
+        ({"traits": {"Tough {toughnes}": {}}}, "Unknown column"),
+        ({"damage_with": {"lethal": "2D10"}}, "Unknown quality"),
+        ({"weapon_kinds": {"ray": {"words": ["Mk {pen}"]}}}, "can hold only"),
+    ],
+)
+def test_a_slip_in_a_rule_files_printed_words_is_refused(house, says):
+    with pytest.raises(ru.RollunderError, match=says):
+        ru.load_rules("dark-heresy2", set={"combat": house})

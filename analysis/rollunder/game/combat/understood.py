@@ -40,7 +40,8 @@ def understood(character: Character, rules: Rules) -> dict[str, int | str]:
     for key, column in rules.combat_columns.items():
         if column.one_of:
             found[key] = character.choices.get(key) or " or ".join(column.one_of)
-        elif key != "skill":
+        elif key != "skill" and not any(f"{{{key}}}" in form for form in combat.traits):
+            # What a trait gives shows in the total that it adds to.
             note(fighter.column(key), key)
     if fighter.printed_attacks:
         found["attacks"] = fighter.printed_attacks

@@ -13,6 +13,7 @@ from rollunder.game.roster.layout.headers import (
     ATTACK_LIST,
     OF_WEAPON,
     SKILLS,
+    TRAITS,
     WEAPONS,
     Headings,
 )
@@ -105,12 +106,12 @@ class StatBlocks:
                 "Write them as Claws 45%, 1D6 in a column headed weapon."
             )
         # A column of its own goes before anything that another cell implies.
-        implying = (SKILLS, "armour", *WEAPONS, *self._brackets)
+        implying = (SKILLS, TRAITS, "armour", *WEAPONS, *self._brackets)
         for key in sorted(texts, key=lambda key: key not in implying):
             if fresh := (key, texts[key]) not in self._known:
                 self._known[key, texts[key]] = self._read(key, texts[key])
             whole |= (reading := self._known[key, texts[key]])
-            column = columns.pop(key) if key.startswith((SKILLS, AT)) else columns[key]
+            column = columns.pop(key) if key.startswith((SKILLS, TRAITS, AT)) else columns[key]
             if reading.keys != [key] and key not in WEAPONS:
                 columns = (
                     dict.fromkeys([*reading.numbers, *reading.dice, *reading.faults], column)
@@ -184,6 +185,11 @@ class StatBlocks:
             return self._weapon(key, text)
         if key == SKILLS:
             return self._skills(text)
+        if key == TRAITS:
+            traits, others = self._traits(text)
+            if others:
+                traits.unread.append(f"The rules have no use for {listed(map(quoted, others))}.")
+            return traits
         if places := self.headings.places(key):
             armour, health = cells.armour_and_health(text)
             return Reading(
@@ -215,10 +221,20 @@ class StatBlocks:
             raise RollunderError(unknown("armour", text, armours))
         return None
 
-    def _skills(self, text: str) -> Reading:
-        whole, wordy = Reading(), []
+    def _traits(self, text: str) -> tuple[Reading, list[str]]:
+        """What a list's entries give by the rules' printed forms, and its other entries."""
+        whole, others = Reading(), []
         # A comma inside brackets is part of a name, as in Language (Latin, Greek).
         for item in filter(None, map(str.strip, re.split(r"[,;](?![^(]*\))", text))):
+            if (numbers := self.rules.vocabulary.trait(item)) is None:
+                others.append(item)
+            else:
+                whole.numbers |= numbers
+        return whole, others
+
+    def _skills(self, text: str) -> Reading:
+        (whole, items), wordy = self._traits(text), []
+        for item in items:
             if not (found := _SKILL.fullmatch(item)):
                 wordy.append(item)
                 continue

@@ -92,11 +92,15 @@ class _Names:
                 taken.add(name)
         yield from shared_roll("locations", (place.on for place in combat.locations.values()))
         known = [*combat.qualities, "modifier", "parry", "minimum", "ranged"]
-        for form, sets in combat.printed.items():
-            numbers = re.findall(r"\{(\w+)\}", form)
-            for name in [*numbers, *sets]:
-                if name not in known or numbers.count(name) > 1:
-                    yield f"printed.{form}", unknown("quality", name, known)
+        for key, what, names in (
+            ("printed", "quality", known),
+            ("traits", "column", combat.columns),
+        ):
+            for form, sets in getattr(combat, key).items():
+                numbers = re.findall(r"\{(\w+)\}", form)
+                for name in [*numbers, *sets]:
+                    if name not in names or numbers.count(name) > 1:
+                        yield f"{key}.{form}", unknown(what, name, names)
         for name, kind in combat.weapon_kinds.items():
             for key in (kind.model_extra or {}).keys() - known:
                 yield f"weapon_kinds.{name}.{key}", unknown("quality", key, known)

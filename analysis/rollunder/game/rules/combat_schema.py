@@ -105,6 +105,7 @@ class Combat(Section):
     columns: Named[CombatColumn] = {}
     qualities: Named[StrictBool | Number] = {}
     printed: Annotated[dict[Form, Named[StrictBool | Number]], Field(max_length=100)] = {}
+    traits: Annotated[dict[Form, Named[Number]], Field(max_length=100)] = {}
     weapon_kinds: Annotated[dict[str, WeaponKind], Field(max_length=20)] = {}
     not_damage: Annotated[list[Form], Field(max_length=100)] = []
     damage_with: Named[Throw] = {}

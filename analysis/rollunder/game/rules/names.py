@@ -28,7 +28,8 @@ OF_FIGHTER = (
 OF_FIGHT = ("round_number", "volley", "nth", "nth_attack", "wound", "parry")
 BUILT_IN = (*OF_FIGHTER, *OF_FIGHT)
 _WORDS_IN_COMBAT = re.compile(
-    r"^(unarmed|charge|left_out|initiative|printed|weapon_kinds|not_damage|damage_with|attack_skills)\b"
+    r"^(unarmed|charge|left_out|initiative|printed|attack_skills)\b"
+    r"|^(traits|weapon_kinds|not_damage|damage_with)\b"
     r"|\.(printed|one_of|headings|before|on)\b"
 )
 

@@ -1,4 +1,4 @@
-"""The words that a rule file knows in a printed attack: qualities, kinds of weapon and drains."""
+"""The words that a rule file knows in a stat block: qualities, kinds of weapon, traits, drains."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,6 +31,7 @@ class Vocabulary:
         self.listed = settings.weapons
         self._names = {_squashed(name): name for name in self.listed}
         self.kinds = combat.weapon_kinds if combat else {}
+        self.traits = combat.traits if combat else {}
         self.damage_with = combat.damage_with if combat else {}
         self.bonus_names = combat.bonus.printed if combat and combat.bonus else []
         # Each way to print a quality, and what it sets. {name} stands for that quality's number.
@@ -60,7 +61,8 @@ class Vocabulary:
     def signature(self) -> tuple[object, ...]:
         """All that decides how a cell is read, to tell whether other rules would differ."""
         implied = {quality: damage.text for quality, damage in self.damage_with.items()}
-        return self.forms, self.kinds, implied, self.bonus_names, self.not_damage, self.skills
+        words = self.bonus_names, self.not_damage, self.skills
+        return self.forms, self.traits, self.kinds, implied, words
 
     def weapon(self, text: str) -> str | None:
         """The rules' own spelling of a listed weapon."""
@@ -68,7 +70,11 @@ class Vocabulary:
 
     def quality(self, text: str) -> dict[str, int] | None:
         """What a printed quality sets, if the rules know it."""
-        return first_fit(self.forms, text)
+        return _first_fit(self.forms, text)
+
+    def trait(self, text: str) -> dict[str, int] | None:
+        """The columns that an entry among skills or traits gives, if the rules know it."""
+        return _first_fit(self.traits, text)
 
     def qualities_under(self, heading: str, text: str) -> list[str]:
         """A cell beside a weapon as printed qualities: 2 under Pen, or yes under Tearing."""
@@ -117,7 +123,7 @@ class Vocabulary:
                 yield found
 
 
-def first_fit(forms: Mapping[str, Mapping[str, int]], text: str) -> dict[str, int] | None:
+def _first_fit(forms: Mapping[str, Mapping[str, int]], text: str) -> dict[str, int] | None:
     """What the first of the printed forms that fits some text sets, with the numbers in it."""
     text = text.translate(_DASHES).strip(" .")
     for form, sets in forms.items():

@@ -34,6 +34,7 @@ _UNITS = {"", "ap", "d100", "dice", "percent", "points", "pts", "score", "value"
 _BREAKS = re.compile(r"[()\[\]/:,\n]| [-\N{EN DASH}\N{EM DASH}] ")
 # Columns whose cells are taken apart: a list of skills, a location's 4/6, and a weapon's qualities.
 ATTACK_LIST = "attacks in one cell"
+TRAITS = "traits in one cell"
 SKILLS, AT, OF_WEAPON = "skills in one cell", "at the ", "the weapon's "
 
 
@@ -61,6 +62,8 @@ def _taken_apart(rules: Rules) -> dict[str, Iterable[str]]:
     if rules.settings.combat is None:
         return found
     combat = rules.combat
+    if combat.traits:
+        found[TRAITS] = ["traits"]
     # Beside a character, Parry is more likely its skill than its weapon's.
     words = [word for word in rules.vocabulary.headings.values() if word not in Weapon.model_fields]
     found |= {OF_WEAPON + word: [word] for word in words}
