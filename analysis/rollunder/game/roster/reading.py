@@ -18,7 +18,7 @@ from rollunder.game.roster.layout.alignment import misaligned
 from rollunder.game.roster.layout.blocks import Block, blocks_of
 from rollunder.game.roster.layout.columns import ColumnPlan
 from rollunder.game.roster.layout.finding import find_table, found_again
-from rollunder.game.roster.layout.headers import SKILLS, Headings, Renames, renames_in
+from rollunder.game.roster.layout.headers import SKILLS, TRAITS, Headings, Renames, renames_in
 from rollunder.game.roster.layout.model import Layout
 from rollunder.game.roster.notices import ENCODING
 from rollunder.game.roster.stat_blocks import StatBlocks
@@ -196,7 +196,7 @@ class _Reader:
                 f"{self.source}: {listed(map(quoted, names))} are parts of one character's "
                 "statistics. Keep only the final values, with the character's name beside them."
             )
-        read = {n for key, n in plan.places.items() if key != SKILLS}
+        read = {n for key, n in plan.places.items() if key not in (SKILLS, TRAITS)}
         for number, row in block.rows.items():
             if number - 1 == block.top or number - 1 in block.skipped:
                 self.group = []
