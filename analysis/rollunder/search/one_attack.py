@@ -59,6 +59,7 @@ def one_attack(compiler: Compiler, kind: Kind, pairs: Sequence[Pair], sampler: S
     tell([attacker], compiler.rules, ["weapon", SLOTS[kind], *attacker.numbers])
     tell([foe], compiler.rules, ["armour", *foe.numbers])
     notice_zeros(pairs[0], compiler.rules)
+    compiler.notice_presumed([*map(compiler.fighter, pairs[0])])
     plain = all(fighter.strikes_plainly for fighter in fighters)
     if (
         isinstance(compiler, TableCompiler)

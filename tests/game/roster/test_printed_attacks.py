@@ -352,3 +352,14 @@ def test_a_total_goes_before_a_trait_and_other_traits_are_named():
 def test_a_slip_in_a_rule_files_printed_words_is_refused(house, says):
     with pytest.raises(ru.RollunderError, match=says):
         ru.load_rules("dark-heresy2", set={"combat": house})
+
+
+def test_armour_among_the_traits_still_stops_a_fight():
+    read = roster("dark-heresy2", {"Traits": "Unnatural Toughness (2), Natural Armour (3)"})
+    with pytest.raises(ru.RollunderError, match="column Traits"):
+        fought(read)
+
+
+def test_one_attack_names_what_is_presumed_too(caplog):
+    ru.attack(roster("coc7", {"Attacks": "Old Betsy 40%, 1D8"}), "A", "A", trials=100, seed=1)
+    assert "Presumed to be melee" in caplog.text
