@@ -225,7 +225,7 @@ class Selection:
         if file.foes:
             said += f" The study's foes ({listed(file.foes)}) are not in {Path(label).name}."
         if others:
-            said += f" Its foes are taken from the rest of the roster: foes in {where} names them."
+            said += f" It meets the rest of the roster. To choose whom, give foes in {where}."
         else:
             said += " Nobody else in the roster can fight, so it meets no foes."
         return party, others[:_MOST_FOES], said
