@@ -4,8 +4,6 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-from rollunder.studies.upgrades import upgrade
-
 # A notebook or one of its cells, as JSON with each source in one string.
 Node: TypeAlias = dict[str, Any]
 
@@ -36,7 +34,6 @@ def fill(notebook: Node, suggested: Callable[[str], object], ours: bool = False)
 
     A cell remembers what was filled in. In a notebook of `ours`, nothing is the user's yet.
     """
-    upgrade(notebook)
     for cell in notebook["cells"]:
         filled = cell["metadata"].get("rollunder", {}).get("filled", {})
         lines = cell["source"].encode().split(b"\n")

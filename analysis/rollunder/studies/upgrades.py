@@ -7,12 +7,12 @@ metadata, under rollunder.replaces. It must define every name that those did.
 import hashlib
 import json
 from functools import cache
-from typing import Any
 
+from rollunder.studies.parameters import Node
 from rollunder.studies.study import NOTEBOOKS
 
 
-def upgrade(notebook: dict[str, Any]) -> None:
+def upgrade(notebook: Node) -> None:
     """Put today's code in each such cell. Words, parameters and edited cells stay as they are."""
     for cell in notebook["cells"]:
         digest = hashlib.sha256(cell["source"].strip().encode(errors="replace")).hexdigest()
@@ -23,7 +23,7 @@ def upgrade(notebook: dict[str, Any]) -> None:
 
 
 @cache
-def _successors() -> dict[tuple[str | None, str], dict[str, Any]]:
+def _successors() -> dict[tuple[str | None, str], Node]:
     """By the id and digest of the cell that each replaces."""
     return {
         (cell["id"], digest): cell

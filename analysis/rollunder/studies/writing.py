@@ -26,6 +26,7 @@ from rollunder.studies.parameters import fill
 from rollunder.studies.selection import Selection
 from rollunder.studies.study import NOTEBOOKS, Study
 from rollunder.studies.trust import is_ours, trusted_notebooks
+from rollunder.studies.upgrades import upgrade
 from rollunder.words import listed
 
 _MOST_IN_A_WORKBOOK = 100_000
@@ -151,6 +152,7 @@ def _chosen(selection: Selection) -> tuple[list[tuple[Path, NotebookNode]], list
     notebooks, lacking = [], dict[str, list[str]]()
     for path, book in trusted_notebooks(selection.study.notebooks(), selection.study.folder):
         if selection.has(need := book.metadata.get("rollunder", {}).get("needs", "")):
+            upgrade(book)
             fill(book, selection.suggested, ours=path.parent == NOTEBOOKS)
             notebooks.append((path, book))
         elif need in _NEEDS:
