@@ -11,8 +11,8 @@ import numpy as np
 from rollunder import limits, parsing
 from rollunder.errors import RollunderError, refuse_all
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.order import order_for
 from rollunder.game.combat.solve import compiler_for
-from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import targets_for
 from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.game.roster.derived import Profiles, empty_cells
@@ -277,9 +277,10 @@ class Selection:
 
     @cached_property
     def _initiative_faults(self) -> dict[str, list[str]]:
-        if self.rules.settings.initiative.value is None:
+        order = order_for(self.rules)
+        if order.formula is None:
             return {}
-        return {c.name: Procedure(self.rules).faults(c) for c in self.roster}
+        return {c.name: order.faults(c) for c in self.roster}
 
     @property
     def notices(self) -> list[str]:
@@ -341,7 +342,7 @@ class Selection:
     @cached_property
     def line_up(self) -> Roster | dict[str, int]:
         """The roster's first few, or else three who differ by a point."""
-        if self.study.roster and self.rules.settings.initiative.value:
+        if self.study.roster and order_for(self.rules).formula:
             able = [c for c in self.roster if not self._initiative_faults[c.name]]
             if len(able) > 1:
                 return self.study.roster.only(able[:_IN_A_LINE_UP])
