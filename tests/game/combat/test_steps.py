@@ -355,3 +355,8 @@ def test_worth_answers_where_the_attacks_read_a_state(game):
     result = game(house, ru.worth, ann={"Aim": 50}, bo={"Aim": 50}, trials=2000)
     assert any(note.startswith("Attacks are not raised") for note in result.notes)
     assert result.table.set_index("stat").low["Aim"] > 0
+
+
+def test_too_many_attacks_are_blamed_on_whoever_has_them(game):
+    with pytest.raises(ru.RollunderError, match="Ann has 30 attacks, and a turn has at most 20"):
+        game(ann={"attacks": 30})

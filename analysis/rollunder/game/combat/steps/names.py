@@ -39,6 +39,15 @@ _OF_THE_WEAPON: dict[str, Callable[[Stance], Dice | int]] = {
 }
 
 
+def _own_attacks(stance: Stance) -> Dice | int | None:
+    count = stance.fighter.cell("attacks")
+    if isinstance(count, int) and count > MOST_ATTACKS:
+        raise RollunderError(
+            f"{stance.fighter.name} has {count} attacks, and a turn has at most {MOST_ATTACKS}."
+        )
+    return count
+
+
 class Setting(NamedTuple):
     """What a program knows of the fight that it is in."""
 
@@ -251,10 +260,9 @@ class FightNames(Arithmetic):
             case "armour":
                 return self.sheet(lambda stance: stance.fighter.number("armour"))
             case "attacks":
-                count = self.either(
-                    lambda s: s.fighter.cell("attacks"), lambda: self.whole(self.combat.attacks)
-                )
-                return self.within(count, 0, MOST_ATTACKS, "The attacks in a turn")
+                count = self.either(_own_attacks, lambda: self.whole(self.combat.attacks))
+                with self.inside(self.combat.attacks):
+                    return self.within(count, 0, MOST_ATTACKS, "The attacks in a turn")
             case "bonus":
                 return self._bonus()
             case "parry":
