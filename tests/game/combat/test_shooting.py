@@ -44,6 +44,12 @@ hit.hurt.foe = "weapon if (shoot_passed if volley else attack_passed) else 0"
 shoot = { when = "ranged", test = "BS", hurt.foe = "weapon * shoot_passed", stop = "true" }
 attack = { test = "WS", hurt.foe = "weapon * attack_passed" }
 """,
+    "the file says so": """
+[combat.attack]
+attack = { test = "WS", to_hit = false }
+shoot = { test = "BS", to_hit = true }
+hit = { when = "shoot_passed if ranged else attack_passed", hurt.foe = "weapon" }
+""",
 }
 
 
@@ -109,3 +115,9 @@ def test_a_gun_starts_with_its_own_magazine(game, steps, fired):
     steps = "[combat.state]\n" + steps.removeprefix("state.") + FIRING
     table = game(ru.fight, steps, volleys=5, by="fighter", trials=10).table
     assert table.set_index("name").health["Bo"] == 10 - fired
+
+
+def test_a_sheet_gives_each_attack_its_own_chance(tmp_path):
+    (tmp_path / "game.toml").write_text(GAME + SHOOTING["each kind has its own steps"])
+    attacks = ru.sheet(ROWS, rules=tmp_path / "game.toml").table.attack[0]
+    assert "sword 60%" in attacks and "gun 12%" in attacks

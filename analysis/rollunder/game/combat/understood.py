@@ -12,6 +12,7 @@ from rollunder.game.combat.steps.tests import Edge, Test
 from rollunder.game.roster.characters import Character
 from rollunder.game.rules.combat_schema import Step
 from rollunder.game.rules.rules import Rules
+from rollunder.game.rules.to_hit import rolls_to_hit
 from rollunder.words import spaced
 
 
@@ -65,13 +66,24 @@ def _written(node: Node) -> str:
     return dice.lstrip("+ ").replace("\N{EN DASH}", "-").replace("\N{MINUS SIGN}", "-")
 
 
+def _can_run(step: Step, names: FightNames) -> bool:
+    try:
+        return step.when is None or names.holds(step.when).high > 0
+    except RollunderError:
+        return True  # it reads the state of a fight
+
+
 def _attack(stance: Stance) -> str:
     """As a stat block would print it, before anything that depends on the foe."""
     names, attack, weapon = _names(stance), stance.attack, stance.attack.weapon
     chance = damage = ""
-    with suppress(RollunderError):
-        step = Step.model_construct(test=names.combat.attack["attack"].test)
-        chance = _written(Test(names, step, Edge()).needed["target"]) + "%"
+    # A step that is only for some attacks, such as shots, says more than one that is for all.
+    steps = [names.combat.attack[name] for name in rolls_to_hit(names.combat)]
+    for step in sorted(steps, key=lambda step: step.when is not None):
+        if _can_run(step, names):
+            with suppress(RollunderError):
+                bare = Step.model_construct(test=step.test)
+                chance = _written(Test(names, bare, Edge()).needed["target"]) + "%"
     with suppress(RollunderError):
         damage = f"+{_written(names.named('bonus'))}".replace("+-", "-").removesuffix("+0")
     own = {"modifier": weapon.modifier, "parry": weapon.parry, "ranged": stance.ranged}

@@ -81,6 +81,7 @@ class Step(Section):
     test: Roll | None = None
     modifier: Roll | None = None
     bonus_dice: Roll | None = None
+    to_hit: StrictBool | None = None
     let: Named[Roll] = {}
     locate: Roll | None = None
     set: Named[Roll] = {}

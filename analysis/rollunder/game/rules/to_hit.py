@@ -9,7 +9,7 @@ _KINDS_OF_ATTACK = {"ranged", "weapon_ranged", "thrown", "volley"}
 def rolls_to_hit(combat: Combat) -> list[str]:
     """The names of the steps, in the order that they run.
 
-    The step named attack is one, and so is a step that
+    A step's `to_hit` decides. Without it, the step named attack is one, and so is a step that
     takes its place for some kinds of attack, such as a test of shooting when the weapon is ranged.
     """
     steps = combat.steps("attack")
@@ -36,6 +36,7 @@ def rolls_to_hit(combat: Combat) -> list[str]:
 
     found: list[str] = []
     for name, step in steps.items():
-        if step.test and (name == "attack" or stands_in(step)):
+        presumed = name == "attack" or stands_in(step)
+        if step.test and (presumed if step.to_hit is None else step.to_hit):
             found.append(name)
     return found
