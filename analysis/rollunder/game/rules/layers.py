@@ -25,8 +25,8 @@ _LISTINGS = (
     *(f"combat.{key}" for key in ("columns", "values", "state", "locations", *MOMENTS)),
     "combat.weapon_kinds",
 )
-# So it does with a key of a step, except where false is a value to give a name or a state.
-_IN_A_STEP = re.compile(rf"combat\.({'|'.join(MOMENTS)})\.[^.]+\.(?!(let|set)\.).+")
+# So it does with a key of a step, except where false is a value of its own.
+_IN_A_STEP = re.compile(rf"combat\.({'|'.join(MOMENTS)})\.[^.]+\.(?!(let|set)\.|to_hit$).+")
 # Nothing ever read this setting, but files and reports from version 0.1.0 may have it.
 RETIRED = re.compile(r"statistics\.[^.]+\.group")
 
