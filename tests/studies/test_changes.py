@@ -1,5 +1,6 @@
 """`report --since`, against the manifest and tables of a report in format 1."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -24,7 +25,7 @@ def since(setting="", earlier=None, **others):
         "duel": ru.fight(desk.roster, "Guardsman", "Ogryn"),
     } | others
     exhibits = [Exhibit.of(r, name, None, False, True) for name, r in results.items() if r]
-    chapter = (earlier or Earlier(RELEASED)).chapter(exhibits, desk.rules)
+    chapter = (earlier or Earlier(RELEASED)).chapter(exhibits, desk.rules, {})
     return " ".join(f.text for f in chapter.findings), {e.name: e.table for e in chapter.exhibits}
 
 
@@ -95,7 +96,7 @@ def between(before, after, rules="imperium"):
         for name, result in before.items()
     }
     exhibits = [Exhibit.of(result, name, None, False, True) for name, result in after.items()]
-    return earlier.chapter(exhibits, ru.load_rules(rules))
+    return earlier.chapter(exhibits, ru.load_rules(rules), {})
 
 
 def test_every_changed_rule_has_its_old_and_new_value(here):
@@ -159,3 +160,18 @@ def test_health_that_a_rule_moved_is_not_laid_to_the_roster(here):
     causes, derived, _ = between(before, after, after["sheet"].basis.rules).findings
     assert "roster" not in causes.text
     assert "Derived values changed: Citizen's health from 25 to 50" in derived.text
+
+
+@pytest.mark.parametrize("half", [0, 0.01])
+def test_a_large_table_does_not_hide_a_move_in_a_small_one(here, half):
+    def tables(points):
+        table = pd.DataFrame({"name": ["N1", "N2"], "points": [points, 150]})
+        table = table.assign(low=table.points - 4.4, high=table.points + 4.4)
+        fresh = pd.DataFrame({"gap": ["equal"], "p": [0.5]})
+        odds = ru.opposed("1..50", "1..50")
+        odds = replace(odds, table=odds.table.assign(high=odds.table.p + half))
+        return {"prices": PriceResult(table, odds.basis, "", 1, fresh, None, None), "odds": odds}
+
+    # 13 points are 4.1 standard errors. Two or four figures need 3.7, and ten thousand 5.3.
+    told = between(tables(99.0), tables(112.0)).findings[0].text
+    assert told == "The odds moved. Prices: N1 went from 99 points to 112 points."

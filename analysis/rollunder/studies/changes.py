@@ -20,6 +20,7 @@ from rollunder.output.tables import listing
 from rollunder.studies.chapters import Chapter
 from rollunder.studies.claims import Finding
 from rollunder.studies.exhibits import Exhibit
+from rollunder.studies.inputs import Inputs, edits
 from rollunder.studies.moves import Moves
 from rollunder.studies.publishing import read_manifest
 from rollunder.words import counted, listed, spaced
@@ -28,6 +29,7 @@ from rollunder.words import counted, listed, spaced
 _LEAST_MOVE = 0.00005
 _LEAST_IN_POINTS = 0.005  # of the figure itself
 _WEIGHT = 90
+_NOT_RECORDED = "The earlier report did not record its adventures, so an edit to one is not named."
 _NAMED = 5  # rules in a sentence. The table has them all.
 # This chapter's own tables. No notebook's table can have one of these names.
 _OWN = _MOVES, _VALUES, _RULES = "changes", "changed_values", "changed_rules"
@@ -51,6 +53,7 @@ class Earlier:
                 f"{folder} is not a report folder: it has no manifest.json that lists tables."
             )
         self.rules, self.subjects = manifest["rules"], manifest["tables"]
+        self.inputs: Inputs | None = manifest.get("inputs")  # not in a report from before 0.3.0
         paths = {
             name: folder / "tables" / f"{name}.csv"
             for name in self.subjects
@@ -61,7 +64,7 @@ class Earlier:
             for name, path in paths.items()
         }
 
-    def chapter(self, exhibits: list[Exhibit], rules: Rules) -> Chapter:
+    def chapter(self, exhibits: list[Exhibit], rules: Rules, inputs: Inputs) -> Chapter:
         now = {each.name: each for each in exhibits if each.table is not None}
         # Through the same CSV, so that both sides spell their keys alike.
         tables = {
@@ -88,11 +91,15 @@ class Earlier:
                 pairs += [paired] if len(paired) else []
                 gaps += unpaired
         both = pd.concat(pairs or [_NO_PAIRS], ignore_index=True)
-        subjects = {name: each.subject for name, each in now.items()}
+        subjects = {name: _about(each) for name, each in now.items()}
         moves = Moves.of(_moved(both), Basis(rules), subjects, changed)
-        chart = _RULES if changes else _VALUES if len(values) else ""
+        chart = _RULES if changes else _VALUES if len(values) else _MOVES if moves.groups else ""
         # The causes open the report together, and then their effects do.
-        causes = filter(None, [f"{told} {roster}".strip(), derived])
+        edited = [
+            _told(what, [*map(str, found)], _NAMED)
+            for what, found in edits(self.inputs or {}, inputs)
+        ]
+        causes = filter(None, [" ".join(filter(None, [told, roster, *edited])), derived])
         findings = [
             *(
                 Finding(text, chart=chart, weight=_WEIGHT if chart and not n else 0)
@@ -101,6 +108,8 @@ class Earlier:
             *_verdict(moves, len(both), whole=not gaps),
             *(Finding(f"Not compared: {gap}.") for gap in gaps),
         ]
+        if self.inputs is None and any(name.startswith("adventure") for name in moves.groups):
+            findings.append(Finding(_NOT_RECORDED))
         return Chapter("What changed", findings, [*_exhibits(changes, values, moves)])
 
     def _lone_tables(self, now: dict[str, Exhibit]) -> list[str]:
@@ -123,6 +132,12 @@ class Earlier:
         return changes, _told("The rules", [*map(str, changes)], _NAMED)
 
 
+def _about(exhibit: Exhibit) -> str:
+    if exhibit.conditions in exhibit.subject:
+        return exhibit.subject
+    return "; ".join(filter(None, [exhibit.subject, exhibit.conditions]))
+
+
 def _told(what: str, changes: list[str], most: int = 10) -> str:
     return f"{what} changed: {listed(changes, most)}." if changes else ""
 
@@ -136,7 +151,10 @@ def _parsed(data: bytes, path: Path) -> pd.DataFrame:
 
 def _moved(both: pd.DataFrame) -> pd.DataFrame:
     """The figures that moved by more than noise, the largest move first."""
-    sure = beyond_noise(len(both))
+    # Only a simulated figure can raise a false alarm. Each table that has any gets an equal share
+    # of the risk, so that a large one does not raise the bar for a small one.
+    simulated = (both.noise > 0).groupby(both.table).sum()
+    sure = both.table.map((simulated * np.count_nonzero(simulated)).map(beyond_noise)).astype(float)
     both = both.assign(change=both.after - both.before)
     least = np.where(both.unit == "chance", _LEAST_MOVE, _LEAST_IN_POINTS * both.before.abs())
     moved = both[both.change.abs() > np.maximum(sure * both.noise, least)]
@@ -149,19 +167,20 @@ def _verdict(moves: Moves, figures: int, whole: bool) -> Iterator[Finding]:
     if len(moves.table):
         yield Finding(moves.headline, chart=_MOVES, weight=_WEIGHT)
         yield Finding(
-            f"{len(moves.table):,} of the {figures:,} figures in both reports really moved."
+            f"Of the {counted(figures, 'figure')} in both reports, {len(moves.table):,} moved."
         )
         yield from (Finding(text, chart=_MOVES) for text in moves.sentences())
     elif not figures:
         yield Finding("No odds could be compared.")
     elif whole:
         yield Finding(
-            f"No odds really moved: all {figures:,} figures in both reports are the same, "
-            "but for sampling noise."
+            f"No odds really moved: in the {counted(figures, 'figure')} that both reports have, "
+            "any difference is sampling noise."
         )
     else:
         yield Finding(
-            f"Only part could be compared. Its {figures:,} figures agree, but others may differ."
+            f"Only part could be compared. Nothing moved in its {counted(figures, 'figure')}, but "
+            "others may differ."
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from rollunder.errors import NothingToChartError
-from rollunder.output.charts import Chart, Spans, short
+from rollunder.output.charts import Chart, Spans
 from rollunder.output.result import Basis, Result
 from rollunder.output.tables import Table
 from rollunder.words import percent
@@ -89,7 +89,7 @@ class Moves(Result):
         firsts = pd.concat([rows[rows.unit == "chance"][:1] for rows in self.groups.values()])
         if firsts.empty:
             raise NothingToChartError("No chance moved.")
-        names = [f"{short(row.table, 16)}: {row.row}" for row in firsts.itertuples()]
+        names = [f"{row.table}: {row.row}" for row in firsts.itertuples()]
         ends = firsts[["before", "after"]].set_axis(names)
         return Spans(
             title="The largest move in each table of chances",

@@ -20,6 +20,7 @@ from rollunder.studies.adventures import check_adventures
 from rollunder.studies.calculator import calculator_tables
 from rollunder.studies.changes import Earlier
 from rollunder.studies.chapters import BRIEF, Chapter, chapter_of, unused
+from rollunder.studies.inputs import inputs_of
 from rollunder.studies.kernel import Run, executing, notebook_bytes
 from rollunder.studies.pages import Contents
 from rollunder.studies.parameters import fill
@@ -113,8 +114,9 @@ class _Draft:
             each.replace(str(study.folder / "_")[:-1], "") for each in notices + self.left_out
         ]
         contents = Contents(study, chapters, notices)
+        inputs = inputs_of(study, contents.exhibits)
         if earlier:
-            chapters.insert(0, earlier.chapter(contents.exhibits, study.rules))
+            chapters.insert(0, earlier.chapter(contents.exhibits, study.rules, inputs))
         written = contents.figures()
         if self.markdown:
             written[page] = contents.rendered("report.md")
@@ -132,6 +134,7 @@ class _Draft:
             "seed": study.seed,
             "trials": study.file.trials,
             "rules": study.rules.resolved,
+            "inputs": inputs,
             "tables": {each.name: each.subject for each in saved},
         }
         publishing.publish(folder, written, facts, study.inputs)
