@@ -103,9 +103,13 @@ def answering():
 def test_no_option_is_forgotten(name):
     others = {*f"{PLUMBING} {FILES} {ASKED}".split()}
     conditions = {*options_of(name).values()} - others
-    assert conditions <= {*CONDITIONS, *(option for _, given, _ in APART for option in given)}
+    assert conditions <= {
+        *CONDITIONS,
+        "fights",
+        *(option for _, given, _ in APART for option in given),
+    }
     # `compare` names its opponent in each row that has one.
-    assert name in QUESTIONS or conditions <= {"against"}
+    assert name in QUESTIONS or conditions <= {"against", "fights"}
 
 
 def texts_of(result):
@@ -143,6 +147,16 @@ def test_so_do_the_conditions_that_go_alone(here, name, given, words):
     arguments, needed, _ = QUESTIONS[name]
     for text in texts_of(getattr(ru, name)(*arguments, **needed | given)):
         assert words in text
+
+
+def test_so_do_the_options_for_many_fights_at_once(here):
+    Path("a.toml").write_text('party = "Cultist"\nstep = [{ fight = "Ogryn" }]')
+    given = {"roster": "warband.csv", "fights": {"variant": "tested"}, **FEW}
+    for result in (
+        ru.adventure("a.toml", **given),
+        ru.compare("imperium", set={"fight.health": "T"}, targets=50, **given),
+    ):
+        assert all("tested initiative" in text for text in texts_of(result))
 
 
 def test_saved_files_and_csv_state_them_too(cli):

@@ -183,7 +183,7 @@ def test_an_option_that_does_nothing_gets_a_notice(cli, line, message):
     [
         (None, "All 3 pass 7.0% of the time, and at least one 88.0%", [0.12, 0.43, 0.38, 0.07]),
         ("at_least", "At least 2 of 3 pass 45.0% of the time", [1, 0.88, 0.45, 0.07]),
-        ("at_most", "At most 1 of 3 pass 55.0% of the time", [0.12, 0.55, 0.93, 1]),
+        ("at_most", "At most 1 of 3 passes 55.0% of the time", [0.12, 0.55, 0.93, 1]),
     ],
 )
 def test_charts(view, title, heights):

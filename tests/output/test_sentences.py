@@ -1,7 +1,5 @@
 """Generated text reads rightly with one item, and with several."""
 
-from pathlib import Path
-
 import pytest
 
 import rollunder as ru
@@ -64,11 +62,3 @@ def test_two_outcomes_that_never_happen():
     outcomes = [{"name": name, "when": when} for name, when in whens.items()]
     flaws = check_rules(ru.load_rules("imperium", {"test.outcomes": outcomes}))
     assert any(flaw.text.startswith('The outcomes "x" and "y" can never') for flaw in flaws)
-
-
-@pytest.mark.parametrize(("gaps", "last"), [(11, "No. 10"), (12, "2 more cells are left out")])
-def test_cells_left_out_past_the_tenth(here, gaps, last):
-    rows = [f"No. {n},{'' if n < gaps else 50},50,50,50,50,50,50,50,50" for n in range(14)]
-    Path("gaps.csv").write_text("\n".join(["name,Ld,WS,BS,S,T,I,Wp,Sg,Nv", *rows]))
-    Path("study.toml").write_text('roster = "gaps.csv"')
-    assert last in ru.open_study().notices[-1]

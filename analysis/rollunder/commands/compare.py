@@ -99,7 +99,8 @@ class CompareResult(Result):
         # The headline comes first, and the tables say the lesser differences.
         first, *rest = printout.tables
         notes = self.notes[1:] if len(self.pairs) > 1 else self.pairs[0].remarks
-        return replace(printout, tables=[replace(first, title=self.notes[0]), *rest], notes=notes)
+        first = replace(first, title=self.notes[0]).under(self.conditions)
+        return replace(printout, tables=[first, *rest], notes=notes)
 
     @property
     def said(self) -> Sequence[str]:

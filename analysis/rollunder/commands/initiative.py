@@ -51,7 +51,6 @@ class InitiativeResult(Result):
     """What `initiative` returns."""
 
     by: str
-    variant: str | None
     names: Sequence[str]
 
     keys = ("name", "position", "shared", "order")
@@ -89,8 +88,6 @@ class InitiativeResult(Result):
         among = f" of these {len(cells)}" if self.scope else ""
         share = percent(min(cells[1].max(), 1))
         title = f"Likeliest{among} to act first: {leaders(cells[1])}, in {share} of rounds"
-        if self.variant:
-            title += f", under {self.variant} initiative"
         cells = cells.apply(RUNNING[view], axis=1) if view else cells
         scale = "chance to act in this position"
         if view:
@@ -192,7 +189,7 @@ def initiative(
             orders = likeliest(line, most)
             table = _orders(line, orders, names, sampler)
             notes = [] if orders.proven else [_UNPROVEN]
-    return InitiativeResult(table, basis(source, used, sampler), by, variant, names, notes=notes)
+    return InitiativeResult(table, basis(source, used, sampler), by, names, notes=notes)
 
 
 def _from_roster(roster: Roster, order: PlainOrder) -> tuple[dict[str, tuple[int, ...]], list[str]]:
