@@ -65,7 +65,7 @@ def can_write(character: Character, keys: Sequence[str]) -> bool:
     spread = any(key.startswith(OF_WEAPON) for label in origin.labels for key in meanings(label))
     chances = (
         len([*origin.layout.headings.rules.vocabulary.chances(text)])
-        for text in (_held(origin, "weapon"), character.weapons.get("weapon", ""))
+        for text in (origin.text("weapon"), character.weapons.get("weapon", ""))
     )
     return not spread and operator.ge(*chances)
 
@@ -82,7 +82,7 @@ def _edits(old: Character, new: Character) -> _Edits:
         if kind == SKILLS:
             named = rf"(?i)((?:^|[,;])\s*{re.escape(key)}[\s:]+)\d+(\s?%)?(?: ?\(\d+/\d+\))?"
             edits[cell] = re.sub(
-                named, rf"\g<1>{new.numbers[key]}\2", edits.get(cell, tidy(_held(origin, key)))
+                named, rf"\g<1>{new.numbers[key]}\2", edits.get(cell, tidy(origin.text(key)))
             )
         elif kind.startswith(AT):
             place = key.partition("_")[2]
@@ -98,7 +98,7 @@ def _edits(old: Character, new: Character) -> _Edits:
 
 
 def _weapon_cell(old: Character, new: Character) -> str:
-    rules, held = old.origin.layout.headings.rules, _held(old.origin, "weapon")
+    rules, held = old.origin.layout.headings.rules, old.origin.text("weapon")
     reader, words = rules.weapon_reader, rules.vocabulary
     was, now = (next(words.chances(each.weapons.get("weapon", "")), None) for each in (old, new))
     if was and now:
@@ -112,14 +112,9 @@ def _cell(origin: Origin, key: str) -> Cell:
     return Cell(origin.layout.sheet.name, *(place[::-1] if origin.layout.across else place))
 
 
-def _held(origin: Origin, key: str) -> str:
-    _, row, column = _cell(origin, key)
-    return origin.layout.sheet.text_at(row, column)
-
-
 def _like(origin: Origin, key: str, number: float) -> str:
     """A new value in the form of the old one."""
-    old = _held(origin, key)
+    old = origin.text(key)
     if isinstance(old, Typed):
         percent = shown(number / 100, old.number_format)
         return percent if percent.endswith("%") else shown(number, old.number_format)
@@ -138,7 +133,7 @@ def _totals(before: Roster, after: Roster) -> _Edits:
     for name, origin, group in before.summaries:
         changed = [now.get(character.name, character) for character in group]
         for key in origin.columns:
-            if summaries.agrees(name, key, _held(origin, key), group):
+            if summaries.agrees(name, key, origin.text(key), group):
                 old, new = (summaries.worked_out(name, key, each) for each in (group, changed))
                 if new is not None and new != old:
                     totals[_cell(origin, key)] = _like(origin, key, round(new, 2))
