@@ -129,7 +129,7 @@ def sheet(
         columns["at_zero"] = [
             ", ".join(map(": ".join, zeros.effects(c, roster.rules).items())) for c in roster
         ]
-    in_table = tuple({sentence for c in roster for sentence in c.origin.unread})
+    in_table = tuple({sentence for c in roster for _, sentence in c.origin.unread})
     others = [
         each for each in roster.notices if not (each.endswith(in_table) or ENCODING in each.what)
     ]
@@ -154,7 +154,7 @@ def _not_read(character: Character) -> list[str]:
     origin = character.origin
     unclear = {origin.labels[origin.columns[key]]: why for key, why in origin.faults.items()}
     faults = (f"{label}: {why}" for label, why in unclear.items())
-    return [*origin.unread, *faults, *origin.doubts.values()]
+    return [*(sentence for _, sentence in origin.unread), *faults, *origin.doubts.values()]
 
 
 def _column(numbers: Ints, known: Flags) -> Array | pd.arrays.IntegerArray:

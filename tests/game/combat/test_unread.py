@@ -71,16 +71,16 @@ def test_dice_in_the_ranged_column_are_a_ranged_weapon():
         ([commoner("Ida", armour=2)], {}, "Armour does nothing"),
         ([human("Ida", skill=70)], {}, "skill column does nothing"),
         ([human("Ida")], {"fight.damage": "dice"}, "fight.melee.bonus does nothing"),
-        (
-            [{"name": "Ida", **CTHULHU, "Brawl": 50, "Dodge": 30}],
-            BRAWLING,
-            'only as skills, for tests outside a fight: "Dodge"',
-        ),
     ],
 )
 def test_what_no_formula_reads_is_named(caplog, question, roster, options, told):
     question(roster, "Ida", "Ida", set=options)
     assert told in caplog.text
+
+
+def test_a_skill_that_no_fight_reads_is_among_the_results_notices():
+    result = ru.fight(brawlers("HP"), "Ida", "Lev", rules="coc7", set=BRAWLING)
+    assert 'only as skills, for tests outside a fight: "Dodge"' in result.notices[0]
 
 
 def test_a_plain_fight_has_nothing_to_say(caplog):

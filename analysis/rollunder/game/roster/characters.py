@@ -29,7 +29,7 @@ class Origin:
     labels: list[str]
     faults: Mapping[str, str] = field(default_factory=dict)  # why a cell could not be read
     skills: Mapping[str, str] = field(default_factory=dict)  # the skill that is dodge, and so on
-    unread: tuple[str, ...] = ()  # a sentence on each part of a cell that was passed over
+    unread: tuple[tuple[int, str], ...] = ()  # each column with a part passed over, and why
     notices: tuple[Notice, ...] = ()  # its whole roster's
     # Why it has no weapon or armour to fight with, where either may stand in what was not read.
     doubts: Mapping[str, str] = field(default_factory=dict)

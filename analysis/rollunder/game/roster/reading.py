@@ -115,8 +115,6 @@ class _Reader:
         self.of_equipment, self.of_rows = of_equipment, list[str]()  # notices
         self.unread: list[str] = []
         self.not_understood: dict[str, list[Unread]] = {}  # by the character's name
-        self.passed: dict[str, list[tuple[int, str]]] = {}  # likewise: columns, and sentences
-        self.said_of: dict[tuple[int, str], set[str]] = {}  # by a cell's column and text
         self.inspector = Inspector(layout.headings)
         self.problems: list[str] = []
 
@@ -154,18 +152,9 @@ class _Reader:
             yield Notice(text, ["name"], everyone)
         yield from self.passed_over(absent)
 
-    def locate(self, character: Character, row: list[str], new: list[str]) -> None:
-        """Note which cell each part that was passed over is in. Equal cells are told of once."""
-        origin, found = character.origin, self.passed.setdefault(character.name, [])
-        for column, text in enumerate(row) if origin.unread else ():
-            place = f"{self.layout.place(origin.row, column, origin.labels)}: "
-            known = self.said_of.setdefault((column, text), set())
-            known |= {each.removeprefix(place) for each in new if each.startswith(place)}
-            found += [(column, sentence) for sentence in origin.unread if sentence in known]
-
     def of_cells(self, character: Character) -> Iterator[Notice]:
         origin = character.origin
-        for column, sentence in self.passed[character.name]:
+        for column, sentence in sorted(origin.unread, key=lambda each: each[0]):
             keys = {key for key, n in origin.columns.items() if n == column}
             if self.layout.headings.meanings(origin.labels[column]) == [SKILLS]:
                 # The other skills in the list are not in doubt.
@@ -204,9 +193,7 @@ class _Reader:
             name = texts.pop("name")
             origin = Origin(self.layout, number, places, block.labels)
             if not self.skip_summary(name, texts, origin):
-                told = len(self.stat_blocks.notices)
-                self.add(character := self.stat_blocks.character(name, texts, origin))
-                self.locate(character, row, self.stat_blocks.notices[told:])
+                self.add(self.stat_blocks.character(name, texts, origin))
                 self.not_understood[name] = [*self.left_over(block, number, read)]
 
     def left_over(self, block: Block, number: int, read: set[int]) -> Iterator[Unread]:

@@ -48,7 +48,6 @@ class StatBlocks:
     def __init__(self, headings: Headings) -> None:
         self.headings, self.rules = headings, headings.rules
         self.skills: dict[str, str] = {}  # each keeps its first spelling
-        self.notices: list[str] = []
         self.in_combat: dict[str, str] = {}  # the skill that is dodge, and so on
         columns = self.rules.combat_columns
         self._brackets = {each.bracket: key for key, each in columns.items() if each.bracket}
@@ -72,13 +71,10 @@ class StatBlocks:
 
     def character(self, name: str, texts: Mapping[str, str], origin: Origin) -> Character:
         texts, columns = dict(texts), dict(origin.columns)
-        whole, unread = Reading(), list[str]()
+        whole, unread = Reading(), list[tuple[int, str]]()
 
-        def pass_over(column: int, sentences: list[str], tell: bool = True) -> None:
-            unread.extend(sentences)
-            for sentence in sentences if tell else ():
-                place = origin.layout.place(origin.row, column, origin.labels)
-                self.notices.append(f"{place}: {sentence}")
+        def pass_over(column: int, sentences: list[str]) -> None:
+            unread.extend((column, sentence) for sentence in sentences)
 
         for key in [key for key in ("attacks", ATTACK_LIST) if key in texts]:
             text, column = texts.pop(key), columns.pop(key)
@@ -108,7 +104,7 @@ class StatBlocks:
         # A column of its own goes before anything that another cell implies.
         implying = (SKILLS, TRAITS, "armour", *WEAPONS, *self._brackets)
         for key in sorted(texts, key=lambda key: key not in implying):
-            if fresh := (key, texts[key]) not in self._known:
+            if (key, texts[key]) not in self._known:
                 self._known[key, texts[key]] = self._read(key, texts[key])
             whole |= (reading := self._known[key, texts[key]])
             column = columns.pop(key) if key.startswith((SKILLS, TRAITS, AT)) else columns[key]
@@ -117,8 +113,7 @@ class StatBlocks:
                     dict.fromkeys([*reading.numbers, *reading.dice, *reading.faults], column)
                     | columns
                 )
-            if reading.unread:
-                pass_over(column, reading.unread, fresh)
+            pass_over(column, reading.unread)
         weapons = {key: whole.words.pop(key) for key in WEAPONS if key in whole.words}
         origin = replace(
             origin,
