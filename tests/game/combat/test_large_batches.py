@@ -51,7 +51,7 @@ def near(*expected):
     return pytest.approx([float(p) for p in expected], abs=0.008)
 
 
-def test_one_draw_keeps_results_that_share_dice_together(downed):
+def test_results_that_share_a_die_stay_together(downed):
     steps = """
 [combat.attack.attack]
 test = "Aim"
@@ -70,7 +70,7 @@ hurt.self = "answer_passed and die + D4 > 8"
     )
 
 
-def test_one_draw_does_not_read_a_state_before_it_is_set(downed):
+def test_a_state_is_not_read_before_it_is_set(downed):
     steps = """
 [combat.attack.attack]
 test = "100"
@@ -84,7 +84,7 @@ hurt.foe = "foe_marked and D4 > 1 and first > 1"
     assert downed(steps) == near(0, 15 / 36 * 3 / 4)
 
 
-def test_one_draw_may_show_that_a_result_is_always_the_same(downed):
+def test_a_result_of_dice_may_always_be_the_same(downed):
     steps = """
 [combat.attack.attack]
 test = "100"

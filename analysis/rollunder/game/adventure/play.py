@@ -26,7 +26,7 @@ from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
 from rollunder.game.combat import solve
 from rollunder.game.combat.engine.chance import Chance
-from rollunder.game.combat.engine.simulate import batch_for, played, quickest
+from rollunder.game.combat.engine.simulate import batch_for, played
 from rollunder.game.combat.model import DOWN, FATES, MEASURES, Fight
 from rollunder.game.rolls.changes import Roller
 from rollunder.game.rolls.tables import FACES, roll_table
@@ -196,7 +196,7 @@ class _Run:
     def _fight(self, fight: Fight, playing: Flags) -> Flags:
         party, trials, won = self.party, np.flatnonzero(playing), np.zeros_like(playing)
         self._refuse_new_zeros(playing)
-        batch = self.watcher.batch(quickest(fight, len(trials)), len(trials), self.chance)
+        batch = self.watcher.batch(fight, len(trials), self.chance)
         party.enter(batch, trials)
         with self.watcher.fighting():
             for over in played(batch, np.zeros(limits.ROUNDS)):

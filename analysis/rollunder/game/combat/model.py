@@ -1,7 +1,7 @@
 """A compiled fight, which is all that the engine knows, and how fights end."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -10,7 +10,6 @@ import numpy as np
 from rollunder import limits
 from rollunder.arrays import Array, Flags, Ints
 from rollunder.game.combat.program.instructions import Program, digest
-from rollunder.game.combat.program.joint import jointly
 from rollunder.game.initiative.lineup import LineUp
 
 OUTCOMES = ("a_wins", "b_wins", "draw", "unfinished")
@@ -95,15 +94,6 @@ class Fight:
         troops = self.phases["melee"]
         opening = len(self.phases) > 1 or any(troop.programs["start"] for troop in troops)
         return stand and not (opening or self.can_hurt is None or self.can_hurt.any())
-
-    @cached_property
-    def folded(self) -> "Fight":
-        """The same fight with one draw for most of an attack: slower to make, quicker to play."""
-
-        def fold(troop: Troop) -> Troop:
-            return replace(troop, programs={m: jointly(p) for m, p in troop.programs.items()})
-
-        return replace(self, phases={name: [*map(fold, t)] for name, t in self.phases.items()})
 
     @cached_property
     def key(self) -> Hashable:

@@ -13,19 +13,12 @@ from rollunder.game.combat.model import MEASURES, STANDING, Endings, Fight
 from rollunder.game.combat.trials import WORTH_DROPPING, can_go_on, count_outcomes
 
 _BATCHES = (100, 18), (300, 17), (800, 16), (2000, 15)  # the most states, and log2 of the trials
-# Fewer trials than this are over sooner than their dice could be folded.
-_WORTH_FOLDING = 2**15
 
 
 def batch_for(fight: Fight) -> int:
     """Enough trials to outweigh Python's own time, with the state in about 100 MB at most."""
     cells = sum(start.size for start in fight.starts.values())
     return next((2**bits for most, bits in _BATCHES if cells <= most), 2**13)
-
-
-def quickest(fight: Fight, trials: int) -> Fight:
-    """The form of a fight in which so many trials are over soonest."""
-    return fight.folded if trials >= _WORTH_FOLDING else fight
 
 
 def played(batch: Batch, rounds: Floats) -> Iterator[Flags]:
@@ -56,7 +49,6 @@ def _can_go_on(batch: Batch, can_hurt: Flags) -> Flags:
 
 def play(fight: Fight, detailed: bool, rng: Generator, trials: int) -> Endings:
     ends, size = Endings.none(len(fight)), batch_for(fight)
-    fight = quickest(fight, trials)
     for start in range(0, trials, size):
         batch = Batch(fight, min(size, trials - start), Chance(rng))
         for over in played(batch, ends.rounds):
