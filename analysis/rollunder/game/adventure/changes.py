@@ -9,8 +9,8 @@ import numpy as np
 from rollunder import limits
 from rollunder.arrays import Ints
 from rollunder.errors import RollunderError, quoted
-from rollunder.game.combat.engine.chance import Chance
 from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.program.arithmetic import Arithmetic
 from rollunder.game.combat.program.instructions import Instruction, finished
 from rollunder.game.combat.program.nodes import Builder, Node
@@ -44,14 +44,14 @@ class Change:
         finished([Instruction("note", amount)])
         return Change(key, text, amount, frozenset(names.read))
 
-    def worked_out(self, values: Mapping[str, Ints], trials: int, chance: Chance) -> Ints:
+    def worked_out(self, values: Mapping[str, Ints], trials: int, random: RandomSource) -> Ints:
         """[trial]. `values` has all that it `reads`."""
         known = dict[Hashable, Ints]()
         for name in self.reads:
             if np.abs(values[name]).max() > _MOST_READ:
                 raise RollunderError(f"{name} is too large for a change to read.")
             known[_READ + name] = np.broadcast_to(values[name].astype(np.int32), trials)
-        return Frame(_Dice(chance), trials, known).numbers(self.amount).astype(np.int64)
+        return Frame(_Dice(random), trials, known).numbers(self.amount).astype(np.int64)
 
 
 class _Names(Arithmetic):
@@ -69,9 +69,9 @@ class _Names(Arithmetic):
 class _Dice:
     """A world for nodes with no fight in it, only dice."""
 
-    def __init__(self, chance: Chance) -> None:
-        self.chance, self.state, self.round = chance, dict[str, Ints](), 0
+    def __init__(self, random: RandomSource) -> None:
+        self.random, self.state, self.round = random, dict[str, Ints](), 0
         self.fate = self.head_counts = np.zeros((0, 0), np.int8)
 
     def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
-        return self.chance.roll(node, rows, frame)
+        return self.random.roll(node, rows, frame)

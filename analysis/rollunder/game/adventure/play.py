@@ -25,7 +25,7 @@ from rollunder.game.adventure.model import (
 from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
 from rollunder.game.combat import solve
-from rollunder.game.combat.engine.chance import Chance
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.simulate import batch_for, played
 from rollunder.game.combat.model import DOWN, FATES, MEASURES, Fight
 from rollunder.game.rolls.changes import Roller
@@ -58,7 +58,7 @@ class _Run:
     """Flags are [trial]. `trials` are the numbers of some of those."""
 
     def __init__(self, plan: Plan, rng: Generator, trials: int, watcher: Watcher | None) -> None:
-        self.plan, self.rng, self.chance = plan, rng, Chance(rng)
+        self.plan, self.rng, self.random = plan, rng, RandomSource(rng)
         self.party, self.watcher = Party(plan.sheets, trials), watcher or Watcher()
         self.everyone, self.going = np.arange(trials), np.ones(trials, bool)
         # Only the outcomes that a later stage asks about are kept, so that memory stays flat.
@@ -196,7 +196,7 @@ class _Run:
     def _fight(self, fight: Fight, playing: Flags) -> Flags:
         party, trials, won = self.party, np.flatnonzero(playing), np.zeros_like(playing)
         self._refuse_new_zeros(playing)
-        batch = self.watcher.batch(fight, len(trials), self.chance)
+        batch = self.watcher.batch(fight, len(trials), self.random)
         party.enter(batch, trials)
         with self.watcher.fighting():
             for over in played(batch, np.zeros(limits.ROUNDS)):
@@ -228,7 +228,7 @@ class _Run:
             return
         party, read = self.party, {name for change in changes for name in change.reads}
         values = rolled | {n: party.value(n, member, trials) for n in read - rolled.keys()}
-        amounts = [change.worked_out(values, len(trials), self.chance) for change in changes]
+        amounts = [change.worked_out(values, len(trials), self.random) for change in changes]
         for change, amount in zip(changes, amounts, strict=True):
             if change.key == HEALTH and HEALTH in party.carried:
                 party.heal(member, trials[amount > 0], amount[amount > 0])
@@ -244,7 +244,7 @@ class _Run:
             return
         accidents, party, each = self.plan.accidents, self.party, np.arange(len(trials))
         assert accidents is not None
-        batch = self.watcher.batch(accidents, len(trials), self.chance)
+        batch = self.watcher.batch(accidents, len(trials), self.random)
         party.enter(batch, trials)
         frame = batch.frame(each, member)
         frame.known[1] = batch.frame(each, party.size)[0]

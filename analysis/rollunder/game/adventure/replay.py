@@ -12,7 +12,7 @@ from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
 from rollunder.game.combat.assemble import Assembly
 from rollunder.game.combat.engine.batch import Batch
-from rollunder.game.combat.engine.chance import Chance
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.model import FATES, STANDING, Fight
 from rollunder.game.combat.replay import Cell, Replay
 from rollunder.game.rolls.tables import outcome_names
@@ -42,9 +42,9 @@ class Teller(Watcher):
             event = self._replay.events.pop(0) | {"step": self.step}
             self.events.append(event if self._in_a_fight else event | {"round": None})
 
-    def batch(self, fight: Fight, trials: int, chance: Chance) -> Batch:
+    def batch(self, fight: Fight, trials: int, random: RandomSource) -> Batch:
         self._take_over()
-        self._replay = Replay(*self.setups[fight], chance.rng, fight)
+        self._replay = Replay(*self.setups[fight], random.rng, fight)
         return self._replay.batch
 
     @contextmanager

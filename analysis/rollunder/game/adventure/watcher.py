@@ -8,15 +8,15 @@ from rollunder.game.adventure.changes import Change
 from rollunder.game.adventure.model import Stage, Test
 from rollunder.game.adventure.party import Party
 from rollunder.game.combat.engine.batch import Batch
-from rollunder.game.combat.engine.chance import Chance
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.model import Fight
 
 
 class Watcher:
     reads: frozenset[str] = frozenset()  # what it wants to know of each roll
 
-    def batch(self, fight: Fight, trials: int, chance: Chance) -> Batch:
-        return Batch(fight, trials, chance)
+    def batch(self, fight: Fight, trials: int, random: RandomSource) -> Batch:
+        return Batch(fight, trials, random)
 
     @contextmanager
     def fighting(self) -> Iterator[None]:

@@ -12,11 +12,11 @@ from rollunder.arrays import Flags, Ints, signed_type
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.fighter import Fighter, Stance
-from rollunder.game.combat.model import DEAD, FATES, STANDING, Band, Fight, Troop
+from rollunder.game.combat.model import DEAD, FATES, STANDING, Fight, InitiativeGroup, Troop
 from rollunder.game.combat.program.instructions import Program, lined_up
 from rollunder.game.combat.program.nodes import Builder, Node
 from rollunder.game.combat.stalemate import can_hurt
-from rollunder.game.combat.steps.moments import DOOM, REROLLS, WOUND, Manner, Steps, Watch
+from rollunder.game.combat.steps.moments import DOOM, REROLLS, WOUND, CompileOptions, Steps, Watch
 from rollunder.game.combat.steps.names import CHANGE, FightNames, Grid, Setting
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.lineup import LineUp
@@ -217,7 +217,7 @@ class Assembly:
             program = lined_up(program, names.build)
         else:
             names.read = set()
-            steps = Steps(names, Manner((own, theirs), self.together, self.watch))
+            steps = Steps(names, CompileOptions((own, theirs), self.together, self.watch))
             program = steps.compiled(moment, lambda: self._attacks(names, phase))
         self.compiled[whole_key] = program, names.read, self.sizes
         if len(self.compiled) > _MOST_COMPILED:
@@ -252,7 +252,7 @@ class Assembly:
             programs["start"] = self._program("start", members, "start")
         return Troop(tuple(members), side, programs)
 
-    def _troops(self, bands: Sequence[Band]) -> list[list[int]]:
+    def _troops(self, bands: Sequence[InitiativeGroup]) -> list[list[int]]:
         troops: dict[tuple[int, Fighter | None], list[int]] = {}
         for band in bands:
             crowded = len({self.fighters[m] for m in band.members}) > _FEW_KINDS
@@ -291,7 +291,7 @@ class Assembly:
             self._check_together()
         line = self.line
         groups = [list(range(len(line)))] if self.watch == "everything" else line.bands()
-        bands = [Band(tuple(g), line.only(g) if len(g) > 1 else None) for g in groups]
+        bands = [InitiativeGroup(tuple(g), line.only(g) if len(g) > 1 else None) for g in groups]
         troops = self._troops(bands)
         phases = {"melee": [self._troop(members, "melee") for members in troops]}
         if given.volleys:

@@ -10,10 +10,10 @@ from rollunder.arrays import Flags, Ints
 from rollunder.game.combat.assemble import Assembly
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.engine.batch import Batch, Turn
-from rollunder.game.combat.engine.chance import Chance
 from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.fighter import Fighter, Stance
-from rollunder.game.combat.model import Band, Fight
+from rollunder.game.combat.model import Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.initiative.procedure import Procedure
@@ -40,8 +40,8 @@ def exchange(
 class Harm:
     """Watches the attacks."""
 
-    full: Ints  # [party]
-    lost: Ints  # [party, trial]. Being taken out without a wound costs at least all health.
+    full: Ints  # [role]
+    lost: Ints  # [role, trial]. Being taken out without a wound costs at least all health.
     struck: Flags  # [trial]: whether a step came to hurt the foe, if only by nothing
     passed: Ints  # [trial]: whether the last roll to hit passed, or _NO_ROLL
     target: int = 0  # of that roll
@@ -52,22 +52,22 @@ class Harm:
         return np.asarray((self.lost[1] > 0) | (self.struck & (self.passed != 0)))
 
     def note(self, instruction: Instruction, frame: Frame) -> None:
-        party, trials = instruction.party, frame["trial"]
-        if instruction.verb != "note":
+        role, trials = instruction.role, frame["trial"]
+        if instruction.opcode != "note":
             return
         if instruction.name == "roll to hit":
-            self.target = int(frame.numbers(instruction.others["target"])[0])
-            self.passed[trials] = frame.numbers(instruction.others["passed"])
+            self.target = int(frame.numbers(instruction.operands["target"])[0])
+            self.passed[trials] = frame.numbers(instruction.operands["passed"])
         elif instruction.name == "harm":
-            self.lost[party, trials] += frame.numbers(instruction.others["value"])
-            self.struck[trials] |= party == 1
+            self.lost[role, trials] += frame.numbers(instruction.operands["value"])
+            self.struck[trials] |= role == 1
         else:
-            self.lost[party, trials] = np.maximum(self.lost[party, trials], self.full[party])
+            self.lost[role, trials] = np.maximum(self.lost[role, trials], self.full[role])
 
     def rolled(self, node: Node, rows: Ints | int, totals: Ints) -> None:
         pass
 
-    def ordered(self, band: Band, thrown: Ints, places: Ints) -> None:
+    def ordered(self, band: InitiativeGroup, thrown: Ints, places: Ints) -> None:
         pass
 
 
@@ -76,10 +76,10 @@ def harm_of(fight: Fight, rng: Generator, trials: int) -> Harm:
     harm = Harm(
         full, np.zeros((2, trials), np.int64), np.zeros(trials, bool), np.full(trials, _NO_ROLL)
     )
-    batch = Batch(fight, trials, Chance(rng), harm)
+    batch = Batch(fight, trials, RandomSource(rng), harm)
     batch.everyone(fight.phases["melee"], "start", None)
     troop = next(t for t in fight.phases["volley" if fight.volleys else "melee"] if t.side == 0)
     frame = batch.frame(np.arange(trials), 0)
-    if frame.numbers(troop.programs["turn"][-1].others["count"]).any():
+    if frame.numbers(troop.programs["turn"][-1].operands["count"]).any():
         batch.attack(Turn(troop, frame, 1), 1)
     return harm

@@ -41,7 +41,7 @@ class Troop:
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class InitiativeGroup:
     """Fighters whose turns can fall in any order, but never among those of another band."""
 
     members: tuple[int, ...]
@@ -71,7 +71,7 @@ class Fight:
     # By phase, the states that start afresh in such a round, and each one's value: [fighter].
     resets: Mapping[str, Mapping[str, Ints]]
     fates: Ints  # [fighter], as the fight begins
-    bands: Sequence[Band]
+    bands: Sequence[InitiativeGroup]
     phases: Mapping[str, Sequence[Troop]]  # "melee", and any "volley" and "charge"
     volleys: int = 0
     order_once: bool = False
@@ -107,7 +107,7 @@ def _key(part: object) -> Hashable:
         return part.tobytes()
     if isinstance(part, Troop):
         return part.members, *map(digest, part.programs.values())
-    if isinstance(part, Band | LineUp):
+    if isinstance(part, InitiativeGroup | LineUp):
         return tuple(_key(getattr(part, field.name)) for field in fields(part))
     if isinstance(part, Mapping):
         return tuple(map(_key, part.items()))

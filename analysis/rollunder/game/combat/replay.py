@@ -11,10 +11,10 @@ from rollunder import limits
 from rollunder.arrays import Ints
 from rollunder.game.combat.assemble import Assembly
 from rollunder.game.combat.engine.batch import Batch
-from rollunder.game.combat.engine.chance import Chance
 from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.simulate import played
-from rollunder.game.combat.model import FATES, FLED, OUTCOMES, STANDING, Band, Fight
+from rollunder.game.combat.model import FATES, FLED, OUTCOMES, STANDING, Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.rolls.tables import outcome_names
@@ -48,7 +48,7 @@ class Replay:
         self, assembly: Assembly, names: Sequence[str], rng: Generator, fight: Fight | None = None
     ) -> None:
         self.assembly, self.names, self.combat = assembly, names, assembly.combat
-        self.batch = Batch(fight or assembly.fight(), 1, Chance(rng), self)
+        self.batch = Batch(fight or assembly.fight(), 1, RandomSource(rng), self)
         self.events: list[dict[str, Cell]] = []
         self._dice: list[tuple[str, int]] = []  # rolled since the last event
         self._quoted = {""}  # formulas
@@ -82,7 +82,7 @@ class Replay:
         if written := node.written.get(node.dice[int(np.ravel(rows)[0])][0].key):
             self._dice.append((written, int(totals[0])))
 
-    def ordered(self, band: Band, thrown: Ints, places: Ints) -> None:
+    def ordered(self, band: InitiativeGroup, thrown: Ints, places: Ints) -> None:
         rolls, by_place = self.assembly.line.rolls, dict[int, list[str]]()
         for n in np.flatnonzero(self.batch.fate[:, 0] == STANDING).tolist():
             rolled = f" rolls {rolls[thrown[n, 0]]}" if rolls.size else ""
@@ -93,12 +93,12 @@ class Replay:
             self._tell("initiative", f"Initiative: {', '.join(order)}.")
 
     def note(self, instruction: Instruction, frame: Frame) -> None:
-        event, (step, key), party = instruction.name, instruction.quote, instruction.party
-        facts = {key: int(frame.numbers(node)[0]) for key, node in instruction.others.items()}
+        event, (step, key), role = instruction.name, instruction.quote, instruction.role
+        facts = {key: int(frame.numbers(node)[0]) for key, node in instruction.operands.items()}
         facts.setdefault("value", int(frame.numbers(instruction.value)[0]))
-        name = self.names[int(frame.who(party)[0])]
+        name = self.names[int(frame.who(role)[0])]
         alone = frame.find(1) is None and frame.find(("who", 1)) is None
-        foe = None if alone else self.names[int(frame.who(1 - party)[0])]
+        foe = None if alone else self.names[int(frame.who(1 - role)[0])]
         if event in ("hurt", "unhurt"):
             text, cells = self._blow(name, " ".join(key.split()), facts)
         elif event == "test":

@@ -38,14 +38,14 @@ class _Pair:
 
     def can_hurt(self, troop: Troop) -> bool:
         turn, attack, end = (troop.programs[key] for key in ("turn", "attack", "end_of_round"))
-        attacks = self.span(turn[-1].others["count"]).high > 0
+        attacks = self.span(turn[-1].operands["count"]).high > 0
         return self.can_end([*turn, *end]) or (attacks and self.can_end(attack))
 
     def can_end(self, program: Program) -> bool:
         for instruction in program:
-            if instruction.verb == "set" and instruction.name in ("health", DOOM):
+            if instruction.opcode == "set" and instruction.name in ("health", DOOM):
                 return True
-            matters = instruction.verb == "out" or self.can_end(instruction.body)
+            matters = instruction.opcode == "out" or self.can_end(instruction.body)
             if matters and self.span(instruction.value).high > 0:
                 return True
         return False

@@ -8,10 +8,10 @@ import numpy as np
 
 from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError
-from rollunder.game.combat.engine.chance import Chance
 from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.standing import FEW, Few, Many
-from rollunder.game.combat.model import STANDING, Band, Fight, Troop
+from rollunder.game.combat.model import STANDING, Fight, InitiativeGroup, Troop
 from rollunder.game.combat.program.instructions import Instruction, Program
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.combat.steps.moments import WOUND
@@ -28,7 +28,7 @@ class Observer(Protocol):
 
     def rolled(self, node: Node, rows: Ints | int, totals: Ints) -> None: ...
 
-    def ordered(self, band: Band, thrown: Ints, places: Ints) -> None: ...
+    def ordered(self, band: InitiativeGroup, thrown: Ints, places: Ints) -> None: ...
 
 
 class Turn:
@@ -46,7 +46,7 @@ class Batch:
         self,
         fight: Fight,
         trials: int,
-        chance: Chance,
+        chance: RandomSource,
         observer: Observer | None = None,
     ) -> None:
         self.fight, self.chance, self.observer = fight, chance, observer
@@ -67,9 +67,9 @@ class Batch:
         # What `allies` and `foes` read. It lags behind `standing` while everyone acts at once.
         self.head_counts = self.standing
         # [member, trial]: how many of the band act earlier. If it is queued, [place, trial]: who.
-        self.places: dict[Band, Ints] = {}
+        self.places: dict[InitiativeGroup, Ints] = {}
         # [place, trial]: whether whoever has it acts together with the one before.
-        self.tied: dict[Band, Flags] = {}
+        self.tied: dict[InitiativeGroup, Flags] = {}
 
     @property
     def trials(self) -> int:
@@ -148,7 +148,7 @@ class Batch:
             f"combat.turns_while still holds after {MOST_CYCLES} turns in a round."
         )
 
-    def _rolled_order(self, band: Band, phase: str) -> Ints:
+    def _rolled_order(self, band: InitiativeGroup, phase: str) -> Ints:
         assert band.line is not None
         self.chance.moment = self.round, len(phase), band.members[0]
         rng, playing = self.chance.order()
@@ -172,11 +172,11 @@ class Batch:
             queue.reshape(-1)[self._cells(own, each)] = member
         return queue
 
-    def _queued(self, band: Band) -> bool:
+    def _queued(self, band: InitiativeGroup) -> bool:
         return len(band.members) > _FEW_MEMBERS
 
     def _take_turns(
-        self, troops: Sequence[Troop], band: Band, place: int, only: Flags | None
+        self, troops: Sequence[Troop], band: InitiativeGroup, place: int, only: Flags | None
     ) -> None:
         """Those in one place of the order. More than one has it only where ties act together."""
         going = self.going if only is None else self.going & only
@@ -186,7 +186,7 @@ class Batch:
             for troop, frame in self._acting(troops, band, own_place, acting):
                 *steps, last = troop.programs["turn"]
                 if (frame := self.run(steps, frame)).size:
-                    turns.append((later, Turn(troop, frame, frame.value(last.others["count"]))))
+                    turns.append((later, Turn(troop, frame, frame.value(last.operands["count"]))))
         for nth in range(1, max((turn.most for _, turn in turns), default=0) + 1):
             for later, turn in turns:
                 self.chance.moment = *moment, later, nth
@@ -196,7 +196,9 @@ class Batch:
                 kind = "volley" if self.round <= self.fight.volleys else "melee"
                 self.everyone(self.fight.phases[kind], "settle", None)
 
-    def _sharing(self, band: Band, place: int, going: Flags) -> Iterator[tuple[int, Flags]]:
+    def _sharing(
+        self, band: InitiativeGroup, place: int, going: Flags
+    ) -> Iterator[tuple[int, Flags]]:
         """The places whose turns are taken at once, from this one on, each with its trials."""
         if band not in self.tied:
             yield place, going
@@ -211,7 +213,7 @@ class Batch:
             trials = trials & tied[place]
 
     def _acting(
-        self, troops: Sequence[Troop], band: Band, place: int, going: Flags
+        self, troops: Sequence[Troop], band: InitiativeGroup, place: int, going: Flags
     ) -> Iterator[tuple[Troop, Frame]]:
         if self._queued(band):
             trials = going.nonzero()[0]
@@ -311,11 +313,11 @@ class Batch:
         """Returns the trials that it did not stop."""
         for instruction in program:
             node = instruction.value
-            match instruction.verb:
+            match instruction.opcode:
                 case "keep":
                     frame.value(node)
                 case "set":
-                    cells = frame.cells(instruction.party, instruction.others.get("location"))
+                    cells = frame.cells(instruction.role, instruction.operands.get("location"))
                     state = self.state[instruction.name].reshape(-1)
                     state[cells] = frame.numbers(node).astype(state.dtype, copy=False)
                 case "stop":
@@ -333,13 +335,13 @@ class Batch:
         times = frame.numbers(instruction.value)
         for nth in range(1, int(times.max()) + 1):
             part = frame.part(np.flatnonzero(times >= nth))
-            part.known[instruction.others["nth"]] = np.full(part.size, nth, np.int8)
+            part.known[instruction.operands["nth"]] = np.full(part.size, nth, np.int8)
             self.run(instruction.body, part)
 
     def _where_true(self, instruction: Instruction, frame: Frame) -> None:
-        if instruction.verb == "where":
+        if instruction.opcode == "where":
             self.run(instruction.body, frame)
-        elif instruction.verb == "out":
+        elif instruction.opcode == "out":
             self._take_out(instruction, frame)
         elif instruction.name == "turn":
             self._turns_taken[frame["trial"]] = True
@@ -347,21 +349,21 @@ class Batch:
             self.observer.note(instruction, frame)
 
     def _take_out(self, instruction: Instruction, frame: Frame) -> None:
-        party = instruction.party
-        if fallen := instruction.others.get("fallen"):
+        role = instruction.role
+        if fallen := instruction.operands.get("fallen"):
             standing = (~frame.flags(fallen)).nonzero()[0]
             if standing.size < frame.size and not (frame := frame.part(standing)).size:
                 return
-        self.take_out(frame, party, frame.numbers(instruction.value))
+        self.take_out(frame, role, frame.numbers(instruction.value))
         if self.observer:
             self.observer.note(instruction, frame)
 
-    def take_out(self, frame: Frame, party: int, fates: Ints) -> None:
-        """Give these fates to one party of a frame, who must be standing."""
-        cells, trials = frame[party], frame["trial"]
+    def take_out(self, frame: Frame, role: int, fates: Ints) -> None:
+        """Give these fates to one role of a frame, who must be standing."""
+        cells, trials = frame[role], frame["trial"]
         self.fate.reshape(-1)[cells] = fates
-        # All of one party are of one side.
+        # All of one role are of one side.
         side = int(cells[0] >= self.fight.sizes[0] * self.trials)
         self.standing[side][trials] = left = self.standing[side].take(trials, mode="wrap") - 1
         if side in self._targets:
-            self._targets[side].remove(frame.who(party), trials, left)
+            self._targets[side].remove(frame.who(role), trials, left)

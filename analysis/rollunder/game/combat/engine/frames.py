@@ -24,7 +24,7 @@ class World(Protocol):
 
 
 class Frame:
-    """Some trials, each with one who acts (party 0) and perhaps a foe (party 1).
+    """Some trials, each with one who acts (role 0) and perhaps a foe (role 1).
 
     Every array has one entry for each of those trials. A frame that is part of another takes
     what that one has already worked out.
@@ -71,7 +71,7 @@ class Frame:
         return routes[steps]
 
     def __getitem__(self, key: Hashable) -> Ints:
-        """ "trial", or a party's number for its place in a flat [fighter, trial] array."""
+        """ "trial", or a role's number for its place in a flat [fighter, trial] array."""
         found = self.find(key)
         if found is None:
             who = self.find(("who", key))
@@ -79,19 +79,19 @@ class Frame:
             found = self.known[key] = cells_of(who, self["trial"], self.world.fate.shape[1])
         return found
 
-    def who(self, party: int) -> Ints:
-        found = self.find(("who", party))
-        return self[party] // self.world.fate.shape[1] if found is None else found
+    def who(self, role: int) -> Ints:
+        found = self.find(("who", role))
+        return self[role] // self.world.fate.shape[1] if found is None else found
 
-    def cells(self, party: int, location: Node | None) -> Ints:
+    def cells(self, role: int, location: Node | None) -> Ints:
         """Places in a flat [location, fighter, trial] array."""
         if location is None:
-            return self[party]
-        return self[party] + np.multiply(self.value(location), self.world.fate.size, dtype=np.intp)
+            return self[role]
+        return self[role] + np.multiply(self.value(location), self.world.fate.size, dtype=np.intp)
 
     def numbers(self, node: Node) -> Ints:
         found = self.value(node)
-        return self.filled(found, node.kind) if isinstance(found, int) else found
+        return self.filled(found, node.dtype) if isinstance(found, int) else found
 
     def filled(self, number: int, kind: DTypeLike) -> Ints:
         numbers: Ints = np.empty(self.size, kind)
@@ -120,20 +120,20 @@ def _compared(frame: Frame, node: Node) -> Ints:
 
 def _calculated(frame: Frame, node: Node) -> Ints:
     a, b = node.args
-    return OPERATIONS[node.op](frame.value(a), frame.value(b), dtype=node.kind, casting="unsafe")
+    return OPERATIONS[node.op](frame.value(a), frame.value(b), dtype=node.dtype, casting="unsafe")
 
 
 def _extreme(frame: Frame, node: Node) -> Ints:
     # NumPy is many times slower at these when one side is a plain number.
     a, b = node.args
-    left = frame.filled(a.low, node.kind) if a.op == "sheet" else frame.value(a)
-    right = frame.filled(b.low, node.kind) if b.op == "sheet" else frame.value(b)
-    return OPERATIONS[node.op](left, right, dtype=node.kind, casting="unsafe")
+    left = frame.filled(a.low, node.dtype) if a.op == "sheet" else frame.value(a)
+    right = frame.filled(b.low, node.dtype) if b.op == "sheet" else frame.value(b)
+    return OPERATIONS[node.op](left, right, dtype=node.dtype, casting="unsafe")
 
 
 def _chosen(frame: Frame, node: Node) -> Ints:
     condition, yes, no = node.args
-    flags, kind = frame.numbers(condition), node.kind
+    flags, kind = frame.numbers(condition), node.dtype
     if (true := np.count_nonzero(flags)) in (0, frame.size):
         # This is also why a replay rolls only the dice that count.
         return frame.numbers(yes if true else no)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from rollunder import limits
 from rollunder.arrays import Flags, Floats
 from rollunder.game.combat.engine.batch import Batch
-from rollunder.game.combat.engine.chance import Chance, CommonChance
+from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
 from rollunder.game.combat.model import MEASURES, STANDING, Endings, Fight
 from rollunder.game.combat.trials import WORTH_DROPPING, can_go_on, count_outcomes
 
@@ -50,7 +50,7 @@ def _can_go_on(batch: Batch, can_hurt: Flags) -> Flags:
 def play(fight: Fight, detailed: bool, rng: Generator, trials: int) -> Endings:
     ends, size = Endings.none(len(fight)), batch_for(fight)
     for start in range(0, trials, size):
-        batch = Batch(fight, min(size, trials - start), Chance(rng))
+        batch = Batch(fight, min(size, trials - start), RandomSource(rng))
         for over in played(batch, ends.rounds):
             a, b = batch.standing > 0
             ends.outcomes[:] += count_outcomes(a, b, over)
@@ -70,7 +70,7 @@ def play_paired(fights: Sequence[Fight], rng: Generator, trials: int) -> Floats:
     """[sum or sum of squares, variant]: each trial's gain in win share over the first fight."""
     seed, leads = int(rng.integers(2**63)), np.zeros((len(fights), trials), np.int8)
     for fight, lead in zip(fights, leads, strict=True):
-        chance = CommonChance(seed, trials)
+        chance = CommonRandomNumbers(seed, trials)
         batch = Batch(fight, trials, chance)
         for _ in played(batch, np.zeros(limits.ROUNDS)):
             a, b = (batch.standing > 0).view(np.int8)

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from rollunder.arrays import Flags, Ints
-from rollunder.game.combat.engine.chance import Chance
 from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.trials import cells_of
 from rollunder.montecarlo import draws
 
@@ -27,7 +27,7 @@ class Few:
         bit = np.uint8(1) << (who.astype(np.uint8) - self.first)
         self.bits[trials] = self.bits.take(trials, mode="wrap") - bit
 
-    def pick(self, frame: Frame, counts: Ints, chance: Chance) -> Ints:
+    def pick(self, frame: Frame, counts: Ints, chance: RandomSource) -> Ints:
         rows = self.bits.take(frame["trial"], mode="wrap")
         return self.die.read(chance.words(1, frame), chance.rng, rows).view(np.uint8) + self.first
 
@@ -59,7 +59,7 @@ class Many:
         self.packed.reshape(-1)[cells_of(gap, trials, width)] = last
         self.row.reshape(-1)[cells_of(last, trials, width)] = gap
 
-    def pick(self, frame: Frame, counts: Ints, chance: Chance) -> Ints:
+    def pick(self, frame: Frame, counts: Ints, chance: RandomSource) -> Ints:
         trials, (size, width) = frame["trial"], self.row.shape
         foes = counts.take(trials, mode="wrap")
         slots = draws.bounded_integers(chance.words(1, frame), foes, size, chance.rng)

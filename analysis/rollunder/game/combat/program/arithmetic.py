@@ -34,9 +34,9 @@ _COMPARISONS = {
 }
 
 
-class Exact(NamedTuple):
-    top: Node
-    bottom: Node  # always positive
+class Quotient(NamedTuple):
+    numerator: Node
+    denominator: Node  # always positive
 
 
 class Arithmetic(ABC):
@@ -127,55 +127,58 @@ class Arithmetic(ABC):
             self._compiled[key if self._guards_read == guards_read else guarded] = found
         return found
 
-    def rounded(self, number: Exact, way: Rounding) -> Node:
-        op, (top, bottom) = self.build.op, number
-        if bottom is self.one:
-            return top
+    def rounded(self, number: Quotient, way: Rounding) -> Node:
+        op, (numerator, denominator) = self.build.op, number
+        if denominator is self.one:
+            return numerator
         if way == "up":
-            top = op("+", top, op("-", bottom, self.one))
+            numerator = op("+", numerator, op("-", denominator, self.one))
         elif way == "nearest":
-            top, bottom = (
-                op("+", op("*", top, self.build.constant(2)), bottom),
-                op("+", bottom, bottom),
+            numerator, denominator = (
+                op("+", op("*", numerator, self.build.constant(2)), denominator),
+                op("+", denominator, denominator),
             )
-        return op("//", top, bottom)
+        return op("//", numerator, denominator)
 
     def truth(self, tree: ast.expr) -> Node:
-        return self.build.truth(self.exact(tree).top)
+        return self.build.truth(self.exact(tree).numerator)
 
-    def exact(self, tree: ast.expr) -> Exact:
+    def exact(self, tree: ast.expr) -> Quotient:
         build = self.build
         match tree:
             case ast.Constant(value=str()):
-                return Exact(self.thrown([[vars(tree)["dice"]]]), self.one)
+                return Quotient(self.thrown([[vars(tree)["dice"]]]), self.one)
             case ast.Constant():
-                return Exact(*map(build.constant, vars(tree)["number"].as_integer_ratio()))
+                return Quotient(*map(build.constant, vars(tree)["number"].as_integer_ratio()))
             case ast.Name(id=name) if name in TRUTHS:
-                return Exact(build.constant(TRUTHS[name]), self.one)
+                return Quotient(build.constant(TRUTHS[name]), self.one)
             case ast.Name(id=name):
-                return Exact(
+                return Quotient(
                     self.named(name) if self._scope is None else self._scope[name], self.one
                 )
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                return Exact(build.negated(self.exact(operand).top), self.one)
+                return Quotient(build.negated(self.exact(operand).numerator), self.one)
             case ast.UnaryOp(op=sign, operand=operand):
-                top, bottom = self.exact(operand)
-                return Exact(
-                    build.op("-", self.zero, top) if isinstance(sign, ast.USub) else top, bottom
+                numerator, denominator = self.exact(operand)
+                return Quotient(
+                    build.op("-", self.zero, numerator)
+                    if isinstance(sign, ast.USub)
+                    else numerator,
+                    denominator,
                 )
             case ast.IfExp():
                 return self._choice(tree)
             case ast.BinOp():
                 return self._sum(tree)
             case ast.BoolOp():
-                return Exact(self._logic(tree), self.one)
+                return Quotient(self._logic(tree), self.one)
             case ast.Compare():
-                return Exact(self._comparison(tree), self.one)
+                return Quotient(self._comparison(tree), self.one)
             case ast.Call(func=ast.Name(id=name), args=arguments):
                 return self._call(name, arguments)
         raise AssertionError(tree)
 
-    def _choice(self, tree: ast.IfExp) -> Exact:
+    def _choice(self, tree: ast.IfExp) -> Quotient:
         condition = self.build.settled(self.truth(tree.test))
         if condition.constant:
             return self.exact(tree.body if condition.low else tree.orelse)
@@ -183,9 +186,11 @@ class Arithmetic(ABC):
             yes = self.exact(tree.body)
         with self.only_if(self.build.negated(condition)):
             no = self.exact(tree.orelse)
-        return Exact(*(self.build.op("if", condition, *pair) for pair in zip(yes, no, strict=True)))
+        return Quotient(
+            *(self.build.op("if", condition, *pair) for pair in zip(yes, no, strict=True))
+        )
 
-    def _sum(self, tree: ast.expr) -> Exact:
+    def _sum(self, tree: ast.expr) -> Quotient:
         # A loop, since a long sum is deeper than Python's stack.
         steps, op = [], self.build.op
         while isinstance(tree, ast.BinOp):
@@ -197,22 +202,28 @@ class Arithmetic(ABC):
             if isinstance(sign, ast.Div):
                 right = self._inverse(right)
             if isinstance(sign, ast.Add | ast.Sub):
-                top = op("+" if isinstance(sign, ast.Add) else "-", *self._crossed(total, right))
+                numerator = op(
+                    "+" if isinstance(sign, ast.Add) else "-", *self._crossed(total, right)
+                )
             else:
-                top = op("*", total.top, right.top)
-            total = Exact(top, op("*", total.bottom, right.bottom))
+                numerator = op("*", total.numerator, right.numerator)
+            total = Quotient(numerator, op("*", total.denominator, right.denominator))
         return total
 
-    def _inverse(self, number: Exact) -> Exact:
-        op, divisor = self.build.op, self.build.settled(number.top)
+    def _inverse(self, number: Quotient) -> Quotient:
+        op, divisor = self.build.op, self.build.settled(number.numerator)
         negative = op("<", divisor, self.zero)
         size = op("max", op("if", negative, op("-", self.zero, divisor), divisor), self.one)
         size = self.refusing(size, self.build.negated(divisor), "this divides by zero.")
-        return Exact(op("if", negative, op("-", self.zero, number.bottom), number.bottom), size)
+        return Quotient(
+            op("if", negative, op("-", self.zero, number.denominator), number.denominator), size
+        )
 
-    def _crossed(self, a: Exact, b: Exact) -> tuple[Node, Node]:
+    def _crossed(self, a: Quotient, b: Quotient) -> tuple[Node, Node]:
         """Two whole numbers that compare as `a` and `b` do."""
-        return self.build.op("*", a.top, b.bottom), self.build.op("*", b.top, a.bottom)
+        return self.build.op("*", a.numerator, b.denominator), self.build.op(
+            "*", b.numerator, a.denominator
+        )
 
     def _logic(self, tree: ast.BoolOp) -> Node:
         needs_all = isinstance(tree.op, ast.And)
@@ -236,38 +247,39 @@ class Arithmetic(ABC):
             left = right
         return self.build.all(results)
 
-    def _settled(self, number: Exact) -> Exact:
-        return Exact(self.build.settled(number.top), number.bottom)
+    def _settled(self, number: Quotient) -> Quotient:
+        return Quotient(self.build.settled(number.numerator), number.denominator)
 
-    def _call(self, name: str, trees: list[ast.expr]) -> Exact:
+    def _call(self, name: str, trees: list[ast.expr]) -> Quotient:
         if name == "most":
             return self._most(trees[0])
         op, (result, *others) = self.build.op, [self.exact(tree) for tree in trees]
         if name == "dice":
-            return Exact(
+            return Quotient(
                 self._pool(*(self.rounded(n, "down") for n in (result, *others))), self.one
             )
         if name in ROUNDINGS:
-            return Exact(self.rounded(result, ROUNDINGS[name]), self.one)
+            return Quotient(self.rounded(result, ROUNDINGS[name]), self.one)
         if name == "abs":
-            top = self.build.settled(result.top)
-            return Exact(op("max", top, op("-", self.zero, top)), result.bottom)
+            numerator = self.build.settled(result.numerator)
+            return Quotient(op("max", numerator, op("-", self.zero, numerator)), result.denominator)
         for other in others:
-            result = Exact(
-                op(name, *self._crossed(result, other)), op("*", result.bottom, other.bottom)
+            result = Quotient(
+                op(name, *self._crossed(result, other)),
+                op("*", result.denominator, other.denominator),
             )
         return result
 
-    def _most(self, tree: ast.expr) -> Exact:
+    def _most(self, tree: ast.expr) -> Quotient:
         """Exploding dice have no most, so here each shows its top face and stops."""
         outer, self.build.must_fold = self.build.must_fold, True
         try:
-            top, bottom = self.exact(tree)
+            numerator, denominator = self.exact(tree)
         finally:
             self.build.must_fold = outer
-        if (most := self.build.most(top)) is None or not bottom.static:
+        if (most := self.build.most(numerator)) is None or not denominator.static:
             raise RollunderError(f"{self.build.place}: most takes only dice and a sheet's values.")
-        return Exact(most, bottom)
+        return Quotient(most, denominator)
 
     def _pool(self, count: Node, sides: Node) -> Node:
         if not (count.static and sides.static):

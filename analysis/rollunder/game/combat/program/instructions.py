@@ -7,26 +7,26 @@ from typing import Literal, TypeAlias
 
 from rollunder.game.combat.program.nodes import KIND, Builder, Node
 
-Verb: TypeAlias = Literal["keep", "set", "out", "stop", "where", "repeat", "note"]
+Opcode: TypeAlias = Literal["keep", "set", "out", "stop", "where", "repeat", "note"]
 
 
 @dataclass(frozen=True, eq=False)
 class Instruction:
     """
     keep    works `value` out now, before the state that it reads can change
-    set     gives the state `name` of `party` this value, at `others["location"]` if there is one
-    out     takes `party` out wherever `value` is the number of a fate, unless `others["fallen"]`
+    set     gives the state `name` of `role` this value, at `operands["location"]` if there is one
+    out     takes `role` out wherever `value` is the number of a fate, unless `operands["fallen"]`
     stop    ends the program wherever `value` is true
     where   runs `body` wherever `value` is true
-    repeat  runs `body` `value` times, with `others["nth"]` counting from 1
-    note    tells an observer `name` and `others`, wherever `value` is true
+    repeat  runs `body` `value` times, with `operands["nth"]` counting from 1
+    note    tells an observer `name` and `operands`, wherever `value` is true
     """
 
-    verb: Verb
+    opcode: Opcode
     value: Node
-    party: int = 0
+    role: int = 0
     name: str = ""
-    others: Mapping[str, Node] = field(default_factory=dict)
+    operands: Mapping[str, Node] = field(default_factory=dict)
     body: Sequence["Instruction"] = ()
     quote: tuple[str, str] = ("", "")  # for a replay: the step's name, and its key or formula
 
@@ -43,7 +43,9 @@ def walk(program: Program) -> Iterator[Instruction]:
 def finished(program: Program) -> Program:
     """Mark the nodes that are read twice, and drop what is kept for nothing to read."""
     readers = Counter[Node]()
-    waiting = [n for i in walk(program) if i.verb != "keep" for n in (i.value, *i.others.values())]
+    waiting = [
+        n for i in walk(program) if i.opcode != "keep" for n in (i.value, *i.operands.values())
+    ]
     while waiting:
         readers[node := waiting.pop()] += 1
         waiting += node.args if readers[node] == 1 else ()
@@ -51,9 +53,11 @@ def finished(program: Program) -> Program:
         node.shared |= count > 1
 
     def trimmed(part: Program) -> Program:
-        kept = [i for i in part if i.verb != "keep" or (i.value in readers and not i.value.static)]
+        kept = [
+            i for i in part if i.opcode != "keep" or (i.value in readers and not i.value.static)
+        ]
         for instruction in kept:
-            instruction.value.shared |= instruction.verb == "keep"
+            instruction.value.shared |= instruction.opcode == "keep"
         return [replace(each, body=trimmed(each.body)) for each in kept]
 
     return trimmed(program)
@@ -75,7 +79,7 @@ def lined_up(program: Program, build: Builder) -> Program:
             replace(
                 each,
                 value=move(each.value),
-                others={key: move(node) for key, node in each.others.items()},
+                operands={key: move(node) for key, node in each.operands.items()},
                 body=each_moved(each.body),
             )
             for each in part
@@ -88,12 +92,12 @@ def digest(program: Program) -> Hashable:
     """Equal for programs that do the same."""
     return tuple(
         (
-            i.verb,
+            i.opcode,
             i.value.digest,
-            i.party,
+            i.role,
             i.name,
             len(i.body),
-            *(n.digest for n in i.others.values()),
+            *(n.digest for n in i.operands.values()),
         )
         for i in walk(program)
     )

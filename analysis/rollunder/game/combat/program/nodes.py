@@ -62,7 +62,7 @@ class Node:
     shared: bool = False  # whether its result is kept, since more than one thing reads it
     depth: int = 0
     digest: int = 0  # equal for nodes that work out alike
-    kind: np.dtype[np.signedinteger] = field(init=False)  # holds its result and its working
+    dtype: np.dtype[np.signedinteger] = field(init=False)  # holds its result and its working
 
     def __post_init__(self) -> None:
         low, high = self.low, self.high
@@ -72,7 +72,7 @@ class Node:
         elif self.op in OPERATIONS:
             a, b = self.args
             low, high = min(low, a.low, b.low), max(high, a.high, b.high)
-        self.kind = _kind(min(max(-low, high), 2**63 - 1))
+        self.dtype = _narrowest(min(max(-low, high), 2**63 - 1))
 
     @property
     def constant(self) -> bool:
@@ -83,7 +83,7 @@ class Node:
         return self.op == "sheet"
 
 
-_kind = lru_cache(maxsize=4096)(signed_type)
+_narrowest = lru_cache(maxsize=4096)(signed_type)
 
 
 @lru_cache(maxsize=4096)
@@ -94,7 +94,7 @@ def _constant(number: int) -> Node:
 
 
 class Builder:
-    """Makes nodes for one grid. `kinds[party][fighter]` is that fighter's place on its axis."""
+    """Makes nodes for one grid. `kinds[role][fighter]` is that fighter's place on its axis."""
 
     def __init__(self, kinds: Sequence[Ints], fold_dice: bool = True) -> None:
         self.kinds, self.fold_dice = kinds, fold_dice
@@ -158,11 +158,9 @@ class Builder:
         high = max(int(cell.totals[-1]) for row in cells for cell in row)
         return self.new(Node("dice", (), low, high, dice=cells, written=written, number=site))
 
-    def given(self, op: str, low: int, high: int, party: int = 0) -> Node:
+    def given(self, op: str, low: int, high: int, role: int = 0) -> Node:
         """Something that the engine supplies, such as the round's number."""
-        return (
-            self.constant(low) if low == high else self.new(Node(op, (), low, high, number=party))
-        )
+        return self.constant(low) if low == high else self.new(Node(op, (), low, high, number=role))
 
     def settled(self, node: Node) -> Node:
         """The same roll each time that it is read, where a "dice" node would fold in afresh."""
@@ -201,16 +199,16 @@ class Builder:
                 size *= length
         return self.lookup(node.table.ravel(), index)
 
-    def kind_of(self, party: int) -> Node:
+    def kind_of(self, role: int) -> Node:
         """A node of its own, so that a program can be given another line-up's in its place."""
-        kinds = self.kinds[party]
+        kinds = self.kinds[role]
 
         def make() -> Node:
-            who = self.new(Node("who", (), 0, len(kinds) - 1, number=party))
+            who = self.new(Node("who", (), 0, len(kinds) - 1, number=role))
             args = self.lookup(kinds, who), self.constant(0)
-            return Node("+", args, 0, int(kinds.max()), label=KIND, number=party)
+            return Node("+", args, 0, int(kinds.max()), label=KIND, number=role)
 
-        return self._once((KIND, party), make)
+        return self._once((KIND, role), make)
 
     def lookup(self, table: Ints, index: Node) -> Node:
         if index.static:
@@ -225,7 +223,7 @@ class Builder:
             past = self.op("<", self.constant(int(steps.nonzero()[0][0])), index)
             step = self.op("*", past, self.constant(int(steps.sum())))
             return self.op("+", step, self.constant(int(table[0])))
-        index, table = self.runnable(index), table.astype(_kind(max(-low, high)))
+        index, table = self.runnable(index), table.astype(_narrowest(max(-low, high)))
         return self._once(
             (index, low, high, table.tobytes()), lambda: Node("lookup", (index,), low, high, table)
         )

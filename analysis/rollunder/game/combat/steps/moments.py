@@ -9,7 +9,7 @@ import numpy as np
 from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.combat.model import FATES
-from rollunder.game.combat.program.instructions import Instruction, Program, Verb, finished
+from rollunder.game.combat.program.instructions import Instruction, Opcode, Program, finished
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.combat.steps.names import FightNames
 from rollunder.game.combat.steps.tests import Edge, Results, Test
@@ -25,37 +25,42 @@ REROLLS, WOUND, DOOM = "rerolls left", "wound so far", "fate to come"
 MOST_TIMES = 100
 
 
-class Manner(NamedTuple):
+class CompileOptions(NamedTuple):
     edges: tuple[Edge, Edge] = (Edge(), Edge())  # of the one who acts, and of the foe
     together: bool = False
     watch: Watch = "nothing"
 
 
 class Steps:
-    def __init__(self, names: FightNames, manner: Manner) -> None:
-        self.names, self.build, self.combat, self.manner = names, names.build, names.combat, manner
+    def __init__(self, names: FightNames, options: CompileOptions) -> None:
+        self.names, self.build, self.combat, self.options = (
+            names,
+            names.build,
+            names.combat,
+            options,
+        )
         self.program: list[Instruction] = []
         self.maybe_out: set[int] = set()  # the parties who may have fallen by now
         self.deferring, self.moment = False, ""
 
     def emit(
         self,
-        verb: Verb,
+        opcode: Opcode,
         value: Node,
         name: str = "",
-        others: Mapping[str, Node] = {},
+        operands: Mapping[str, Node] = {},
         body: Program = (),
         quote: tuple[str, str] = ("", ""),
     ) -> None:
-        if verb in ("keep", "set") or value.high > 0:
-            ready = {key: self.build.runnable(node) for key, node in others.items()}
+        if opcode in ("keep", "set") or value.high > 0:
+            ready = {key: self.build.runnable(node) for key, node in operands.items()}
             value = self.build.runnable(value)
             self.program.append(
-                Instruction(verb, value, self.names.party, name, ready, body, quote)
+                Instruction(opcode, value, self.names.role, name, ready, body, quote)
             )
 
     def tell(self, when: Node, event: str, step: str, key: str = "", **facts: Node) -> None:
-        if self.manner.watch == "everything":
+        if self.options.watch == "everything":
             self.emit("note", when, event, facts, quote=(step, key))
 
     def kept(self, value: Node) -> Node:
@@ -72,7 +77,7 @@ class Steps:
         if moment == "attack":
             most = names.named("attacks").high
             names.locals["nth_attack"] = self.build.given("nth_attack", 1, max(most, 1))
-            self.deferring = self.manner.together
+            self.deferring = self.options.together
         if moment == "settle":
             self._settle()
         elif moment == "accident":
@@ -151,7 +156,7 @@ class Steps:
                 self._step(name, step, names.one, name in to_hit)
 
     @contextmanager
-    def _block(self, verb: Verb, value: Node, **others: Node) -> Iterator[None]:
+    def _block(self, opcode: Opcode, value: Node, **operands: Node) -> Iterator[None]:
         """Instructions for only some of the trials. What they name is forgotten afterwards."""
         names, outer = self.names, self.program
         value = self.build.settled(value)
@@ -163,7 +168,7 @@ class Steps:
             set(self.maybe_out),
         )
         self.program, names.guards = [], [g for g in (*names.guards, value) if g.static]
-        if verb == "repeat":
+        if opcode == "repeat":
             names.known.clear()
         yield
         body, self.program = self.program, outer
@@ -173,7 +178,7 @@ class Steps:
         if not value.high:
             self.maybe_out = maybe_out
         if body:
-            self.emit(verb, value, others=others, body=body)
+            self.emit(opcode, value, operands=operands, body=body)
 
     def _step(self, name: str, step: Step, when: Node, to_hit: bool) -> None:
         names, op = self.names, self.build.op
@@ -203,7 +208,7 @@ class Steps:
             }
             read = {whom: self._told_of(formula) for whom, formula in step.hurt.items()}
         for whom, amount in harm.items():
-            with names.of(names.party ^ (whom == "foe")):
+            with names.of(names.role ^ (whom == "foe")):
                 self._hurt(name, step.hurt[whom].text, amount, when, read[whom])
         with names.only_if(when):
             fates = {
@@ -211,7 +216,7 @@ class Steps:
             }
             stop = op("and", when, names.holds(step.stop)) if step.stop else names.zero
         for theirs in (False, True):
-            with names.of(names.party ^ theirs):
+            with names.of(names.role ^ theirs):
                 own = {
                     f.removeprefix(FOE): n for f, n in fates.items() if f.startswith(FOE) == theirs
                 }
@@ -221,7 +226,7 @@ class Steps:
 
     def _told_of(self, formula: Formula) -> Results:
         """For a replay: the numbers from the sheets that went into a blow, and where it lands."""
-        if self.manner.watch != "everything":
+        if self.options.watch != "everything":
             return {}
         read = {} if self.names.location is None else {"location": self.names.location}
         for name in sorted(formula.names - self.names.locals.keys()):
@@ -239,12 +244,12 @@ class Steps:
         read = self.combat.behind(step.test.names)
         own = read & {*names.rules.character_names, *self.combat.columns}
         theirs = not own and any(name.startswith(FOE) for name in read)
-        edge = self.manner.edges[names.party ^ theirs]
+        edge = self.options.edges[names.role ^ theirs]
         if not to_hit:
             known = names.rules.settings.situations
             edge = Edge(situations=tuple(s for s in edge.situations if known[s].statistics))
             tested = step.test.text.removeprefix(FOE).removeprefix("sheet_")
-            with names.of(names.party ^ theirs):
+            with names.of(names.role ^ theirs):
                 able = names.sheet(lambda s: not stopped(s.fighter.character, names.rules, tested))
             when = op("and", when, able)
         with names.inside(step.test):
@@ -255,9 +260,9 @@ class Steps:
             results = test.read(face)
             if to_hit:
                 results = self._with_luck(name, test, face, results, when)
-        with names.of(names.party ^ theirs):
+        with names.of(names.role ^ theirs):
             self._tell_test(when, name, results)
-        if to_hit and self.manner.watch == "harm":
+        if to_hit and self.options.watch == "harm":
             self.emit(
                 "note", when, "roll to hit", {key: results[key] for key in ("target", "passed")}
             )
@@ -306,15 +311,15 @@ class Steps:
         """All of a step's states change at once."""
         names, changes = self.names, []
         for key, value in values.items():
-            with names.of(names.party ^ key.startswith(FOE)):
+            with names.of(names.role ^ key.startswith(FOE)):
                 state, location = names.located(key.removeprefix(FOE))
                 with names.at(location):
                     old = self.kept(names.state(state))
                     new = self.kept(self.build.op("if", when, self._bounded(state, value), old))
-                    changes.append((names.party, state, location, old, new, key.removeprefix(FOE)))
-        for party, state, location, old, new, key in changes:
+                    changes.append((names.role, state, location, old, new, key.removeprefix(FOE)))
+        for role, state, location, old, new, key in changes:
             if new is not old:
-                with names.of(party), names.at(location):
+                with names.of(role), names.at(location):
                     truth = self.build.constant(self._is_truth(state))
                     self.tell(
                         self.build.op("!=", old, new), "set", name, key, value=new, truth=truth
@@ -344,28 +349,28 @@ class Steps:
         location = names.where(state)
         self.emit("set", value, state, {} if location is None else {"location": location})
         names.known = {
-            key: node for key, node in names.known.items() if key[:2] != (state, names.party)
+            key: node for key, node in names.known.items() if key[:2] != (state, names.role)
         }
-        names.known[state, names.party, location] = value
+        names.known[state, names.role, location] = value
 
     def _hurt(self, name: str, formula: str, amount: Node, when: Node, read: Results) -> None:
         names, op = self.names, self.build.op
         wounded = op("<", names.zero, amount)
-        if names.party in self.maybe_out:
-            standing = self.build.negated(self.build.given("fallen", 0, 1, party=names.party))
+        if names.role in self.maybe_out:
+            standing = self.build.negated(self.build.given("fallen", 0, 1, role=names.role))
             when, wounded = (self.kept(op("and", standing, truth)) for truth in (when, wounded))
-        if self.manner.watch == "harm":
+        if self.options.watch == "harm":
             self.emit("note", when, "harm", {"value": amount})
         self.tell(op("and", when, self.build.negated(wounded)), "unhurt", name, formula, **read)
         if not wounded.high:
             return
         with self._block("where", wounded):
-            self.maybe_out.discard(names.party)
+            self.maybe_out.discard(names.role)
             floor = self.build.constant(names.bounds["health"][0])
             left = self.kept(op("-", names.state("health"), amount))
             self._set("health", op("max", left, floor))
             # The floor only keeps health in its array, so the wound's steps see the true number.
-            names.known["health", names.party, names.where("health")] = left
+            names.known["health", names.role, names.where("health")] = left
             self.tell(names.one, "hurt", name, formula, value=amount, left=left, **read)
             if self.deferring:
                 total = op("+", names.state(WOUND), amount)
@@ -374,7 +379,7 @@ class Steps:
                 names.locals["wound"] = amount
                 self.run("wound")
         if not self.deferring:
-            self.maybe_out.add(names.party)
+            self.maybe_out.add(names.role)
 
     def _out(self, name: str, fates: Mapping[str, Node]) -> None:
         """The first fate that fits."""
@@ -384,13 +389,13 @@ class Steps:
         if not fate.high:
             return
         fate = self.kept(fate)
-        if self.manner.watch == "harm" and "wound" not in names.locals:
+        if self.options.watch == "harm" and "wound" not in names.locals:
             self.emit("note", fate, "out")
         if self.deferring:
             doom = names.state(DOOM)
             self._set(DOOM, op("if", self.build.truth(doom), doom, fate))
         else:
-            fallen = self.build.given("fallen", 0, 1, party=names.party)
-            others = {"fallen": fallen} if names.party in self.maybe_out else {}
-            self.emit("out", fate, "out", others, quote=(name, ""))
-            self.maybe_out.add(names.party)
+            fallen = self.build.given("fallen", 0, 1, role=names.role)
+            operands = {"fallen": fallen} if names.role in self.maybe_out else {}
+            self.emit("out", fate, "out", operands, quote=(name, ""))
+            self.maybe_out.add(names.role)

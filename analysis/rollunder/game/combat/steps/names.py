@@ -9,7 +9,7 @@ import numpy as np
 from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.combat.fighter import Stance
-from rollunder.game.combat.program.arithmetic import Arithmetic, Exact, first_die
+from rollunder.game.combat.program.arithmetic import Arithmetic, Quotient, first_die
 from rollunder.game.combat.program.nodes import Builder, Node
 from rollunder.game.dice.notation import Dice
 from rollunder.game.formulas.formula import Formula
@@ -64,11 +64,11 @@ class FightNames(Arithmetic):
         super().__init__(build, rules.settings.rounding)
         self.rules, self.combat, self.grid, self.setting = rules, rules.combat, grid, setting
         self.places = list(self.combat.locations)
-        self.party = 0  # whose names are read: 0 is the one who acts, and 1 the foe
+        self.role = 0  # whose names are read: 0 is the one who acts, and 1 the foe
         self.location: Node | None = None
         self.locals: dict[str, Node] = {}
         self.read: set[str] = set()  # the names of the rule file and the roster that were needed
-        # Each state's value as last read or set, by name, party and location.
+        # Each state's value as last read or set, by name, role and location.
         self.known: dict[tuple[str, int, Node | None], Node] = {}
         self.bounds: dict[str, tuple[int, int]] = {}
         self.choices = {
@@ -78,12 +78,12 @@ class FightNames(Arithmetic):
         }
 
     @contextmanager
-    def of(self, party: int) -> Iterator[None]:
-        outer, self.party = self.party, party
+    def of(self, role: int) -> Iterator[None]:
+        outer, self.role = self.role, role
         try:
             yield
         finally:
-            self.party = outer
+            self.role = outer
 
     @contextmanager
     def at(self, location: Node | None) -> Iterator[None]:
@@ -98,7 +98,7 @@ class FightNames(Arithmetic):
 
         def one(row: int, column: int) -> _Cell | None:
             try:
-                return read(self.grid[row][column][self.party])
+                return read(self.grid[row][column][self.role])
             except RollunderError:
                 live = self.live[..., 0]
                 if live[row % live.shape[0], column % live.shape[1]]:
@@ -133,9 +133,9 @@ class FightNames(Arithmetic):
         if name in self.locals:
             return self.locals[name]
         if name.startswith(FOE):
-            with self.of(1 - self.party):
+            with self.of(1 - self.role):
                 return self.named(name.removeprefix(FOE))
-        return self.memoized((name, self.party, self.location), lambda: self._meaning(name))
+        return self.memoized((name, self.role, self.location), lambda: self._meaning(name))
 
     def _meaning(self, name: str) -> Node:
         self.read.add(name.removeprefix("sheet_"))
@@ -293,15 +293,15 @@ class FightNames(Arithmetic):
             return self.zero
         with self.only_if(self.build.truth(halves)):
             value = self.whole(bonus.value)
-        return value if halves is two else self.rounded(Exact(op("*", value, halves), two), "up")
+        return value if halves is two else self.rounded(Quotient(op("*", value, halves), two), "up")
 
     def _of_the_fight(self, name: str) -> Node | None:
         build, setting = self.build, self.setting
-        side = setting.side ^ self.party
+        side = setting.side ^ self.role
         outcomes = [outcome.name for outcome in self.rules.settings.test.outcomes]
         if name in ("allies", "foes"):
             side ^= name == "foes"
-            return build.given("standing", 0, setting.sizes[side], party=side)
+            return build.given("standing", 0, setting.sizes[side], role=side)
         if name == "round_number":
             return build.given("round", 1, limits.ROUNDS)
         if name in ("volley", "ambushed"):
@@ -352,9 +352,9 @@ class FightNames(Arithmetic):
                 f"{self.build.place}: {name} is not known before the fight begins."
             )
         location = self.where(name)
-        if (key := (name, self.party, location)) not in self.known:
+        if (key := (name, self.role, location)) not in self.known:
             args = () if location is None else (self.build.runnable(location),)
-            node = Node("state", args, *self.bounds[name], label=name, number=self.party)
+            node = Node("state", args, *self.bounds[name], label=name, number=self.role)
             self.known[key] = self.build.new(node)
         return self.known[key]
 

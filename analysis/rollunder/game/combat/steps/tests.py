@@ -60,7 +60,7 @@ class Test:
 
     def _tested(self, tree: ast.expr) -> tuple[Node, Node]:
         """A value as given, and as tested: a statistic may be multiplied, and a skill is not."""
-        key = self, tree, self.names.party
+        key = self, tree, self.names.role
         return self.names.memoized(key, lambda: self._traced(tree))
 
     def _traced(self, tree: ast.expr) -> tuple[Node, Node]:
@@ -80,7 +80,7 @@ class Test:
             value = names.rounded(names.exact(tree), names.rounding)
             kind = "skill" if column else self.rules.tested_as(bare.removeprefix("sheet_"))
             return self._scaled(value, kind, tree)
-        with names.of(names.party ^ (bare != name)), names.inside(formula):
+        with names.of(names.role ^ (bare != name)), names.inside(formula):
             names.read.add(bare)
             if column is None:
                 return self._tested(formula.tree)

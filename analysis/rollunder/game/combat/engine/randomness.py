@@ -15,7 +15,7 @@ from rollunder.montecarlo.blocks import generator
 _BITS = 12
 
 
-class Chance:
+class RandomSource:
     """Draws only as many dice as are needed."""
 
     def __init__(self, rng: Generator) -> None:
@@ -43,7 +43,7 @@ class Chance:
         return rolled + node.low if node.low else rolled
 
 
-class CommonChance(Chance):
+class CommonRandomNumbers(RandomSource):
     """Common random numbers: each roll of each trial is the same in every variant of a fight."""
 
     def __init__(self, seed: int, trials: int) -> None:
