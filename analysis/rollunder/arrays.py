@@ -43,3 +43,15 @@ def by_kind(kinds: Ints, weights: Floats, count: int) -> Floats:
     cells, size = kinds + count * np.arange(len(kinds))[:, None], len(kinds) * count
     summed = np.bincount(cells.ravel(), np.broadcast_to(weights, kinds.shape).ravel(), size)
     return np.asarray(summed, float).reshape(-1, count)
+
+
+def flat_indices(rows: Ints | int, columns: Ints, width: int) -> Ints:
+    """Where each row and column is in an array of this width, once it is flattened."""
+    if isinstance(rows, int):
+        return columns + rows * width if rows else columns
+    # Multiplying is much quicker in 32 bits.
+    starts = rows.astype(np.uint32)
+    starts *= width
+    indices = starts.astype(np.intp)
+    indices += columns
+    return indices

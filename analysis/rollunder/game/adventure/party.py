@@ -9,8 +9,8 @@ from rollunder import limits
 from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError
 from rollunder.game.combat.engine.batch import Batch
-from rollunder.game.combat.model import DEAD, FLED, STANDING
-from rollunder.game.combat.steps.moments import REROLLS
+from rollunder.game.combat.model import DEAD, FLED, REROLLS, STANDING
+from rollunder.game.combat.program.nodes import ACTOR
 from rollunder.game.combat.steps.names import CHANGE
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.derived import way_to
@@ -147,7 +147,7 @@ class Party:
             batch.state[name][:, : self.size] = states[name].take(trials, 2)
         for member, fates in enumerate(self.fate.take(trials, 1)):
             if (lost := np.flatnonzero(fates != batch.fate[member])).size:
-                batch.take_out(batch.frame(lost, member), 0, fates.take(lost))
+                batch.take_out(batch.frame(lost, {ACTOR: member}), ACTOR, fates.take(lost))
 
     def leave(self, batch: Batch, ended: Ints, trials: Ints) -> None:
         """Take the party back from those of a batch's trials that `ended`, into `trials`."""

@@ -28,6 +28,7 @@ from rollunder.game.combat import solve
 from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.simulate import batch_for, played
 from rollunder.game.combat.model import DOWN, FATES, MEASURES, Fight
+from rollunder.game.combat.program.nodes import ACTOR, OPPONENT
 from rollunder.game.rolls.changes import Roller
 from rollunder.game.rolls.tables import FACES, roll_table
 from rollunder.game.roster.derived import way_to
@@ -246,11 +247,10 @@ class _Run:
         assert accidents is not None
         batch = self.watcher.batch(accidents, len(trials), self.random)
         party.enter(batch, trials)
-        frame = batch.frame(each, member)
-        frame.known[1] = batch.frame(each, party.size)[0]
-        frame.known["amount"] = np.minimum(amounts, 2 * limits.VALUE).astype(np.int16)
+        frame = batch.frame(each, {ACTOR: member, OPPONENT: party.size})
+        frame.values["amount"] = np.minimum(amounts, 2 * limits.VALUE).astype(np.int16)
         places = [n for n, at in enumerate(party.rules.combat.locations.values()) for _ in at.on]
         if places:
-            frame.known["location"] = self.rng.choice(np.array(places, np.int8), len(trials))
+            frame.values["location"] = self.rng.choice(np.array(places, np.int8), len(trials))
         batch.run(accidents.phases["melee"][member].programs["accident"], frame)
         party.leave(batch, each, trials)

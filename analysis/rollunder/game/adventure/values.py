@@ -4,7 +4,7 @@ from functools import cached_property
 
 from rollunder.errors import RollunderError, unknown
 from rollunder.game.adventure.party import FULL_HEALTH, HEALTH
-from rollunder.game.combat.steps.moments import REROLLS
+from rollunder.game.combat.model import REROLLS
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.rolls.tables import outcome_names
 from rollunder.game.roster.characters import Character, Roster

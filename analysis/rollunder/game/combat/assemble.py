@@ -12,11 +12,21 @@ from rollunder.arrays import Flags, Ints, signed_type
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.fighter import Fighter, Stance
-from rollunder.game.combat.model import DEAD, FATES, STANDING, Fight, InitiativeGroup, Troop
+from rollunder.game.combat.model import (
+    DEAD,
+    FATES,
+    PENDING_FATE,
+    PENDING_WOUND,
+    REROLLS,
+    STANDING,
+    Fight,
+    InitiativeGroup,
+    Troop,
+)
 from rollunder.game.combat.program.instructions import Program, lined_up
 from rollunder.game.combat.program.nodes import Builder, Node
 from rollunder.game.combat.stalemate import can_hurt
-from rollunder.game.combat.steps.moments import DOOM, REROLLS, WOUND, CompileOptions, Steps, Watch
+from rollunder.game.combat.steps.moments import CompileOptions, Steps, Watch
 from rollunder.game.combat.steps.names import CHANGE, FightNames, Grid, Setting
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.lineup import LineUp
@@ -148,8 +158,10 @@ class Assembly:
         if any(rerolls := [max(f.number("rerolls") or 0, 0) for f in self.fighters]):
             starts[REROLLS], bounds[REROLLS] = np.array([rerolls]), (0, max(rerolls))
         if self.together:
-            starts |= dict.fromkeys((WOUND, DOOM), np.zeros((1, len(self.fighters)), int))
-            bounds |= {WOUND: (0, 2 * most), DOOM: (0, len(FATES) - 1)}
+            starts |= dict.fromkeys(
+                (PENDING_WOUND, PENDING_FATE), np.zeros((1, len(self.fighters)), int)
+            )
+            bounds |= {PENDING_WOUND: (0, 2 * most), PENDING_FATE: (0, len(FATES) - 1)}
         for key in sorted(self.changed):
             if key.startswith(("armour", "health_")) or key in (*OWN_COLUMNS, "initiative"):
                 raise RollunderError(f"A fight settles {key} before it begins.")
@@ -242,11 +254,14 @@ class Assembly:
         side = self.side_of[members[0]]
         # Sorted, so that line-ups of the same kinds share their programs.
         foes = sorted(dict.fromkeys(self.sides[1 - side]), key=lambda foe: foe.name)
-        moments = ["turn", "attack"]
+        moments = ["turns_while", "turn", "attack"]
         if phase != "charge":
-            moments += ["end_of_round", "settle"] if self.together else ["end_of_round"]
+            moments.append("end_of_round")
+        if self.together:
+            moments.append("settle")
         programs = {
-            m: self._program(m, members, phase, foes if m == "attack" else ()) for m in moments
+            m: self._program(m, members, phase, foes if m in ("attack", "settle") else ())
+            for m in moments
         }
         if phase == "melee":
             programs["start"] = self._program("start", members, "start")

@@ -9,13 +9,15 @@ from numpy.random import Generator
 from rollunder.arrays import Flags, Ints
 from rollunder.game.combat.assemble import Assembly
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.engine.batch import Batch, Turn
+from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
+from rollunder.game.combat.engine.rounds import attack, run_for_everyone
 from rollunder.game.combat.fighter import Fighter, Stance
 from rollunder.game.combat.model import Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction
-from rollunder.game.combat.program.nodes import Node
+from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.initiative.procedure import Procedure
 
 _NO_ROLL = -1
@@ -52,7 +54,7 @@ class Harm:
         return np.asarray((self.lost[1] > 0) | (self.struck & (self.passed != 0)))
 
     def note(self, instruction: Instruction, frame: Frame) -> None:
-        role, trials = instruction.role, frame["trial"]
+        role, trials = instruction.role, frame.trials
         if instruction.opcode != "note":
             return
         if instruction.name == "roll to hit":
@@ -67,7 +69,7 @@ class Harm:
     def rolled(self, node: Node, rows: Ints | int, totals: Ints) -> None:
         pass
 
-    def ordered(self, band: InitiativeGroup, thrown: Ints, places: Ints) -> None:
+    def ordered(self, group: InitiativeGroup, thrown: Ints, order: TurnOrder) -> None:
         pass
 
 
@@ -77,9 +79,9 @@ def harm_of(fight: Fight, rng: Generator, trials: int) -> Harm:
         full, np.zeros((2, trials), np.int64), np.zeros(trials, bool), np.full(trials, _NO_ROLL)
     )
     batch = Batch(fight, trials, RandomSource(rng), harm)
-    batch.everyone(fight.phases["melee"], "start", None)
+    run_for_everyone(batch, "melee", "start")
     troop = next(t for t in fight.phases["volley" if fight.volleys else "melee"] if t.side == 0)
-    frame = batch.frame(np.arange(trials), 0)
-    if frame.numbers(troop.programs["turn"][-1].operands["count"]).any():
-        batch.attack(Turn(troop, frame, 1), 1)
+    everywhere = np.arange(trials)
+    if batch.frame(everywhere, {ACTOR: 0}).numbers(troop.attacks).any():
+        attack(batch, troop, 0, everywhere, 1)
     return harm

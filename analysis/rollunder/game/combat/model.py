@@ -9,7 +9,8 @@ import numpy as np
 
 from rollunder import limits
 from rollunder.arrays import Array, Flags, Ints
-from rollunder.game.combat.program.instructions import Program, digest
+from rollunder.game.combat.program.instructions import Program, digest, walk
+from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.initiative.lineup import LineUp
 
 OUTCOMES = ("a_wins", "b_wins", "draw", "unfinished")
@@ -19,6 +20,9 @@ STANDING, FLED, DOWN, DYING, DEAD = range(5)
 # Each way to count a side's losses, and the mildest fate that it includes.
 MEASURES = {"out": DOWN, "dead": DYING}
 Targeting: TypeAlias = Literal["random", "first", "weakest"]
+Phase: TypeAlias = Literal["volley", "charge", "melee"]
+# The engine's own states. Where blows land together, wounds and fates wait in the last two.
+REROLLS, PENDING_WOUND, PENDING_FATE = "rerolls left", "wound so far", "fate to come"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,39 +31,47 @@ class Troop:
 
     members: tuple[int, ...]
     side: int
-    programs: Mapping[str, Program]  # by moment
+    # By moment. Beside a rule file's own there are "turns_while", which stops the trials that get
+    # no turn, and "settle", which follows attacks that were made together. An attack's and a
+    # settling's programs have the wound steps inside them.
+    programs: Mapping[str, Program]
 
-    def has(self, fighters: Ints) -> Flags:
+    def has(self, fighters: Ints | int) -> Flags:
         first, last = min(self.members), max(self.members)
         if last - first < len(self.members):
-            return (first <= fighters) & (fighters <= last)
-        return self._has.take(fighters, mode="wrap")
+            # Two comparisons are quicker than a look-up.
+            return np.asarray((first <= fighters) & (fighters <= last))
+        return np.asarray(self._is_member.take(fighters, mode="wrap"))
 
     @cached_property
-    def _has(self) -> Flags:
+    def _is_member(self) -> Flags:
         return np.isin(np.arange(limits.COMBATANTS), self.members)
+
+    @property
+    def attacks(self) -> Node:
+        """How many attacks follow the steps of a turn."""
+        return self.programs["turn"][-1].value
+
+    @cached_property
+    def can_fall_while_attacking(self) -> bool:
+        instructions = walk(self.programs["attack"])
+        return any(each.opcode == "out" and each.role == ACTOR for each in instructions)
 
 
 @dataclass(frozen=True, eq=False)
 class InitiativeGroup:
-    """Fighters whose turns can fall in any order, but never among those of another band."""
+    """Fighters whose turns can fall in any order, but never among those of another group."""
 
     members: tuple[int, ...]
     line: LineUp | None  # None for one fighter, whose place needs no roll
 
-    @cached_property
-    def rows(self) -> Ints:
-        return np.array(self.members)
-
-    def of(self, troop: Troop) -> list[int]:
-        """Which of the band's members, by their order in it, belong to the troop."""
-        if troop not in self._of:
-            self._of[troop] = np.flatnonzero(troop.has(self.rows)).tolist()
-        return self._of[troop]
+    def includes(self, troop: Troop) -> bool:
+        """Whether any of the troop is in this group."""
+        return not self._members.isdisjoint(troop.members)
 
     @cached_property
-    def _of(self) -> dict[Troop, list[int]]:
-        return {}
+    def _members(self) -> frozenset[int]:
+        return frozenset(self.members)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +83,7 @@ class Fight:
     # By phase, the states that start afresh in such a round, and each one's value: [fighter].
     resets: Mapping[str, Mapping[str, Ints]]
     fates: Ints  # [fighter], as the fight begins
-    bands: Sequence[InitiativeGroup]
+    groups: Sequence[InitiativeGroup]
     phases: Mapping[str, Sequence[Troop]]  # "melee", and any "volley" and "charge"
     volleys: int = 0
     order_once: bool = False

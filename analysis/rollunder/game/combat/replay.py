@@ -12,11 +12,12 @@ from rollunder.arrays import Ints
 from rollunder.game.combat.assemble import Assembly
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.simulate import played
 from rollunder.game.combat.model import FATES, FLED, OUTCOMES, STANDING, Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction
-from rollunder.game.combat.program.nodes import Node
+from rollunder.game.combat.program.nodes import OPPONENT, Node
 from rollunder.game.rolls.tables import outcome_names
 from rollunder.game.rules.to_hit import rolls_to_hit
 from rollunder.words import listed, spaced
@@ -82,23 +83,27 @@ class Replay:
         if written := node.written.get(node.dice[int(np.ravel(rows)[0])][0].key):
             self._dice.append((written, int(totals[0])))
 
-    def ordered(self, band: InitiativeGroup, thrown: Ints, places: Ints) -> None:
-        rolls, by_place = self.assembly.line.rolls, dict[int, list[str]]()
-        for n in np.flatnonzero(self.batch.fate[:, 0] == STANDING).tolist():
-            rolled = f" rolls {rolls[thrown[n, 0]]}" if rolls.size else ""
-            told = f"{self.names[n]} ({self.assembly.order[n, 0]}){rolled}"
-            by_place.setdefault(int(places[n, 0]), []).append(told)
-        order = [" with ".join(by_place[place]) for place in sorted(by_place)]
+    def ordered(self, group: InitiativeGroup, thrown: Ints, order: TurnOrder) -> None:
+        assert order.queue is not None
+        rolls = self.assembly.line.rolls
+        turns: list[list[str]] = []  # each holds those who act together
+        for place, fighter in enumerate(order.queue[:, 0].tolist()):
+            if order.tied is None or not order.tied[place, 0]:
+                turns.append([])
+            if self.batch.fate[fighter, 0] == STANDING:
+                rolled = f" rolls {rolls[thrown[fighter, 0]]}" if rolls.size else ""
+                initiative = self.assembly.order[fighter, 0]
+                turns[-1].append(f"{self.names[fighter]} ({initiative}){rolled}")
         if self.batch.going[0]:
-            self._tell("initiative", f"Initiative: {', '.join(order)}.")
+            told = ", ".join(" with ".join(together) for together in turns if together)
+            self._tell("initiative", f"Initiative: {told}.")
 
     def note(self, instruction: Instruction, frame: Frame) -> None:
         event, (step, key), role = instruction.name, instruction.quote, instruction.role
         facts = {key: int(frame.numbers(node)[0]) for key, node in instruction.operands.items()}
         facts.setdefault("value", int(frame.numbers(instruction.value)[0]))
         name = self.names[int(frame.who(role)[0])]
-        alone = frame.find(1) is None and frame.find(("who", 1)) is None
-        foe = None if alone else self.names[int(frame.who(1 - role)[0])]
+        foe = self.names[int(frame.who(1 - role)[0])] if frame.has(OPPONENT) else None
         if event in ("hurt", "unhurt"):
             text, cells = self._blow(name, " ".join(key.split()), facts)
         elif event == "test":

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rollunder.arrays import Flags
-from rollunder.game.combat.model import Troop
+from rollunder.game.combat.model import PENDING_FATE, Troop
 from rollunder.game.combat.program.instructions import Program
 from rollunder.game.combat.program.nodes import OPERATIONS, Node, Span, span_of
-from rollunder.game.combat.steps.moments import DOOM
 
 # Past so many pairs of kinds, a stalemate is left to the limit on rounds.
 _MOST_PAIRS = 400
@@ -38,12 +37,12 @@ class _Pair:
 
     def can_hurt(self, troop: Troop) -> bool:
         turn, attack, end = (troop.programs[key] for key in ("turn", "attack", "end_of_round"))
-        attacks = self.span(turn[-1].operands["count"]).high > 0
+        attacks = self.span(troop.attacks).high > 0
         return self.can_end([*turn, *end]) or (attacks and self.can_end(attack))
 
     def can_end(self, program: Program) -> bool:
         for instruction in program:
-            if instruction.opcode == "set" and instruction.name in ("health", DOOM):
+            if instruction.opcode == "set" and instruction.name in ("health", PENDING_FATE):
                 return True
             matters = instruction.opcode == "out" or self.can_end(instruction.body)
             if matters and self.span(instruction.value).high > 0:
@@ -57,7 +56,7 @@ class _Pair:
 
     def _worked_out(self, node: Node, args: list[Span]) -> Span:
         if node.op == "who":
-            return Span(self.who[node.number], self.who[node.number])
+            return Span(self.who[node.role], self.who[node.role])
         if node.op == "if" and args[0].low == args[0].high:
             return args[1] if args[0].low else args[2]
         if node.op in OPERATIONS:

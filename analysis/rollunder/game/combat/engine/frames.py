@@ -1,116 +1,163 @@
-"""Works nodes out on some of a batch's trials."""
+"""Evaluates nodes on some of a batch's trials."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rollunder.arrays import Flags, Ints, as_numbers
+from rollunder.arrays import Flags, Ints, as_numbers, flat_indices
 from rollunder.errors import RollunderError
 from rollunder.game.combat.program.nodes import OPERATIONS, Node
-from rollunder.game.combat.trials import cells_of
+
+# The keys under which a frame keeps its own arrays, beside the values of nodes.
+_TRIALS, _WHO, _CELLS = "trials", "who", "cells"
 
 
 class World(Protocol):
-    """What nodes need of the engine."""
+    """What nodes read of the fight. `Batch` describes each."""
 
-    state: dict[str, Ints]  # each [location, fighter, trial]
-    fate: Ints  # [fighter, trial]
-    head_counts: Ints  # [side, trial]
+    state: dict[str, Ints]
+    fate: Ints
+    head_counts: Ints
     round: int
 
-    def roll(self, node: Node, rows: Ints | int, frame: "Frame") -> Ints: ...
+    def roll(self, node: Node, rows: Ints | int, frame: "Frame") -> Ints:
+        """[trial of the frame]: a fresh roll of the node's die, on each trial's row of it."""
 
 
 class Frame:
-    """Some trials, each with one who acts (role 0) and perhaps a foe (role 1).
+    """Some of a batch's trials, each with an actor and perhaps an opponent.
 
-    Every array has one entry for each of those trials. A frame that is part of another takes
-    what that one has already worked out.
+    Every array that a frame gives has one entry for each of its trials. A condition selects a
+    `part` of a frame, so that what follows is worked out only where it matters. A part takes a
+    value from the frames around it, if one of them has it, and only when it is first read.
     """
 
-    __slots__ = ("known", "routes", "size", "whole", "world")
+    __slots__ = ("_fixed", "_parent", "_routes", "size", "values", "world")
 
-    def __init__(self, world: World, size: int, known: dict[Hashable, Ints]) -> None:
-        self.world, self.size, self.known = world, size, known
-        self.whole: Frame | None = None
-        self.routes: list[Ints] = []  # where its trials are in its whole, in that one's, and so on
+    def __init__(self, world: World, size: int, values: dict[Hashable, Ints]) -> None:
+        """`values` holds any inputs, each under the `op` of the node that reads it."""
+        self.world, self.size, self.values = world, size, values
+        self._fixed: Mapping[int, int] = {}  # the roles that have the same fighter in every trial
+        self._parent: Frame | None = None
+        # Where its trials are in its parent, in its grandparent, and so on.
+        self._routes: list[Ints] = []
+
+    @staticmethod
+    def of(world: World, trials: Ints, fighters: Mapping[int, Ints | int]) -> "Frame":
+        """These `trials`. Each role has one fighter, or an array with one for all of the batch."""
+        whole = Frame(world, world.fate.shape[1], {})
+        frame = whole.part(trials)
+        frame.values[_TRIALS] = trials
+        for role, who in fighters.items():
+            if isinstance(who, int):
+                frame.cast(role, who)
+            else:
+                whole.values[_WHO, role] = who
+        return frame
+
+    def cast(self, role: int, who: Ints | int) -> None:
+        """Give a role to one fighter, or to one for each of this frame's trials."""
+        if isinstance(who, int):
+            self._fixed = {**self._fixed, role: who}
+        else:
+            self.values[_WHO, role] = who
+
+    def cast_lazily(self, role: int, who: Ints) -> None:
+        """The same, from an array for all of the batch, which is read only where it is needed."""
+        assert self._parent is not None and self._parent._parent is None
+        self._parent.values[_WHO, role] = who
+
+    def has(self, role: int) -> bool:
+        return role in self._fixed or self._find((_WHO, role)) is not None
 
     def part(self, picks: Ints) -> "Frame":
+        """The trials at these places in this frame."""
         part = Frame(self.world, len(picks), {})
-        part.whole, part.routes = self, [picks]
+        part._parent, part._routes, part._fixed = self, [picks], self._fixed
         return part
 
-    def afresh(self) -> "Frame":
-        """The same trials, for a program that must not find what an earlier run worked out."""
-        twin = Frame(self.world, self.size, dict(self.known))
-        twin.whole, twin.routes = self.whole, self.routes
-        return twin
+    def where(self, flags: Flags) -> "Frame":
+        """The trials in which a flag is set. That may be none, or this very frame."""
+        picks = flags.nonzero()[0]
+        return self if len(picks) == self.size else self.part(picks)
 
-    def find(self, key: Hashable) -> Ints | None:
-        found = self.known.get(key)
+    def _find(self, key: Hashable) -> Ints | None:
+        found = self.values.get(key)
         if found is not None:
             return found
-        whole, steps = self.whole, 0
-        while whole is not None:
-            if (found := whole.known.get(key)) is not None:
-                found = self.known[key] = found.take(self._route(steps), mode="wrap")
+        ancestor, generation = self._parent, 0
+        while ancestor is not None:
+            if (found := ancestor.values.get(key)) is not None:
+                # Throughout the engine, mode="wrap" only spares NumPy its check of the bounds.
+                found = self.values[key] = found.take(self._route(generation), mode="wrap")
                 return found
-            whole, steps = whole.whole, steps + 1
+            ancestor, generation = ancestor._parent, generation + 1
         return None
 
-    def _route(self, steps: int) -> Ints:
-        """Goes straight to the frame that knows, since those in between are larger than this."""
-        routes, between = self.routes, self
-        for step in range(1, steps + 1):
-            assert between.whole is not None
-            between = between.whole
+    def _route(self, generation: int) -> Ints:
+        """Goes straight to that ancestor, since the frames in between are larger than this one."""
+        routes, between = self._routes, self
+        for step in range(1, generation + 1):
+            assert between._parent is not None
+            between = between._parent
             if step == len(routes):
-                routes.append(between.routes[0].take(routes[-1], mode="wrap"))
-        return routes[steps]
+                routes.append(between._routes[0].take(routes[-1], mode="wrap"))
+        return routes[generation]
 
-    def __getitem__(self, key: Hashable) -> Ints:
-        """ "trial", or a role's number for its place in a flat [fighter, trial] array."""
-        found = self.find(key)
-        if found is None:
-            who = self.find(("who", key))
-            assert who is not None
-            found = self.known[key] = cells_of(who, self["trial"], self.world.fate.shape[1])
+    def input(self, key: Hashable) -> Ints:
+        found = self._find(key)
+        assert found is not None, key
         return found
 
+    @property
+    def trials(self) -> Ints:
+        """Each one's number in the batch."""
+        return self.input(_TRIALS)
+
     def who(self, role: int) -> Ints:
-        found = self.find(("who", role))
-        return self[role] // self.world.fate.shape[1] if found is None else found
+        """The number of the fighter in this role."""
+        if role in self._fixed:
+            return self.filled(self._fixed[role], np.uint8)
+        return self.input((_WHO, role))
 
-    def cells(self, role: int, location: Node | None) -> Ints:
-        """Places in a flat [location, fighter, trial] array."""
+    def cells(self, role: int, location: Node | None = None) -> Ints:
+        """That fighter's indices in a flat [fighter, trial] or [location, fighter, trial] array."""
+        fate = self.world.fate
+        cells = self._find((_CELLS, role))
+        if cells is None:
+            who = self._fixed[role] if role in self._fixed else self.who(role)
+            cells = self.values[_CELLS, role] = flat_indices(who, self.trials, fate.shape[1])
         if location is None:
-            return self[role]
-        return self[role] + np.multiply(self.value(location), self.world.fate.size, dtype=np.intp)
-
-    def numbers(self, node: Node) -> Ints:
-        found = self.value(node)
-        return self.filled(found, node.dtype) if isinstance(found, int) else found
-
-    def filled(self, number: int, kind: DTypeLike) -> Ints:
-        numbers: Ints = np.empty(self.size, kind)
-        numbers.fill(number)
-        return numbers
-
-    def flags(self, node: Node) -> Flags:
-        numbers = self.numbers(node)
-        return numbers.view(bool) if node.high <= 1 and numbers.itemsize == 1 else numbers > 0
+            return cells
+        return cells + np.multiply(self.value(location), fate.size, dtype=np.intp)
 
     def value(self, node: Node) -> Ints | int:
+        """A constant stays one number."""
         if node.op == "sheet":
             return node.low
         if not node.shared:
-            return _WAYS.get(node.op, _supplied)(self, node)
-        found = self.find(node)
+            return _EVALUATORS.get(node.op, _supplied)(self, node)
+        found = self._find(node)
         if found is None:
-            found = self.known[node] = _WAYS.get(node.op, _supplied)(self, node)
+            found = self.values[node] = _EVALUATORS.get(node.op, _supplied)(self, node)
         return found
+
+    def numbers(self, node: Node) -> Ints:
+        """The same, but always as an array."""
+        found = self.value(node)
+        return self.filled(found, node.dtype) if isinstance(found, int) else found
+
+    def flags(self, node: Node) -> Flags:
+        """Where the node is above 0."""
+        numbers = self.numbers(node)
+        return numbers.view(bool) if node.high <= 1 and numbers.itemsize == 1 else numbers > 0
+
+    def filled(self, number: int, dtype: DTypeLike) -> Ints:
+        numbers: Ints = np.empty(self.size, dtype)
+        numbers.fill(number)
+        return numbers
 
 
 def _compared(frame: Frame, node: Node) -> Ints:
@@ -124,7 +171,7 @@ def _calculated(frame: Frame, node: Node) -> Ints:
 
 
 def _extreme(frame: Frame, node: Node) -> Ints:
-    # NumPy is many times slower at these when one side is a plain number.
+    # NumPy's minimum and maximum are many times slower when one side is a plain number.
     a, b = node.args
     left = frame.filled(a.low, node.dtype) if a.op == "sheet" else frame.value(a)
     right = frame.filled(b.low, node.dtype) if b.op == "sheet" else frame.value(b)
@@ -133,46 +180,48 @@ def _extreme(frame: Frame, node: Node) -> Ints:
 
 def _chosen(frame: Frame, node: Node) -> Ints:
     condition, yes, no = node.args
-    flags, kind = frame.numbers(condition), node.dtype
-    if (true := np.count_nonzero(flags)) in (0, frame.size):
-        # This is also why a replay rolls only the dice that count.
+    flags, dtype = frame.numbers(condition), node.dtype
+    true = np.count_nonzero(flags)
+    if true in (0, frame.size):
+        # The other branch is skipped, which is also why a replay rolls only the dice that count.
         return frame.numbers(yes if true else no)
-    # Sums, since np.where is many times slower on flags that fall at random.
+    # no + flag * (yes - no), since np.where is many times slower on flags that fall at random.
     if no.op == "sheet" and not no.low:
-        return np.multiply(flags, frame.value(yes), dtype=kind, casting="unsafe")
+        return np.multiply(flags, frame.value(yes), dtype=dtype, casting="unsafe")
     otherwise = frame.value(no)
-    step = np.subtract(frame.value(yes), otherwise, dtype=kind, casting="unsafe")
-    chosen: Ints = np.multiply(flags, step, dtype=kind, casting="unsafe")
+    step = np.subtract(frame.value(yes), otherwise, dtype=dtype, casting="unsafe")
+    chosen: Ints = np.multiply(flags, step, dtype=dtype, casting="unsafe")
     np.add(chosen, otherwise, out=chosen, casting="unsafe")
     return chosen
 
 
 def _supplied(frame: Frame, node: Node) -> Ints:
+    """Whatever is not arithmetic. `Node` lists what each op means."""
     world, args = frame.world, node.args
     match node.op:
         case "state":
-            cells = frame.cells(node.number, args[0] if args else None)
+            cells = frame.cells(node.role, args[0] if args else None)
             return world.state[node.label].take(cells, mode="wrap")
         case "lookup":
             return node.table.take(frame.numbers(args[0]), mode="clip")
         case "roll":
             return world.roll(node, frame.value(args[0]), frame)
         case "who":
-            return frame.who(node.number)
+            return frame.who(node.role)
         case "fallen":
-            return as_numbers(world.fate.take(frame[node.number], mode="wrap") > 0)
+            return as_numbers(world.fate.take(frame.cells(node.role), mode="wrap") > 0)
         case "standing":
-            return np.asarray(world.head_counts[node.number].take(frame["trial"], mode="wrap"))
+            return np.asarray(world.head_counts[node.role].take(frame.trials, mode="wrap"))
         case "round":
             return frame.filled(world.round, np.int16)
         case "refuse":
             if frame.numbers(args[1]).any():
                 raise RollunderError(node.label)
             return frame.numbers(args[0])
-    return frame[node.op]
+    return frame.input(node.op)
 
 
-_WAYS: dict[str, Callable[[Frame, Node], Ints]] = {
+_EVALUATORS: dict[str, Callable[[Frame, Node], Ints]] = {
     **dict.fromkeys(OPERATIONS, _calculated),
     **dict.fromkeys(("<", "<=", "==", "!="), _compared),
     **dict.fromkeys(("min", "max"), _extreme),

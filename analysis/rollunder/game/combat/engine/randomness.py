@@ -1,5 +1,6 @@
 """Where the engine's dice come from."""
 
+import zlib
 from functools import lru_cache
 
 import numpy as np
@@ -16,25 +17,27 @@ _BITS = 12
 
 
 class RandomSource:
-    """Draws only as many dice as are needed."""
+    """Draws only as many dice as are needed, one after another."""
 
     def __init__(self, rng: Generator) -> None:
         self.rng = rng
-        self.moment: tuple[int, ...] = ()  # where the fight is: its round, turn and attack
+
+    def move_to(self, round_number: int, moment: str, *place: int) -> None:
+        """Be told where the fight is. Only common random numbers need to know."""
 
     def words(self, site: int, frame: Frame) -> Ints:
         """A random 16-bit word for each trial, for the roll at this `site` in the rules."""
         return draws.words(self.rng, frame.size)
 
-    def order(self) -> tuple[Generator, Ints | None]:
-        """The stream for initiative, and which of its trials are still being played."""
+    def for_initiative(self) -> tuple[Generator, Ints | None]:
+        """The stream to roll on, and which of its trials are still played, if not just those."""
         return self.rng, None
 
     def keep(self, trials: Ints) -> None:
         """Forget all the other trials."""
 
     def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
-        die, words = _lookup(node), self.words(node.number, frame)
+        die, words = _lookup(node), self.words(node.site, frame)
         rolled = (
             _fair_roll(die, words, self.rng)
             if isinstance(die, int)
@@ -49,18 +52,22 @@ class CommonRandomNumbers(RandomSource):
     def __init__(self, seed: int, trials: int) -> None:
         super().__init__(generator(seed))
         self.seed, self.trials, self.playing = seed, trials, np.arange(trials)
+        self._moment: tuple[int, ...] = ()
         self._seen: dict[tuple[int, ...], int] = {}
+
+    def move_to(self, round_number: int, moment: str, *place: int) -> None:
+        self._moment = round_number, zlib.crc32(moment.encode()), *place
 
     def _stream(self, site: int) -> Generator:
         # A step with `times`, or a second wound, comes to one site more than once.
-        key = (*self.moment, site)
+        key = (*self._moment, site)
         self._seen[key] = self._seen.get(key, 0) + 1
         return generator(self.seed, (*key, self._seen[key]))
 
     def words(self, site: int, frame: Frame) -> Ints:
-        return draws.words(self._stream(site), self.trials).take(self.playing.take(frame["trial"]))
+        return draws.words(self._stream(site), self.trials).take(self.playing.take(frame.trials))
 
-    def order(self) -> tuple[Generator, Ints | None]:
+    def for_initiative(self) -> tuple[Generator, Ints | None]:
         return self._stream(0), self.playing
 
     def keep(self, trials: Ints) -> None:

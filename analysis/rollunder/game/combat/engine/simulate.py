@@ -9,8 +9,9 @@ from rollunder import limits
 from rollunder.arrays import Flags, Floats
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
+from rollunder.game.combat.engine.rounds import play_round
 from rollunder.game.combat.model import MEASURES, STANDING, Endings, Fight
-from rollunder.game.combat.trials import WORTH_DROPPING, can_go_on, count_outcomes
+from rollunder.game.combat.trials import WORTH_DROPPING, count_outcomes
 
 _BATCHES = (100, 18), (300, 17), (800, 16), (2000, 15)  # the most states, and log2 of the trials
 
@@ -25,7 +26,7 @@ def played(batch: Batch, rounds: Floats) -> Iterator[Flags]:
     """Play to the end. Yields the trials that are over, just before each time it drops them."""
     decided = 0  # among the trials that are still carried
     for number in range(1, limits.ROUNDS + 1):
-        batch.play_round(number)
+        play_round(batch, number)
         going = batch.going
         now = batch.trials - int(np.count_nonzero(going))
         rounds[number - 1] += now - decided
@@ -42,9 +43,10 @@ def played(batch: Batch, rounds: Floats) -> Iterator[Flags]:
 
 
 def _can_go_on(batch: Batch, can_hurt: Flags) -> Flags:
-    fight, health = batch.fight, batch.health.astype(np.int64)
-    health -= health.min() - 1  # since a fighter may stand with none
-    return can_go_on(can_hurt, batch.fate == STANDING, health, fight.sizes[0], fight.targeting)
+    """[trial]: whether anyone standing could hurt a foe whom the targeting might choose."""
+    candidates = np.concatenate([targets.candidates(batch) for targets in batch.targets])
+    has_a_victim = can_hurt @ candidates.astype(np.float32) > 0
+    return np.asarray((has_a_victim & (batch.fate == STANDING)).any(axis=0))
 
 
 def play(fight: Fight, detailed: bool, rng: Generator, trials: int) -> Endings:

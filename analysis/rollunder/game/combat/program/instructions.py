@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from rollunder.game.combat.program.nodes import KIND, Builder, Node
 
-Opcode: TypeAlias = Literal["keep", "set", "out", "stop", "where", "repeat", "note"]
+Opcode: TypeAlias = Literal["keep", "set", "out", "stop", "where", "repeat", "note", "result"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def lined_up(program: Program, build: Builder) -> Program:
     def move(node: Node) -> Node:
         if node.args and node not in moved:
             own = node.label == KIND
-            args = build.kind_of(node.number).args if own else tuple(map(move, node.args))
+            args = build.kind_of(node.role).args if own else tuple(map(move, node.args))
             moved[node] = node if args == node.args else build.new(replace(node, args=args))
         return moved.get(node, node)
 

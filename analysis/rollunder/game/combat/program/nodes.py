@@ -21,6 +21,8 @@ _MOST_NODES, _DEEPEST = 20_000, 200
 # Past these sizes, folding dice would take longer than rolling them.
 _MOST_CELLS, _MOST_TOTALS = 64, 10_000
 _MOST_TOTALS_EVER = 5_000_000
+# The two roles in an attack. Every other moment has only an actor.
+ACTOR, OPPONENT = 0, 1
 KIND = "kind of fighter"
 _NO_TABLE = np.zeros(0, np.int64)
 
@@ -58,7 +60,8 @@ class Node:
     written: Mapping[bytes, str] = field(
         default_factory=dict
     )  # for a replay: each of `dice` by its key
-    number: int = 0  # whose state (0 own, 1 the foe's), or where in the rules dice are rolled
+    role: int = ACTOR  # whose state it is. For "standing", the side.
+    site: int = 0  # where in the rules dice are rolled, for common random numbers
     shared: bool = False  # whether its result is kept, since more than one thing reads it
     depth: int = 0
     digest: int = 0  # equal for nodes that work out alike
@@ -112,7 +115,16 @@ class Builder:
             raise RollunderError(f"{self.place}: these steps are too long to work out.")
         self._check_size(max(-node.low, node.high))
         dice = tuple(cell.key for row in node.dice for cell in row)
-        own = node.op, node.low, node.high, node.table.tobytes(), dice, node.label, node.number
+        own = (
+            node.op,
+            node.low,
+            node.high,
+            node.table.tobytes(),
+            dice,
+            node.label,
+            node.role,
+            node.site,
+        )
         node.digest = hash((own, *(arg.digest for arg in node.args)))
         return node
 
@@ -156,11 +168,11 @@ class Builder:
             site = zlib.crc32(self.place.rpartition(", ")[2].encode()) + self._rolls[self.place]
         low = min(int(cell.totals[0]) for row in cells for cell in row)
         high = max(int(cell.totals[-1]) for row in cells for cell in row)
-        return self.new(Node("dice", (), low, high, dice=cells, written=written, number=site))
+        return self.new(Node("dice", (), low, high, dice=cells, written=written, site=site))
 
     def given(self, op: str, low: int, high: int, role: int = 0) -> Node:
         """Something that the engine supplies, such as the round's number."""
-        return self.constant(low) if low == high else self.new(Node(op, (), low, high, number=role))
+        return self.constant(low) if low == high else self.new(Node(op, (), low, high, role=role))
 
     def settled(self, node: Node) -> Node:
         """The same roll each time that it is read, where a "dice" node would fold in afresh."""
@@ -183,7 +195,7 @@ class Builder:
                     node.high,
                     dice=dice,
                     written=node.written,
-                    number=node.number,
+                    site=node.site,
                 )
             )
         return self.by_face(node, None) if node.static and not node.constant else node
@@ -204,9 +216,9 @@ class Builder:
         kinds = self.kinds[role]
 
         def make() -> Node:
-            who = self.new(Node("who", (), 0, len(kinds) - 1, number=role))
+            who = self.new(Node("who", (), 0, len(kinds) - 1, role=role))
             args = self.lookup(kinds, who), self.constant(0)
-            return Node("+", args, 0, int(kinds.max()), label=KIND, number=role)
+            return Node("+", args, 0, int(kinds.max()), label=KIND, role=role)
 
         return self._once((KIND, role), make)
 
@@ -286,7 +298,7 @@ class Builder:
                 folded[key] = Distribution.gather(totals, chances)
             return folded[key]
 
-        site = next(arg.number for arg in args if arg.op == "dice")
+        site = next(arg.site for arg in args if arg.op == "dice")
         return self.dice([[cell(r, c) for c in range(columns)] for r in range(rows)], site=site)
 
     def most(self, node: Node) -> Node | None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from rollunder import limits
 from rollunder.errors import RollunderError
-from rollunder.game.combat.model import FATES
+from rollunder.game.combat.model import FATES, PENDING_FATE, PENDING_WOUND, REROLLS
 from rollunder.game.combat.program.instructions import Instruction, Opcode, Program, finished
-from rollunder.game.combat.program.nodes import Node
+from rollunder.game.combat.program.nodes import ACTOR, OPPONENT, Node
 from rollunder.game.combat.steps.names import FightNames
 from rollunder.game.combat.steps.tests import Edge, Results, Test
 from rollunder.game.formulas.formula import Formula
@@ -20,8 +20,6 @@ from rollunder.game.rules.to_hit import rolls_to_hit
 
 # Who is watching: a replay is told everything, and one that weighs an attack only its harm.
 Watch: TypeAlias = Literal["nothing", "harm", "everything"]
-# The engine's own states. Where blows land together, wounds and fates wait in the last two.
-REROLLS, WOUND, DOOM = "rerolls left", "wound so far", "fate to come"
 MOST_TIMES = 100
 
 
@@ -52,7 +50,7 @@ class Steps:
         body: Program = (),
         quote: tuple[str, str] = ("", ""),
     ) -> None:
-        if opcode in ("keep", "set") or value.high > 0:
+        if opcode in ("keep", "set", "result") or value.high > 0:
             ready = {key: self.build.runnable(node) for key, node in operands.items()}
             value = self.build.runnable(value)
             self.program.append(
@@ -79,7 +77,12 @@ class Steps:
             names.locals["nth_attack"] = self.build.given("nth_attack", 1, max(most, 1))
             self.deferring = self.options.together
         if moment == "settle":
-            self._settle()
+            for role in (OPPONENT, ACTOR):
+                with names.of(role):
+                    self._settle()
+        elif moment == "turns_while":
+            if self.combat.turns_while:
+                self.emit("stop", self.build.negated(names.holds(self.combat.turns_while)))
         elif moment == "accident":
             self._accident()
         else:
@@ -88,14 +91,11 @@ class Steps:
             self._stop_if_out()
             count = self.kept(attacks())
             self.tell(self.build.negated(count), "idle", "")
-            self.emit("note", names.one, "attacks", {"count": count})
+            self.emit("result", count)
         return finished(self.program)
 
     def _begin_turn(self) -> None:
         names, op = self.names, self.build.op
-        if self.combat.turns_while:
-            self.emit("stop", self.build.negated(names.holds(self.combat.turns_while)))
-            self.emit("note", names.one, "turn")
         share = names.sheet(lambda stance: stance.fighter.number("flees_at"))
         if share.high > 0:
             places = range(len(names.places)) if self.combat.health_by_location else [0]
@@ -118,18 +118,20 @@ class Steps:
             self.maybe_out.discard(0)
 
     def _settle(self) -> None:
-        """Let the blows that landed together take effect, as one wound."""
+        """Let the blows that landed together on one fighter take effect, as one wound."""
         names, op = self.names, self.build.op
-        doom, wound = (self.kept(names.state(name)) for name in (DOOM, WOUND))
-        self._set(WOUND, names.zero)
-        self._out(
-            "together",
-            {f: op("==", doom, self.build.constant(n)) for n, f in enumerate(FATES) if n},
-        )
-        self._set(DOOM, names.zero)
-        with self._block("where", op("<", names.zero, wound)):
-            names.locals["wound"] = wound
-            self.run("wound")
+        steps, opponent = self.combat.attack.values(), names.role == OPPONENT
+        if any(fate.startswith(FOE) == opponent for step in steps for fate in step.out):
+            fate = self.kept(names.state(PENDING_FATE))
+            with self._block("where", self.build.truth(fate)):
+                self._set(PENDING_FATE, names.zero)
+                self._take_out("together", fate)
+        if any(("foe" if opponent else "self") in step.hurt for step in steps):
+            wound = self.kept(names.state(PENDING_WOUND))
+            with self._block("where", op("<", names.zero, wound)):
+                self._set(PENDING_WOUND, names.zero)
+                names.locals["wound"] = wound
+                self.run("wound")
 
     def _accident(self) -> None:
         """A wound from outside any fight. Whoever runs this gives its amount and location."""
@@ -373,8 +375,11 @@ class Steps:
             names.known["health", names.role, names.where("health")] = left
             self.tell(names.one, "hurt", name, formula, value=amount, left=left, **read)
             if self.deferring:
-                total = op("+", names.state(WOUND), amount)
-                self._set(WOUND, op("min", total, self.build.constant(names.bounds[WOUND][1])))
+                total = op("+", names.state(PENDING_WOUND), amount)
+                self._set(
+                    PENDING_WOUND,
+                    op("min", total, self.build.constant(names.bounds[PENDING_WOUND][1])),
+                )
             else:
                 names.locals["wound"] = amount
                 self.run("wound")
@@ -392,10 +397,14 @@ class Steps:
         if self.options.watch == "harm" and "wound" not in names.locals:
             self.emit("note", fate, "out")
         if self.deferring:
-            doom = names.state(DOOM)
-            self._set(DOOM, op("if", self.build.truth(doom), doom, fate))
+            doom = names.state(PENDING_FATE)
+            self._set(PENDING_FATE, op("if", self.build.truth(doom), doom, fate))
         else:
-            fallen = self.build.given("fallen", 0, 1, role=names.role)
-            operands = {"fallen": fallen} if names.role in self.maybe_out else {}
-            self.emit("out", fate, "out", operands, quote=(name, ""))
-            self.maybe_out.add(names.role)
+            self._take_out(name, fate)
+
+    def _take_out(self, name: str, fate: Node) -> None:
+        role = self.names.role
+        fallen = self.build.given("fallen", 0, 1, role=role)
+        operands = {"fallen": fallen} if role in self.maybe_out else {}
+        self.emit("out", fate, "out", operands, quote=(name, ""))
+        self.maybe_out.add(role)

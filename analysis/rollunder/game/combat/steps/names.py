@@ -354,7 +354,7 @@ class FightNames(Arithmetic):
         location = self.where(name)
         if (key := (name, self.role, location)) not in self.known:
             args = () if location is None else (self.build.runnable(location),)
-            node = Node("state", args, *self.bounds[name], label=name, number=self.role)
+            node = Node("state", args, *self.bounds[name], label=name, role=self.role)
             self.known[key] = self.build.new(node)
         return self.known[key]
 

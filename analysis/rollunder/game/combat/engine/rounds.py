@@ -1,0 +1,197 @@
+"""The loops of a fight: rounds, phases, turns and attacks. Rule files own the steps inside them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from rollunder.arrays import Flags, Ints
+from rollunder.errors import RollunderError
+from rollunder.game.combat.engine.batch import Batch
+from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.order import TurnOrder
+from rollunder.game.combat.model import STANDING, InitiativeGroup, Phase, Troop
+from rollunder.game.combat.program.nodes import ACTOR
+
+MOST_TURNS = 50  # for one fighter in a round
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One troop's turn, once its `turn` steps have run. The arrays are [trial of the batch]."""
+
+    troop: Troop
+    who: Ints | int
+    acting: Flags  # the trials in which this turn goes on to its attacks
+    attacks: Ints | int
+    label: tuple[int, ...] = ()  # where it is in the round, for common random numbers
+
+
+def play_round(batch: Batch, number: int) -> None:
+    """Play one round, counted from 1, in all the trials that are still going."""
+    fight, batch.round = batch.fight, number
+    phase = _main_phase(batch)
+    for name, start in fight.resets[phase].items():
+        batch.state[name][:] = start[:, None]
+    if number == 1:
+        run_for_everyone(batch, "melee", "start")
+    if number == fight.volleys + 1 and "charge" in fight.phases:
+        _play_phase(batch, "charge")
+    _play_phase(batch, phase)
+    run_for_everyone(batch, phase, "end_of_round")
+    _check_health(batch)
+
+
+def _main_phase(batch: Batch) -> Phase:
+    return "volley" if batch.round <= batch.fight.volleys else "melee"
+
+
+def run_for_everyone(batch: Batch, phase: Phase, moment: str) -> None:
+    """Run a moment for all who stand, in the trials that are still going."""
+    troops = [troop for troop in batch.fight.phases[phase] if troop.programs[moment]]
+    if not troops:
+        return
+    going = batch.going
+    with _all_at_once(batch):
+        for troop in troops:
+            for member in troop.members:
+                if (trials := np.flatnonzero((batch.fate[member] == STANDING) & going)).size:
+                    batch.random.move_to(batch.round, moment, member)
+                    batch.run(troop.programs[moment], batch.frame(trials, {ACTOR: member}))
+
+
+@contextmanager
+def _all_at_once(batch: Batch) -> Iterator[None]:
+    """Hold the head counts still, so that nobody sees who else has just been taken out."""
+    batch.head_counts = batch.standing.copy()
+    yield
+    batch.head_counts = batch.standing
+
+
+def _check_health(batch: Batch) -> None:
+    health, floor = batch.state["health"], batch.fight.least_health
+    if health.min() <= floor and ((health <= floor) & (batch.fate == STANDING)).any():
+        raise RollunderError(
+            f"A fighter still stands with health at the limit of {floor:,}. "
+            'Take it out with a wound step, such as out.down = "health <= 0".'
+        )
+
+
+def _play_phase(batch: Batch, phase: Phase) -> None:
+    """Settle the order, and go through it: once, or for as long as anyone takes a turn."""
+    fight = batch.fight
+    for group in fight.groups:
+        if not (fight.order_once and group in batch.orders):
+            batch.orders[group] = _rolled_order(batch, group, phase)
+    playing = np.ones(batch.trials, bool)
+    for cycle in range(MOST_TURNS + 1):
+        took_a_turn = np.zeros(batch.trials, bool)
+        for number, group in enumerate(fight.groups):
+            troops = [troop for troop in fight.phases[phase] if group.includes(troop)]
+            for place in range(len(group.members)):
+                turns = []
+                order = batch.orders[group]
+                for later, (who, trials) in enumerate(
+                    order.turns_from(place, playing & batch.going)
+                ):
+                    label = (phase == "charge", cycle, number, place, later)
+                    able = trials & (order.fates_of(who, batch.fate, trials) == STANDING)
+                    for troop in troops:
+                        own = able if len(troops) == 1 else able & troop.has(who)
+                        if turn := _begun_turn(batch, troop, who, own, label, took_a_turn):
+                            turns.append(turn)
+                _make_attacks(batch, order, turns)
+        playing = took_a_turn
+        if not (fight.cycles and phase != "charge" and playing.any()):
+            return
+    raise RollunderError(f"combat.turns_while still holds after {MOST_TURNS} turns in a round.")
+
+
+def _rolled_order(batch: Batch, group: InitiativeGroup, phase: Phase) -> TurnOrder:
+    if group.line is None:
+        return TurnOrder(group.members)
+    batch.random.move_to(batch.round, phase, group.members[0])
+    rng, playing = batch.random.for_initiative()
+    # Common random numbers roll for the trials that are over too, so that each keeps its dice.
+    thrown = group.line.throw(rng, batch.trials if playing is None else int(playing[-1]) + 1)
+    order = TurnOrder.of(group.members, group.line, group.line.scored(thrown), rng)
+    if batch.observer:
+        batch.observer.ordered(group, thrown, order)
+    return order if playing is None else order.only(playing)
+
+
+def _begun_turn(
+    batch: Batch,
+    troop: Troop,
+    who: Ints | int,
+    acting: Flags,
+    label: tuple[int, ...],
+    took_a_turn: Flags,
+) -> Turn | None:
+    """Run the steps of a turn, and mark its trials in `took_a_turn`. None if no attack follows."""
+    if not acting.any():
+        return None
+    gate, steps, attacks = troop.programs["turns_while"], troop.programs["turn"], troop.attacks
+    if not gate and len(steps) == 1 and attacks.constant:
+        # Nothing to run, so there is no need to list the trials.
+        took_a_turn |= acting
+        return Turn(troop, who, acting, attacks.low, label)
+    batch.random.move_to(batch.round, "turn", *label)
+    begun = batch.frame(acting.nonzero()[0], {ACTOR: who})
+    frame = batch.run(gate, begun)
+    if frame is not begun:
+        acting = _marked(batch, frame)
+    took_a_turn |= acting
+    if not frame.size or not (left := batch.run(steps, frame)).size:
+        return None
+    if left is not frame:
+        acting = _marked(batch, left)
+    if attacks.constant:
+        return Turn(troop, who, acting, attacks.low, label)
+    counts = np.zeros(batch.trials, np.int8)
+    counts[left.trials] = left.numbers(attacks)
+    return Turn(troop, who, acting, counts, label)
+
+
+def _marked(batch: Batch, frame: Frame) -> Flags:
+    flags = np.zeros(batch.trials, bool)
+    flags[frame.trials] = True
+    return flags
+
+
+def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None:
+    """All make their first attack, then all their second, and so on."""
+    most = [int(np.max(turn.attacks)) for turn in turns]
+    for nth in range(1, max(most, default=0) + 1):
+        made = []
+        for turn, attacks in zip(turns, most, strict=True):
+            if nth > attacks:
+                continue
+            able = turn.acting & (batch.standing[1 - turn.troop.side] > 0)
+            if not isinstance(turn.attacks, int):
+                able &= turn.attacks >= nth
+            if nth > 1 and (batch.fight.together or turn.troop.can_fall_while_attacking):
+                able &= order.fates_of(turn.who, batch.fate, able) == STANDING
+            if (trials := able.nonzero()[0]).size:
+                batch.random.move_to(batch.round, "attack", *turn.label, nth)
+                made.append((turn, attack(batch, turn.troop, turn.who, trials, nth)))
+        if batch.fight.together:
+            _settle(batch, made, nth)
+
+
+def attack(batch: Batch, troop: Troop, who: Ints | int, trials: Ints, nth: int) -> Frame:
+    """One attack by `who` of a troop, in each of these trials. Returns its frame."""
+    frame, foes = batch.frame(trials, {ACTOR: who}), 1 - troop.side
+    batch.targets[foes].aim(frame, batch.standing[foes], batch.random)
+    frame.values["nth_attack"] = frame.filled(nth, np.int8)
+    batch.run(troop.programs["attack"], frame)
+    return frame
+
+
+def _settle(batch: Batch, made: Sequence[tuple[Turn, Frame]], nth: int) -> None:
+    """Let the wounds and fates of attacks that were made together take effect."""
+    with _all_at_once(batch):
+        for turn, frame in made:
+            batch.random.move_to(batch.round, "settle", *turn.label, nth)
+            batch.run(turn.troop.programs["settle"], frame)

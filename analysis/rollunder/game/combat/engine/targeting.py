@@ -1,0 +1,140 @@
+"""Whom an attack goes to. Each way of targeting keeps what it needs to know of one side."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from rollunder.arrays import Flags, Ints, as_numbers, flat_indices
+from rollunder.game.combat.engine.frames import Frame, World
+from rollunder.game.combat.engine.randomness import RandomSource
+from rollunder.game.combat.model import PENDING_WOUND, STANDING, Fight
+from rollunder.game.combat.program.nodes import OPPONENT
+from rollunder.montecarlo import draws
+
+_SITE = 1  # of the roll that picks a target. The rules' own rolls have larger numbers.
+
+
+class Targets(ABC):
+    """One side's fighters, as its foes choose among them."""
+
+    def __init__(self, fight: Fight, side: int, trials: int) -> None:
+        self.rows, self.side, self.size = fight.side(side), side, fight.sizes[side]
+        self.first = side * fight.sizes[0]  # the number of the side's first fighter
+
+    @abstractmethod
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
+        """Give each trial of an attack its opponent. `standing` is [trial of the batch]."""
+
+    def candidates(self, world: World) -> Flags:
+        """[member, trial]: who might be chosen next."""
+        return np.asarray(world.fate[self.rows] == STANDING)
+
+    def remove(self, frame: Frame, role: int, left: Ints) -> None:  # noqa: B027 (most need nothing)
+        """The fighter in this role has just gone out, and so many of the side are `left`."""
+
+    def keep(self, trials: Ints) -> None:  # noqa: B027
+        """Forget all the other trials."""
+
+
+class OnlyFoe(Targets):
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
+        frame.cast(OPPONENT, self.first)
+
+
+class RandomFoe(Targets):
+    """Keeps those who stand packed together, so that a pick costs the same for any size of side."""
+
+    def __init__(self, fight: Fight, side: int, trials: int) -> None:
+        super().__init__(fight, side, trials)
+        order = np.argsort(fight.fates[self.rows] != STANDING, kind="stable")
+        # [slot, trial]: the member in each slot, and [member, trial]: each member's slot.
+        self.packed = np.repeat(order.astype(np.uint8)[:, None], trials, 1)
+        self.slot = np.repeat(order.argsort().astype(np.uint8)[:, None], trials, 1)
+
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
+        trials = frame.trials
+        foes = standing.take(trials, mode="wrap")
+        slots = draws.bounded_integers(random.words(_SITE, frame), foes, self.size, random.rng)
+        members = self.packed.take(flat_indices(slots, trials, len(standing)), mode="wrap")
+        frame.cast(OPPONENT, members + np.uint8(self.first))
+
+    def remove(self, frame: Frame, role: int, left: Ints) -> None:
+        """The last who stands fills the gap."""
+        trials, width = frame.trials, self.slot.shape[1]
+        member = frame.who(role) - np.uint8(self.first)
+        gap = self.slot.take(flat_indices(member, trials, width), mode="wrap")
+        last = self.packed.take(flat_indices(left, trials, width), mode="wrap")
+        self.packed.reshape(-1)[flat_indices(gap, trials, width)] = last
+        self.slot.reshape(-1)[flat_indices(last, trials, width)] = gap
+
+    def keep(self, trials: Ints) -> None:
+        self.packed = self.packed.take(trials, axis=1, mode="wrap")
+        self.slot = self.slot.take(trials, axis=1, mode="wrap")
+
+
+class FirstFoe(Targets):
+    """The first who stands, in the order that the side was typed."""
+
+    def __init__(self, fight: Fight, side: int, trials: int) -> None:
+        super().__init__(fight, side, trials)
+        front = self.first + int(np.argmax(fight.fates[self.rows] == STANDING))
+        self.front = np.full(trials, front, np.uint8)  # [trial]
+
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
+        # A copy, since the opponent stays the same for the rest of the attack even if it falls.
+        frame.cast_lazily(OPPONENT, self.front.copy())
+
+    def candidates(self, world: World) -> Flags:
+        members = np.arange(self.first, self.first + self.size, dtype=np.uint8)
+        return np.asarray(members[:, None] == self.front)
+
+    def remove(self, frame: Frame, role: int, left: Ints) -> None:
+        """Move the front on, past any who are out."""
+        fate = frame.world.fate
+        trials = frame.trials.compress(left > 0)
+        front = self.front.take(trials, mode="wrap")
+        while trials.size:
+            out = fate.take(flat_indices(front, trials, fate.shape[1]), mode="wrap") != STANDING
+            trials, front = trials.compress(out), front.compress(out) + np.uint8(1)
+            self.front[trials] = front
+
+    def keep(self, trials: Ints) -> None:
+        self.front = self.front.take(trials, mode="wrap")
+
+
+class WeakestFoe(Targets):
+    """One of those with the least health, at random."""
+
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
+        weakest = as_numbers(self.candidates(frame.world, frame.trials)).view(np.uint8)
+        ties = weakest.sum(axis=0, dtype=np.uint8)
+        skip = draws.bounded_integers(random.words(_SITE, frame), ties, self.size, random.rng)
+        # The choice is the first member with more than `skip` of the weakest up to and including
+        # it, so its number is the count of the members before that.
+        chosen, seen = frame.filled(self.first, np.uint8), frame.filled(0, np.uint8)
+        for flags in weakest[:-1]:
+            seen += flags
+            chosen += (seen <= skip).view(np.uint8)
+        frame.cast(OPPONENT, chosen)
+
+    def candidates(self, world: World, trials: Ints | None = None) -> Flags:
+        def of_the_side(array: Ints) -> Ints:
+            own = array[..., self.rows, :]
+            return own if trials is None else own.take(trials, axis=-1, mode="wrap")
+
+        health = of_the_side(world.state["health"]).sum(axis=0, dtype=np.int32)
+        if PENDING_WOUND in world.state:
+            # Blows that land together are all aimed before any of them counts.
+            health += of_the_side(world.state[PENDING_WOUND][0])
+        standing = of_the_side(world.fate) == STANDING
+        health += ~standing * np.int32(2**30)
+        return np.asarray(standing & (health == health.min(axis=0)))
+
+
+_WAYS: dict[str, type[Targets]] = {"random": RandomFoe, "first": FirstFoe, "weakest": WeakestFoe}
+
+
+def targets_for(fight: Fight, side: int, trials: int) -> Targets:
+    if fight.sizes[side] == 1:
+        return OnlyFoe(fight, side, trials)
+    return _WAYS[fight.targeting](fight, side, trials)
