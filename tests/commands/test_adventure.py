@@ -295,7 +295,7 @@ def test_a_statistic_that_reaches_zero_does_what_the_game_says():
         ({"test": "arm-wrestle"}, "no opponent"),
         ({"test": "WS", "situation": "of-hand"}, 'Did you mean "off-hand"'),
         ({"tset": "WS"}, 'Did you mean "test"'),
-        ({"repeat": 1001}, "less than or equal to 1000"),
+        ({"repeat": 1001}, "at most 1,000"),
         ({"test": "WS", "needs": "half"}, "or a number"),
     ],
 )
