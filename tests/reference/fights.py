@@ -45,7 +45,7 @@ class Fight:
             elif self.health[n]:
                 aims.append((n, self.pick(n, self.battle.choices(n, self.health))))
         wounded = {foe for n, foe in aims if self.strike(phase, n, foe)}
-        for n in sorted(wounded):
+        for n in self.in_turn(wounded):
             zone = self.battle.zone(n, self.health[n])
             if zone and not self.passes("zone", n, self.battle.zone_target(n)):
                 if zone == "unconscious":
@@ -75,6 +75,9 @@ class Fight:
         if self.battle.tied_together:
             return groups
         return [(n,) for group in groups for n in self.rng.sample(group, len(group))]
+
+    def in_turn(self, wounded):
+        return sorted(wounded)
 
     def pick(self, n, foes):
         return self.rng.choice(foes)

@@ -66,6 +66,10 @@ class Recorded(Fight):
         in_turn = sorted(group, key=lambda n: told.index(self.battle.names[n]))
         super().strike_together(phase, in_turn)
 
+    def in_turn(self, wounded):
+        told = [event["name"] for event in self.rolls] + self.battle.names
+        return sorted(wounded, key=lambda n: told.index(self.battle.names[n]))
+
     def pick(self, n, foes):
         event = self.picks.popleft()
         foe = self.battle.names.index(event["foe"])

@@ -17,8 +17,8 @@ from rollunder.game.adventure.values import Values
 from rollunder.game.combat.assemble import Assembly
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile import Compiler
-from rollunder.game.combat.model import DEAD, STANDING, Fight
-from rollunder.game.combat.steps.moments import REROLLS, Watch
+from rollunder.game.combat.model import DEAD, REROLLS, STANDING, Fight
+from rollunder.game.combat.steps.moments import Watch
 from rollunder.game.rolls.attempt import Attempt
 from rollunder.game.rolls.tables import notice_unused
 from rollunder.game.roster.characters import Character, Roster, numbered

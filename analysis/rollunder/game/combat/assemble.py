@@ -40,7 +40,7 @@ from rollunder.game.rules.rules import Rules
 # A fighter's stance against some foes, in close combat or in a volley. None if it has no attack.
 Choose = Callable[[Fighter, Sequence[Fighter], bool], Stance | None]
 # With more kinds of fighter than this in one band, a side shares its programs.
-_FEW_KINDS = 6
+_FEW_KINDS = 4
 # Programs by all that they rest on, each with the names that it read and its fight's sizes.
 Compiled = dict[Hashable, tuple[Program, set[str], tuple[int, int]]]
 _MOST_COMPILED = 1_000

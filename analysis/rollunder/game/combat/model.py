@@ -36,7 +36,7 @@ class Troop:
     # settling's programs have the wound steps inside them.
     programs: Mapping[str, Program]
 
-    def has(self, fighters: Ints | int) -> Flags:
+    def has(self, fighters: Ints) -> Flags:
         first, last = min(self.members), max(self.members)
         if last - first < len(self.members):
             # Two comparisons are quicker than a look-up.

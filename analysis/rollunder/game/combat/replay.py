@@ -85,15 +85,16 @@ class Replay:
 
     def ordered(self, group: InitiativeGroup, thrown: Ints, order: TurnOrder) -> None:
         assert order.queue is not None
-        rolls = self.assembly.line.rolls
-        turns: list[list[str]] = []  # each holds those who act together
-        for place, fighter in enumerate(order.queue[:, 0].tolist()):
-            if order.tied is None or not order.tied[place, 0]:
-                turns.append([])
-            if self.batch.fate[fighter, 0] == STANDING:
-                rolled = f" rolls {rolls[thrown[fighter, 0]]}" if rolls.size else ""
-                initiative = self.assembly.order[fighter, 0]
-                turns[-1].append(f"{self.names[fighter]} ({initiative}){rolled}")
+        rolls, standing = (
+            self.assembly.line.rolls,
+            np.flatnonzero(self.batch.fate[:, 0] == STANDING),
+        )
+
+        def described(fighter: int) -> str:
+            rolled = f" rolls {rolls[thrown[fighter, 0]]}" if rolls.size else ""
+            return f"{self.names[fighter]} ({self.assembly.order[fighter, 0]}){rolled}"
+
+        turns = [[described(n) for n in place if n in standing] for place in order.queue[..., 0]]
         if self.batch.going[0]:
             told = ", ".join(" with ".join(together) for together in turns if together)
             self._tell("initiative", f"Initiative: {told}.")
@@ -144,8 +145,8 @@ class Replay:
         value, dice = facts["value"], self._working()
         shown = ("yes" if value else "no") if facts.get("truth") else value
         if event == "out":
-            verb = "has" if value == FLED else "is"
-            return f"{name} {verb} {FATES[value]}{dice}", {"outcome": FATES[value]}
+            verb, fate = "has" if facts["fate"] == FLED else "is", FATES[facts["fate"]]
+            return f"{name} {verb} {fate}{dice}", {"outcome": fate}
         return {
             "idle": f"{name} cannot attack",
             "reroll": f"{name} spends a reroll",

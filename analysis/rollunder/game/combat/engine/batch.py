@@ -55,7 +55,7 @@ class Batch:
     @property
     def going(self) -> Flags:
         """[trial]: whether both sides still stand."""
-        return np.asarray(np.minimum(*self.standing) > 0)
+        return np.asarray(np.minimum(self.standing[0], self.standing[1]) > 0)
 
     @property
     def health(self) -> Ints:
@@ -129,7 +129,7 @@ class Batch:
         if frame.size and (fallen := instruction.operands.get("fallen")):
             frame = frame.where(~frame.flags(fallen))
         if frame.size:
-            self.take_out(frame, instruction.role, frame.numbers(instruction.value))
+            self.take_out(frame, instruction.role, frame.numbers(instruction.operands["fate"]))
             if self.observer:
                 self.observer.note(instruction, frame)
 

@@ -195,6 +195,15 @@ def _chosen(frame: Frame, node: Node) -> Ints:
     return chosen
 
 
+def _looked_up(frame: Frame, node: Node) -> Ints:
+    table, indices = node.table, frame.numbers(node.args[0])
+    if table.itemsize > 1 or len(table) > 256:
+        return table.take(indices, mode="clip")
+    # Python's own translation of bytes is twice as quick as `take`, which widens every index.
+    as_bytes = bytearray(indices.astype(np.uint8, copy=False).data)
+    return np.frombuffer(as_bytes.translate(table.tobytes().ljust(256)), table.dtype)
+
+
 def _supplied(frame: Frame, node: Node) -> Ints:
     """Whatever is not arithmetic. `Node` lists what each op means."""
     world, args = frame.world, node.args
@@ -202,8 +211,6 @@ def _supplied(frame: Frame, node: Node) -> Ints:
         case "state":
             cells = frame.cells(node.role, args[0] if args else None)
             return world.state[node.label].take(cells, mode="wrap")
-        case "lookup":
-            return node.table.take(frame.numbers(args[0]), mode="clip")
         case "roll":
             return world.roll(node, frame.value(args[0]), frame)
         case "who":
@@ -226,4 +233,5 @@ _EVALUATORS: dict[str, Callable[[Frame, Node], Ints]] = {
     **dict.fromkeys(("<", "<=", "==", "!="), _compared),
     **dict.fromkeys(("min", "max"), _extreme),
     "if": _chosen,
+    "lookup": _looked_up,
 }

@@ -7,18 +7,20 @@ import numpy as np
 from numpy.random import Generator
 
 from rollunder.arrays import Flags, Ints, flat_indices
+from rollunder.game.combat.model import STANDING
 from rollunder.game.initiative.lineup import LineUp
 
 # Up to so many fighters, a cheap sum over all of them is quicker than one look-up.
 _FEW = 12
+_NOBODY = 255  # more than any fighter's number
 
 
 @dataclass(frozen=True)
 class TurnOrder:
     members: Sequence[int]
-    queue: Ints | None = None  # [place, trial]: who has it. None for a group of one.
-    # [place, trial]: whether that fighter acts together with the one before. None if nobody can.
-    tied: Flags | None = None
+    # [place, nth, trial]: who has each place, or _NOBODY. Only where ties act together can a place
+    # have more than one fighter. None for a group of one, which needs no array.
+    queue: Ints | None = None
 
     @staticmethod
     def of(members: Sequence[int], line: LineUp, scores: Ints, rng: Generator) -> "TurnOrder":
@@ -26,56 +28,48 @@ class TurnOrder:
         # Even those who act together run their steps one by one. A roll-off decides in which
         # order, or else side A would always see the fight before side B had changed it.
         ranks = replace(line, together=False).places(scores, rng)
-        queue = _by_place(ranks, np.array(members, np.uint8)[:, None])
+        queue = _in_order(ranks, np.array(members, np.uint8)[:, None])
         if not line.together:
-            return TurnOrder(members, queue)
-        ranked = _by_place(ranks, scores)
-        tied = np.zeros(ranks.shape, bool)
-        np.equal(ranked[1:], ranked[:-1], out=tied[1:])
-        return TurnOrder(members, queue, tied)
+            return TurnOrder(members, queue[:, None])
+        return TurnOrder(members, _sharing_places(queue, _in_order(ranks, scores)))
 
     def only(self, trials: Ints) -> "TurnOrder":
-        queue, tied = (
-            None if array is None else array.take(trials, axis=1, mode="wrap")
-            for array in (self.queue, self.tied)
-        )
-        return TurnOrder(self.members, queue, tied)
+        if self.queue is None:
+            return self
+        return TurnOrder(self.members, self.queue.take(trials, axis=-1, mode="wrap"))
 
-    def turns_from(self, place: int, going: Flags) -> Iterator[tuple[Ints | int, Flags]]:
-        """Who acts at this place, and then each who acts together with it, and in which trials.
+    @property
+    def places(self) -> int:
+        return 1 if self.queue is None else len(self.queue)
 
-        A trial in which the place is tied with an earlier one has had its turn, and is left out.
-        """
+    def turns_at(self, place: int, going: Flags) -> Iterator[tuple[Ints | int, Flags]]:
+        """Each who has this place, as [trial], with those trials of `going` that have one."""
         if self.queue is None:
             yield self.members[0], going
-        elif self.tied is None:
-            yield self.queue[place], going
-        else:
-            trials = going & ~self.tied[place]
-            while trials.any():
-                yield self.queue[place], trials
-                place += 1
-                if place == len(self.members):
-                    return
-                trials = trials & self.tied[place]
+            return
+        for who in self.queue[place]:
+            going = going & (who != _NOBODY)
+            if not going.any():
+                return
+            yield who, going
 
-    def fates_of(self, who: Ints | int, fate: Ints, among: Flags) -> Ints:
-        """[trial]: the fate of `who` acts, from [fighter, trial]. It is right `among` some."""
+    def standing(self, who: Ints | int, fate: Ints, among: Flags) -> Flags:
+        """[trial]: those `among` which `who` stands. `fate` is [fighter, trial]."""
         if isinstance(who, int):
-            return np.asarray(fate[who])
-        found = np.zeros(len(who), np.int8)
+            return np.asarray(among & (fate[who] == STANDING))
+        found = np.zeros(len(who), bool)
         if len(self.members) > _FEW:
             trials = among.nonzero()[0]
             cells = flat_indices(who.take(trials, mode="wrap"), trials, len(who))
-            found[trials] = fate.take(cells, mode="wrap")
+            found[trials] = fate.take(cells, mode="wrap") == STANDING
             return found
         for member in self.members:
-            found += (who == member).view(np.int8) * fate[member]
-        return found
+            found |= (who == member) & (fate[member] == STANDING)
+        return found & among
 
 
-def _by_place(ranks: Ints, values: Ints) -> Ints:
-    """Sort each trial's values, given each one's rank: from [member, trial] to [place, trial]."""
+def _in_order(ranks: Ints, values: Ints) -> Ints:
+    """Sort each trial's values, given each one's rank: from [member, trial] to [rank, trial]."""
     ranked = np.zeros(ranks.shape, values.dtype)
     if len(ranks) > _FEW:
         trials = np.arange(ranks.shape[1])
@@ -86,3 +80,18 @@ def _by_place(ranks: Ints, values: Ints) -> Ints:
         for rank, value in zip(ranks, values, strict=True):
             row += (rank == place).view(np.uint8) * value
     return ranked
+
+
+def _sharing_places(queue: Ints, scores: Ints) -> Ints:
+    """Give equal scores one place: from two [rank, trial] arrays to [place, nth, trial]."""
+    places, nths = np.zeros((2, *queue.shape), np.uint8)
+    for rank in range(1, len(queue)):
+        tied = scores[rank] == scores[rank - 1]
+        places[rank] = places[rank - 1] + ~tied
+        nths[rank] = (nths[rank - 1] + 1) * tied
+    most, trials = int(nths.max()) + 1, np.arange(queue.shape[1])
+    shared = np.full((int(places[-1].max()) + 1, most, len(trials)), _NOBODY, np.uint8)
+    for who, place, nth in zip(queue, places, nths, strict=True):
+        rows = place.astype(np.uint16) * most + nth
+        shared.reshape(-1)[flat_indices(rows, trials, len(trials))] = who
+    return shared

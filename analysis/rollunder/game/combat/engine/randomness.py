@@ -14,6 +14,8 @@ from rollunder.montecarlo.blocks import generator
 
 # Tables this small stay in the processor's cache.
 _BITS = 12
+# A table of pairs takes about as long to make as it saves on so many rolls.
+_WORTH_PAIRING = 2**14
 
 
 class RandomSource:
@@ -37,13 +39,18 @@ class RandomSource:
         """Forget all the other trials."""
 
     def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
-        die, words = _lookup(node), self.words(node.site, frame)
-        rolled = (
-            _fair_roll(die, words, self.rng)
-            if isinstance(die, int)
-            else die.read(words, self.rng, rows)
-        )
+        """[trial of the frame]: a roll of a "roll" node, on one row of its die or a row each."""
+        if frame.size >= _WORTH_PAIRING and (pairs := self._pairs(node)):
+            words = draws.words(self.rng, -(-frame.size // 2))
+            rolled = pairs.read(words, self.rng).view(np.int8)[: frame.size]
+        elif isinstance(die := _lookup(node), int):
+            rolled = _fair_roll(die, self.words(node.site, frame), self.rng)
+        else:
+            rolled = die.read(self.words(node.site, frame), self.rng, rows)
         return rolled + node.low if node.low else rolled
+
+    def _pairs(self, node: Node) -> draws.Lookup | None:
+        return _paired_lookup(node)
 
 
 class CommonRandomNumbers(RandomSource):
@@ -67,6 +74,9 @@ class CommonRandomNumbers(RandomSource):
     def words(self, site: int, frame: Frame) -> Ints:
         return draws.words(self._stream(site), self.trials).take(self.playing.take(frame.trials))
 
+    def _pairs(self, node: Node) -> None:
+        """Never, since each trial must keep a word of its own."""
+
     def for_initiative(self) -> tuple[Generator, Ints | None]:
         return self._stream(0), self.playing
 
@@ -79,8 +89,17 @@ def _fair_roll(sides: int, words: Ints, rng: Generator) -> Ints:
     """A division is several times quicker than a look-up."""
     rolls = (words // np.uint16(65535 // sides)).astype(np.int8)
     if (surplus := (rolls == sides).nonzero()[0]).size:
-        rolls[surplus] = rng.integers(sides, size=surplus.size)
+        rolls[surplus] = _fair_roll(sides, draws.words(rng, surplus.size), rng)
     return rolls
+
+
+@lru_cache(maxsize=64)
+def _paired_lookup(node: Node) -> draws.Lookup | None:
+    """A table that gives two rolls for each random word, if the die is small enough."""
+    die = node.dice[0][0]
+    if len(node.dice) > 1 or len(die.totals) > 32 or max(-node.low, node.high) > 60:
+        return None
+    return draws.Lookup.doubled(die.totals - node.low, die.chances.round(14))
 
 
 @lru_cache(maxsize=512)

@@ -84,27 +84,26 @@ def _play_phase(batch: Batch, phase: Phase) -> None:
     for group in fight.groups:
         if not (fight.order_once and group in batch.orders):
             batch.orders[group] = _rolled_order(batch, group, phase)
-    playing = np.ones(batch.trials, bool)
+    playing = batch.going
     for cycle in range(MOST_TURNS + 1):
-        took_a_turn = np.zeros(batch.trials, bool)
+        took_a_turn: list[Flags] = []
         for number, group in enumerate(fight.groups):
             troops = [troop for troop in fight.phases[phase] if group.includes(troop)]
-            for place in range(len(group.members)):
+            order = batch.orders[group]
+            for place in range(order.places if troops else 0):
                 turns = []
-                order = batch.orders[group]
-                for later, (who, trials) in enumerate(
-                    order.turns_from(place, playing & batch.going)
-                ):
+                going = playing & batch.going if cycle else batch.going
+                for later, (who, trials) in enumerate(order.turns_at(place, going)):
                     label = (phase == "charge", cycle, number, place, later)
-                    able = trials & (order.fates_of(who, batch.fate, trials) == STANDING)
+                    able = order.standing(who, batch.fate, trials)
                     for troop in troops:
-                        own = able if len(troops) == 1 else able & troop.has(who)
+                        own = able if isinstance(who, int) else able & troop.has(who)
                         if turn := _begun_turn(batch, troop, who, own, label, took_a_turn):
                             turns.append(turn)
                 _make_attacks(batch, order, turns)
-        playing = took_a_turn
-        if not (fight.cycles and phase != "charge" and playing.any()):
+        if phase == "charge" or not (fight.cycles and took_a_turn):
             return
+        playing = np.logical_or.reduce(took_a_turn)
     raise RollunderError(f"combat.turns_while still holds after {MOST_TURNS} turns in a round.")
 
 
@@ -127,7 +126,7 @@ def _begun_turn(
     who: Ints | int,
     acting: Flags,
     label: tuple[int, ...],
-    took_a_turn: Flags,
+    took_a_turn: list[Flags],
 ) -> Turn | None:
     """Run the steps of a turn, and mark its trials in `took_a_turn`. None if no attack follows."""
     if not acting.any():
@@ -135,15 +134,17 @@ def _begun_turn(
     gate, steps, attacks = troop.programs["turns_while"], troop.programs["turn"], troop.attacks
     if not gate and len(steps) == 1 and attacks.constant:
         # Nothing to run, so there is no need to list the trials.
-        took_a_turn |= acting
+        took_a_turn.append(acting)
         return Turn(troop, who, acting, attacks.low, label)
     batch.random.move_to(batch.round, "turn", *label)
     begun = batch.frame(acting.nonzero()[0], {ACTOR: who})
     frame = batch.run(gate, begun)
     if frame is not begun:
         acting = _marked(batch, frame)
-    took_a_turn |= acting
-    if not frame.size or not (left := batch.run(steps, frame)).size:
+    if not frame.size:
+        return None
+    took_a_turn.append(acting)
+    if not (left := batch.run(steps, frame)).size:
         return None
     if left is not frame:
         acting = _marked(batch, left)
@@ -162,17 +163,20 @@ def _marked(batch: Batch, frame: Frame) -> Flags:
 
 def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None:
     """All make their first attack, then all their second, and so on."""
-    most = [int(np.max(turn.attacks)) for turn in turns]
+    most = [t.attacks if isinstance(t.attacks, int) else int(t.attacks.max()) for t in turns]
     for nth in range(1, max(most, default=0) + 1):
         made = []
         for turn, attacks in zip(turns, most, strict=True):
             if nth > attacks:
                 continue
-            able = turn.acting & (batch.standing[1 - turn.troop.side] > 0)
+            able = turn.acting
             if not isinstance(turn.attacks, int):
-                able &= turn.attacks >= nth
+                able = able & (turn.attacks >= nth)
+            # Where ties act together, the last foe may have fled as this turn began.
+            if nth > 1 or batch.fight.together:
+                able = able & (batch.standing[1 - turn.troop.side] > 0)
             if nth > 1 and (batch.fight.together or turn.troop.can_fall_while_attacking):
-                able &= order.fates_of(turn.who, batch.fate, able) == STANDING
+                able = order.standing(turn.who, batch.fate, able)
             if (trials := able.nonzero()[0]).size:
                 batch.random.move_to(batch.round, "attack", *turn.label, nth)
                 made.append((turn, attack(batch, turn.troop, turn.who, trials, nth)))

@@ -13,7 +13,8 @@ from rollunder.game.combat.engine.rounds import play_round
 from rollunder.game.combat.model import MEASURES, STANDING, Endings, Fight
 from rollunder.game.combat.trials import WORTH_DROPPING, count_outcomes
 
-_BATCHES = (100, 18), (300, 17), (800, 16), (2000, 15)  # the most states, and log2 of the trials
+# For fights with at most so many numbers in a trial's state, the log2 of a batch's trials.
+_BATCHES = (4, 20), (24, 19), (100, 18), (300, 17), (800, 16), (2000, 15)
 
 
 def batch_for(fight: Fight) -> int:

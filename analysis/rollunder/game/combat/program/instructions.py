@@ -5,26 +5,30 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from rollunder.game.combat.program.nodes import KIND, Builder, Node
+from rollunder.game.combat.program.nodes import ACTOR, KIND, Builder, Node
 
 Opcode: TypeAlias = Literal["keep", "set", "out", "stop", "where", "repeat", "note", "result"]
+# The name of a "where" whose body first keeps an amount of harm, and does nothing if that is 0.
+BLOW = "blow"
 
 
 @dataclass(frozen=True, eq=False)
 class Instruction:
-    """
-    keep    works `value` out now, before the state that it reads can change
-    set     gives the state `name` of `role` this value, at `operands["location"]` if there is one
-    out     takes `role` out wherever `value` is the number of a fate, unless `operands["fallen"]`
-    stop    ends the program wherever `value` is true
-    where   runs `body` wherever `value` is true
-    repeat  runs `body` `value` times, with `operands["nth"]` counting from 1
-    note    tells an observer `name` and `operands`, wherever `value` is true
+    """One thing to do, in every trial of a frame. What it does depends on its opcode:
+
+    keep    Work `value` out now, so that all who read it see one roll and the state as it is.
+    set     Give the state `name` of `role` this `value`, at the operand "location" if there is one.
+    out     Where `value` is true, give `role` the operand "fate", unless it has already "fallen".
+    stop    End the program in the trials where `value` is true.
+    where   Run `body` in the trials where `value` is true.
+    repeat  Run `body` `value` times, with the operand "nth" counting from 1.
+    note    Where `value` is true, tell an observer of the event `name` and its operands.
+    result  Do nothing. It ends a turn's program, and its `value` is the number of attacks.
     """
 
     opcode: Opcode
     value: Node
-    role: int = 0
+    role: int = ACTOR
     name: str = ""
     operands: Mapping[str, Node] = field(default_factory=dict)
     body: Sequence["Instruction"] = ()
@@ -35,69 +39,93 @@ Program: TypeAlias = Sequence[Instruction]
 
 
 def walk(program: Program) -> Iterator[Instruction]:
+    """Every instruction in order, with those inside others."""
     for instruction in program:
         yield instruction
         yield from walk(instruction.body)
 
 
-def finished(program: Program) -> Program:
-    """Mark the nodes that are read twice, and drop what is kept for nothing to read."""
-    readers = Counter[Node]()
+def readers(program: Program) -> Counter[Node]:
+    """How many instructions and nodes read each node. Keeping one does not count as reading it."""
+    counts = Counter[Node]()
     waiting = [
-        n for i in walk(program) if i.opcode != "keep" for n in (i.value, *i.operands.values())
+        node
+        for instruction in walk(program)
+        if instruction.opcode != "keep"
+        for node in (instruction.value, *instruction.operands.values())
     ]
     while waiting:
-        readers[node := waiting.pop()] += 1
-        waiting += node.args if readers[node] == 1 else ()
-    for node, count in readers.items():
+        node = waiting.pop()
+        counts[node] += 1
+        if counts[node] == 1:
+            waiting += node.args
+    return counts
+
+
+def finished(program: Program) -> Program:
+    """Drop what is kept for nothing to read, and mark the nodes whose values a frame must hold.
+
+    These are dead-code elimination and common subexpressions.
+    """
+    counts = readers(program)
+    for node, count in counts.items():
         node.shared |= count > 1
 
-    def trimmed(part: Program) -> Program:
-        kept = [
-            i for i in part if i.opcode != "keep" or (i.value in readers and not i.value.static)
-        ]
-        for instruction in kept:
-            instruction.value.shared |= instruction.opcode == "keep"
-        return [replace(each, body=trimmed(each.body)) for each in kept]
+    def trimmed(part: Program) -> Iterator[Instruction]:
+        for instruction in part:
+            if instruction.opcode != "keep":
+                yield replace(instruction, body=list(trimmed(instruction.body)))
+            elif instruction.value in counts and not instruction.value.static:
+                instruction.value.shared = True
+                yield instruction
 
-    return trimmed(program)
+    return list(trimmed(program))
+
+
+def rewired(program: Program, replacements: Mapping[Node, Node], build: Builder) -> Program:
+    """The program with some nodes replaced, wherever they are read."""
+    copies = dict(replacements)
+
+    def copy(node: Node) -> Node:
+        if node not in copies:
+            args = tuple(map(copy, node.args))
+            copies[node] = node if args == node.args else build.new(replace(node, args=args))
+        return copies[node]
+
+    def copied(part: Program) -> Program:
+        return [
+            replace(
+                instruction,
+                value=copy(instruction.value),
+                operands={key: copy(node) for key, node in instruction.operands.items()},
+                body=copied(instruction.body),
+            )
+            for instruction in part
+        ]
+
+    return copied(program)
 
 
 def lined_up(program: Program, build: Builder) -> Program:
     """The program for the same kinds of fighter in other places, which `build` knows."""
-    moved: dict[Node, Node] = {}
-
-    def move(node: Node) -> Node:
-        if node.args and node not in moved:
-            own = node.label == KIND
-            args = build.kind_of(node.role).args if own else tuple(map(move, node.args))
-            moved[node] = node if args == node.args else build.new(replace(node, args=args))
-        return moved.get(node, node)
-
-    def each_moved(part: Program) -> Program:
-        return [
-            replace(
-                each,
-                value=move(each.value),
-                operands={key: move(node) for key, node in each.operands.items()},
-                body=each_moved(each.body),
-            )
-            for each in part
-        ]
-
-    return each_moved(program)
+    kinds = {
+        node: build.new(replace(node, args=build.kind_of(node.role).args))
+        for node in readers(program)
+        if node.label == KIND
+    }
+    return rewired(program, kinds, build) if kinds else program
 
 
 def digest(program: Program) -> Hashable:
     """Equal for programs that do the same."""
     return tuple(
         (
-            i.opcode,
-            i.value.digest,
-            i.role,
-            i.name,
-            len(i.body),
-            *(n.digest for n in i.operands.values()),
+            each.opcode,
+            each.value.digest,
+            each.role,
+            each.name,
+            len(each.body),
+            *(node.digest for node in each.operands.values()),
         )
-        for i in walk(program)
+        for each in walk(program)
     )

@@ -103,6 +103,7 @@ class Builder:
         self.kinds, self.fold_dice = kinds, fold_dice
         self.must_fold = False  # inside `most`, which can only read a folded die
         self.rolls_made = 0
+        self.assumed: frozenset[Node] = frozenset()  # conditions that hold where the nodes will run
         self.place = ""  # the setting being compiled, for messages
         self._made: dict[Hashable, Node] = {}
         self._count = 0
@@ -232,7 +233,12 @@ class Builder:
             step = self.constant(int(steps[0]) if steps.size else 0)
             return self.op("+", self.op("*", index, step), self.constant(int(table[0])))
         if np.count_nonzero(steps) == 1:
-            past = self.op("<", self.constant(int(steps.nonzero()[0][0])), index)
+            last = self.constant(int(steps.nonzero()[0][0]))
+            if steps.sum() < 0:
+                early = self.op("<=", index, last)
+                step = self.op("*", early, self.constant(-int(steps.sum())))
+                return self.op("+", step, self.constant(int(table[-1])))
+            past = self.op("<", last, index)
             step = self.op("*", past, self.constant(int(steps.sum())))
             return self.op("+", step, self.constant(int(table[0])))
         index, table = self.runnable(index), table.astype(_narrowest(max(-low, high)))
@@ -264,6 +270,8 @@ class Builder:
 
     def op(self, op: str, *args: Node) -> Node:
         """One of OPERATIONS. The condition of "if" and both sides of "and" and "or" are 0 or 1."""
+        if self.assumed:
+            args = tuple(self.constant(1) if arg in self.assumed else arg for arg in args)
         low, high = _ends(op, args)
         if low == high:
             return self.constant(low)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.combat.model import FATES, PENDING_FATE, PENDING_WOUND, REROLLS
-from rollunder.game.combat.program.instructions import Instruction, Opcode, Program, finished
-from rollunder.game.combat.program.nodes import ACTOR, OPPONENT, Node
+from rollunder.game.combat.program.fusion import fused
+from rollunder.game.combat.program.instructions import BLOW, Instruction, Opcode, Program, finished
+from rollunder.game.combat.program.nodes import ACTOR, OPERATIONS, OPPONENT, Node
 from rollunder.game.combat.steps.names import FightNames
 from rollunder.game.combat.steps.tests import Edge, Results, Test
 from rollunder.game.formulas.formula import Formula
@@ -39,6 +41,7 @@ class Steps:
         )
         self.program: list[Instruction] = []
         self.maybe_out: set[int] = set()  # the parties who may have fallen by now
+        self.fixed: set[Node] = set()  # the nodes whose values can no longer change
         self.deferring, self.moment = False, ""
 
     def emit(
@@ -62,10 +65,21 @@ class Steps:
             self.emit("note", when, event, facts, quote=(step, key))
 
     def kept(self, value: Node) -> Node:
+        """`value` as it is now: with one roll of its dice, and before any state changes."""
         value = self.build.settled(value)
-        if not value.static:
+        if not self._is_fixed(value):
             self.emit("keep", value)
+            self.fixed.add(value)
         return value
+
+    def _is_fixed(self, node: Node) -> bool:
+        """Whether it rests only on what is kept, so that it can wait until a trial needs it."""
+        if node.static or node in self.fixed or node.op == "who":
+            return True
+        pure = node.op in OPERATIONS or node.op == "lookup"
+        if pure and all(map(self._is_fixed, node.args)):
+            self.fixed.add(node)
+        return node in self.fixed
 
     def compiled(self, moment: str, attacks: Callable[[], Node]) -> Program:
         """A turn's program ends with a note of how many `attacks` follow."""
@@ -92,7 +106,7 @@ class Steps:
             count = self.kept(attacks())
             self.tell(self.build.negated(count), "idle", "")
             self.emit("result", count)
-        return finished(self.program)
+        return finished(fused(self.program, self.build))
 
     def _begin_turn(self) -> None:
         names, op = self.names, self.build.op
@@ -121,12 +135,17 @@ class Steps:
         """Let the blows that landed together on one fighter take effect, as one wound."""
         names, op = self.names, self.build.op
         steps, opponent = self.combat.attack.values(), names.role == OPPONENT
-        if any(fate.startswith(FOE) == opponent for step in steps for fate in step.out):
+        taken_out = {fate.startswith(FOE) for step in steps for fate in step.out}
+        hurt = {whom == "foe" for step in steps for whom in step.hurt}
+        if opponent not in taken_out | hurt:
+            return
+        # All that is pending is settled at once, also what the fighter got in its other role.
+        if taken_out:
             fate = self.kept(names.state(PENDING_FATE))
             with self._block("where", self.build.truth(fate)):
                 self._set(PENDING_FATE, names.zero)
-                self._take_out("together", fate)
-        if any(("foe" if opponent else "self") in step.hurt for step in steps):
+                self._take_out("together", names.one, fate)
+        if hurt:
             wound = self.kept(names.state(PENDING_WOUND))
             with self._block("where", op("<", names.zero, wound)):
                 self._set(PENDING_WOUND, names.zero)
@@ -139,7 +158,7 @@ class Steps:
         if names.places:
             names.location = self.build.given("location", 0, len(names.places) - 1)
         where = {} if names.location is None else {"location": names.location}
-        self._hurt("", "", self.build.given("amount", 1, 2 * limits.VALUE), names.one, where)
+        self._hurt("", "", self.build.given("amount", 1, 2 * limits.VALUE), where)
 
     def run(self, moment: str) -> None:
         to_hit = rolls_to_hit(self.combat) if moment == "attack" else []
@@ -169,17 +188,28 @@ class Steps:
             names.guards,
             set(self.maybe_out),
         )
+        fixed = set(self.fixed)
         self.program, names.guards = [], [g for g in (*names.guards, value) if g.static]
+        assumed = self.build.assumed
         if opcode == "repeat":
             names.known.clear()
+        elif not value.static:
+            self.build.assumed = assumed | {value}
         yield
         body, self.program = self.program, outer
-        known = names.known
+        pure = bool(body) and self._is_fixed(body[0].value)
+        known, self.fixed, self.build.assumed = names.known, fixed, assumed
         names.locals, earlier, names.location, names.guards, maybe_out = before
         names.known = {key: node for key, node in earlier.items() if known.get(key) is node}
         if not value.high:
             self.maybe_out = maybe_out
-        if body:
+        if opcode == "where" and value.low > 0 and not any(i.opcode == "stop" for i in body):
+            self.program += body
+        elif opcode == "where" and [i.opcode for i in body] == ["out"] and pure:
+            # Selecting trials twice over would cost more than the comparison that it spares.
+            both = self.build.op("and", value, body[0].value)
+            self.program.append(replace(body[0], value=both))
+        elif body:
             self.emit(opcode, value, operands=operands, body=body)
 
     def _step(self, name: str, step: Step, when: Node, to_hit: bool) -> None:
@@ -200,31 +230,46 @@ class Steps:
                 )
             if step.locate and (when.high or names.location is None):
                 self._locate(name, step, when)
-            if not when.high:
-                return
-            self._sets(name, {key: names.whole(f) for key, f in step.set.items()}, when)
-            # Both blows are worked out before either lands.
-            harm = {
-                whom: self.kept(op("if", when, op("max", names.whole(f), names.zero), names.zero))
-                for whom, f in step.hurt.items()
-            }
-            read = {whom: self._told_of(formula) for whom, formula in step.hurt.items()}
+        if not when.high:
+            return
+        # What the step changes is worked out only in the trials where it runs.
+        with self._block("where", when):
+            amounts = self._effects(name, step)
+        only_a_blow = len(amounts) == 1 and not (step.set or step.out)
+        if only_a_blow and self.options.watch == "nothing":
+            self._mark_blow(when, amounts[0])
+        with names.only_if(when):
+            stop = op("and", when, names.holds(step.stop)) if step.stop else names.zero
+        self.tell(stop := self.kept(stop), "stop", name, self.moment)
+        self.emit("stop", stop)
+
+    def _mark_blow(self, when: Node, amount: Node) -> None:
+        """Name the block that was just emitted, so that `fused` can find it."""
+        for block in self.program[-1:]:
+            if block.opcode == "where" and block.value is when and block.body[0].value is amount:
+                self.program[-1] = replace(block, name=BLOW)
+
+    def _effects(self, name: str, step: Step) -> list[Node]:
+        """Emit a step's `set`, `hurt` and `out`. Returns the amounts of its blows."""
+        names, op = self.names, self.build.op
+        self._sets(name, {key: names.whole(f) for key, f in step.set.items()}, names.one)
+        # Both blows are worked out before either lands.
+        harm = {
+            whom: self.kept(op("max", names.whole(formula), names.zero))
+            for whom, formula in step.hurt.items()
+        }
+        read = {whom: self._told_of(formula) for whom, formula in step.hurt.items()}
         for whom, amount in harm.items():
             with names.of(names.role ^ (whom == "foe")):
-                self._hurt(name, step.hurt[whom].text, amount, when, read[whom])
-        with names.only_if(when):
-            fates = {
-                fate: self.kept(op("and", when, names.holds(f))) for fate, f in step.out.items()
-            }
-            stop = op("and", when, names.holds(step.stop)) if step.stop else names.zero
+                self._hurt(name, step.hurt[whom].text, amount, read[whom])
+        fates = {fate: self.kept(names.holds(formula)) for fate, formula in step.out.items()}
         for theirs in (False, True):
             with names.of(names.role ^ theirs):
                 own = {
                     f.removeprefix(FOE): n for f, n in fates.items() if f.startswith(FOE) == theirs
                 }
                 self._out(name, own)
-        self.tell(stop := self.kept(stop), "stop", name, self.moment)
-        self.emit("stop", stop)
+        return list(harm.values())
 
     def _told_of(self, formula: Formula) -> Results:
         """For a replay: the numbers from the sheets that went into a blow, and where it lands."""
@@ -355,56 +400,57 @@ class Steps:
         }
         names.known[state, names.role, location] = value
 
-    def _hurt(self, name: str, formula: str, amount: Node, when: Node, read: Results) -> None:
+    def _hurt(self, name: str, formula: str, amount: Node, read: Results) -> None:
         names, op = self.names, self.build.op
-        wounded = op("<", names.zero, amount)
+        standing = names.one
         if names.role in self.maybe_out:
-            standing = self.build.negated(self.build.given("fallen", 0, 1, role=names.role))
-            when, wounded = (self.kept(op("and", standing, truth)) for truth in (when, wounded))
+            standing = self.kept(self.build.negated(self.build.given("fallen", 0, 1, names.role)))
+        wounded = op("and", standing, op("<", names.zero, amount))
         if self.options.watch == "harm":
-            self.emit("note", when, "harm", {"value": amount})
-        self.tell(op("and", when, self.build.negated(wounded)), "unhurt", name, formula, **read)
+            self.emit("note", standing, "harm", {"value": amount})
+        self.tell(op("and", standing, self.build.negated(wounded)), "unhurt", name, formula, **read)
         if not wounded.high:
+            return
+        # A loss of 0 changes nothing, so only the wound's steps need the trials with a wound.
+        amount = op("if", standing, amount, names.zero)
+        left = self.kept(op("-", names.state("health"), amount))
+        self._set("health", op("max", left, self.build.constant(names.bounds["health"][0])))
+        # The floor only keeps health in its array, so later steps see the true number.
+        names.known["health", names.role, names.where("health")] = left
+        self.tell(wounded, "hurt", name, formula, value=amount, left=left, **read)
+        if self.deferring:
+            total = op("+", names.state(PENDING_WOUND), amount)
+            most = self.build.constant(names.bounds[PENDING_WOUND][1])
+            self._set(PENDING_WOUND, op("min", total, most))
             return
         with self._block("where", wounded):
             self.maybe_out.discard(names.role)
-            floor = self.build.constant(names.bounds["health"][0])
-            left = self.kept(op("-", names.state("health"), amount))
-            self._set("health", op("max", left, floor))
-            # The floor only keeps health in its array, so the wound's steps see the true number.
-            names.known["health", names.role, names.where("health")] = left
-            self.tell(names.one, "hurt", name, formula, value=amount, left=left, **read)
-            if self.deferring:
-                total = op("+", names.state(PENDING_WOUND), amount)
-                self._set(
-                    PENDING_WOUND,
-                    op("min", total, self.build.constant(names.bounds[PENDING_WOUND][1])),
-                )
-            else:
-                names.locals["wound"] = amount
-                self.run("wound")
-        if not self.deferring:
-            self.maybe_out.add(names.role)
+            names.locals["wound"] = amount
+            self.run("wound")
+        self.maybe_out.add(names.role)
 
     def _out(self, name: str, fates: Mapping[str, Node]) -> None:
         """The first fate that fits."""
-        names, op, fate = self.names, self.build.op, self.names.zero
+        names, op = self.names, self.build.op
+        fate, any_fits = names.zero, names.zero
         for each, fits in reversed(list(fates.items())):
-            fate = op("if", fits, self.build.constant(FATES.index(each)), fate)
-        if not fate.high:
+            number = self.build.constant(FATES.index(each))
+            fate = op("if", fits, number, fate) if any_fits.high else number
+            any_fits = op("or", fits, any_fits)
+        if not any_fits.high:
             return
-        fate = self.kept(fate)
         if self.options.watch == "harm" and "wound" not in names.locals:
-            self.emit("note", fate, "out")
+            self.emit("note", any_fits, "out")
         if self.deferring:
-            doom = names.state(PENDING_FATE)
-            self._set(PENDING_FATE, op("if", self.build.truth(doom), doom, fate))
+            with self._block("where", any_fits):
+                pending = names.state(PENDING_FATE)
+                self._set(PENDING_FATE, op("if", self.build.truth(pending), pending, fate))
         else:
-            self._take_out(name, fate)
+            self._take_out(name, any_fits, fate)
 
-    def _take_out(self, name: str, fate: Node) -> None:
-        role = self.names.role
-        fallen = self.build.given("fallen", 0, 1, role=role)
-        operands = {"fallen": fallen} if role in self.maybe_out else {}
-        self.emit("out", fate, "out", operands, quote=(name, ""))
+    def _take_out(self, name: str, when: Node, fate: Node) -> None:
+        role, operands = self.names.role, {"fate": fate}
+        if role in self.maybe_out:
+            operands["fallen"] = self.build.given("fallen", 0, 1, role)
+        self.emit("out", when, "out", operands, quote=(name, ""))
         self.maybe_out.add(role)

@@ -167,7 +167,8 @@ class Test:
         for name in ("passed", "margin", "level"):
             results[name] = build.by_face(build.sheet(table.scope[name].reshape(shape)), face)
         least = int(level[passed > 0].min(initial=len(self.settings.outcomes)))
-        if ((level >= least) == passed).all():
+        # A comparison is cheaper than a second look-up.
+        if results["passed"].op == "lookup" and ((level >= least) == passed).all():
             results["passed"] = build.op("<=", build.constant(least), results["level"])
         return self.needed | results
 
