@@ -13,7 +13,7 @@ from rollunder.commands._declare import command
 from rollunder.commands._results import basis
 from rollunder.errors import RollunderError, notice, quoted
 from rollunder.game.combat.circumstances import Circumstances, SideName
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.equipment import armed, weapons_to_try
 from rollunder.game.combat.model import Targeting
 from rollunder.game.combat.solve import compiler_for

@@ -10,7 +10,7 @@ from rollunder.commands._declare import command
 from rollunder.commands._results import VersusResult, basis, full_name
 from rollunder.errors import RollunderError, choose
 from rollunder.game.combat.circumstances import Circumstances, SideName
-from rollunder.game.combat.compile import Side
+from rollunder.game.combat.compile.compiler import Side
 from rollunder.game.combat.model import Targeting
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.layout.headers import Renames

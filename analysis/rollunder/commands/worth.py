@@ -13,7 +13,7 @@ from rollunder.commands._results import VersusResult, basis, full_name
 from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.combat import solve
 from rollunder.game.combat.circumstances import Circumstances, SideName
-from rollunder.game.combat.compile import Side
+from rollunder.game.combat.compile.compiler import Side
 from rollunder.game.combat.model import Targeting
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike, load_roster

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rollunder.game.combat.compile import Compiler, Side
+from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.combat.compile_tables import TableCompiler
 from rollunder.game.rolls.tables import outcome_names
 from rollunder.game.roster.characters import Character

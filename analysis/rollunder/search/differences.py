@@ -13,7 +13,7 @@ from rollunder import limits
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.order import order_for
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.initiative.positions import exact_positions

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from rollunder.arrays import Floats
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile import AnyFight, Compiler
+from rollunder.game.combat.compile.compiler import AnyFight, Compiler
 from rollunder.game.combat.model import MEASURES, Endings, wins
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.blocks import Job

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import pandas as pd
 
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile import AnyFight, Side
+from rollunder.game.combat.compile.compiler import AnyFight, Side
 from rollunder.game.combat.fast.model import TableFight
 from rollunder.game.combat.model import wins
 from rollunder.montecarlo.sampler import Sampler

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rollunder import parsing
 from rollunder.errors import choose, notice
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.equipment import armed, armoured
 from rollunder.game.combat.fighter import SLOTS, Kind
 from rollunder.game.roster.characters import Character, Roster

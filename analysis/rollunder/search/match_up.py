@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from rollunder import parsing
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import AnyFight, Side
+from rollunder.game.combat.compile.compiler import AnyFight, Side
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.search.levers import WEAPON, Levers

@@ -12,10 +12,10 @@ from numpy.random import Generator
 from rollunder import limits
 from rollunder.arrays import Array, Ints
 from rollunder.errors import RollunderError, refuse_all
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.compile.exchange import exchange, harm_of
 from rollunder.game.combat.compile_tables import TableCompiler
-from rollunder.game.combat.exchange import exchange, harm_of
-from rollunder.game.combat.fast.attacks import Attack, names_read
+from rollunder.game.combat.exact.attacks import Attack, names_read
 from rollunder.game.combat.fast.unread import notice_unread
 from rollunder.game.combat.fighter import SLOTS, Kind
 from rollunder.game.combat.model import Fight

@@ -10,7 +10,7 @@ import pandas as pd
 from rollunder import limits
 from rollunder.arrays import Array, Floats
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile import AnyFight, Compiler, Side
+from rollunder.game.combat.compile.compiler import AnyFight, Compiler, Side
 from rollunder.game.combat.model import FATES, MEASURES, OUTCOMES, UNFINISHED, Endings
 from rollunder.game.combat.replay import Replay
 from rollunder.montecarlo.blocks import Job, generator

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.compile.exchange import exchange, harm_of
 from rollunder.game.combat.equipment import armoured
-from rollunder.game.combat.exchange import exchange, harm_of
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.blocks import generator
 from rollunder.search.pricing import LARGEST_SIDE, Advance, Pricing

@@ -10,7 +10,7 @@ import pandas as pd
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Character, side_label
 from rollunder.montecarlo.blocks import Job, generator
 from rollunder.montecarlo.intervals import wilson

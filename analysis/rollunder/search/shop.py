@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from rollunder import limits, parsing
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile import Side
+from rollunder.game.combat.compile.compiler import Side
 from rollunder.game.combat.equipment import armed
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.sampler import Method

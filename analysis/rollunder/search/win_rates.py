@@ -9,7 +9,7 @@ import numpy as np
 
 from rollunder.arrays import Array, Flags, Floats, Ints
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile import Compiler, Side
+from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.blocks import Job, Tally
 from rollunder.montecarlo.intervals import Estimate, wilson

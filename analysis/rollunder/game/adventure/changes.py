@@ -9,9 +9,9 @@ import numpy as np
 from rollunder import limits
 from rollunder.arrays import Ints
 from rollunder.errors import RollunderError, quoted
+from rollunder.game.combat.compile.arithmetic import Arithmetic
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.randomness import RandomSource
-from rollunder.game.combat.program.arithmetic import Arithmetic
 from rollunder.game.combat.program.instructions import Instruction, finished
 from rollunder.game.combat.program.nodes import Builder, Node
 from rollunder.game.formulas.formula import Formula

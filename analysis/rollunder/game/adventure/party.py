@@ -8,10 +8,10 @@ import numpy as np
 from rollunder import limits
 from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError
+from rollunder.game.combat.compile.names import CHANGE
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.model import DEAD, FLED, REROLLS, STANDING
 from rollunder.game.combat.program.nodes import ACTOR
-from rollunder.game.combat.steps.names import CHANGE
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.derived import way_to
 from rollunder.game.rules.rules import Rules

@@ -14,11 +14,11 @@ from rollunder.game.adventure.model import FAILED, PASSED, Plan, Rest, Stage, Te
 from rollunder.game.adventure.party import FULL_HEALTH, HEALTH, Sheets
 from rollunder.game.adventure.schema import FightOptions, Step, TestOptions, step_place
 from rollunder.game.adventure.values import Values
-from rollunder.game.combat.assemble import Assembly
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.assembly import Assembly
+from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.model import DEAD, REROLLS, STANDING, Fight
-from rollunder.game.combat.steps.moments import Watch
 from rollunder.game.rolls.attempt import Attempt
 from rollunder.game.rolls.tables import notice_unused
 from rollunder.game.roster.characters import Character, Roster, numbered

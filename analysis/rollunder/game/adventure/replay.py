@@ -10,7 +10,7 @@ from rollunder.game.adventure.changes import Change
 from rollunder.game.adventure.model import Stage, Test
 from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
-from rollunder.game.combat.assemble import Assembly
+from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.model import FATES, STANDING, Fight

@@ -6,11 +6,19 @@ from typing import Any, Literal, TypeAlias
 
 from rollunder import limits, parsing
 from rollunder.game.combat.model import Targeting
-from rollunder.game.combat.steps.tests import Edge
 from rollunder.game.rolls.tables import situations_named
 from rollunder.game.rules.rules import Rules
 
 SideName: TypeAlias = Literal["a", "b"]
+
+
+@dataclass(frozen=True)
+class Edge:
+    """What the user gave one side."""
+
+    modifier: int = 0
+    situations: tuple[str, ...] = ()
+    bonus_dice: int = 0
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from rollunder import limits
 from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import AnyFight, Compiler, Side
-from rollunder.game.combat.fast.attacks import Attack, Attacks, TableFighter, names_read
+from rollunder.game.combat.compile.compiler import AnyFight, Compiler, Side
+from rollunder.game.combat.exact.attacks import Attack, Attacks, TableFighter, names_read
 from rollunder.game.combat.fast.model import NO_ATTACK, Phase, RiskZones, Step, TableFight
 from rollunder.game.combat.fast.unread import notice_unread
 from rollunder.game.combat.fighter import Fighter, Kind

@@ -8,7 +8,7 @@ import numpy as np
 from rollunder.arrays import Ints
 from rollunder.errors import RollunderError, notice
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.roster.characters import Character

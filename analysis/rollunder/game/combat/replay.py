@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from rollunder import limits
 from rollunder.arrays import Ints
-from rollunder.game.combat.assemble import Assembly
+from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder

@@ -9,10 +9,10 @@ from numpy.random import Generator
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import AnyFight, Compiler, Side
+from rollunder.game.combat.compile.compiler import AnyFight, Compiler, Side
 from rollunder.game.combat.compile_tables import TableCompiler
 from rollunder.game.combat.engine import simulate
-from rollunder.game.combat.fast import duel
+from rollunder.game.combat.exact import duel
 from rollunder.game.combat.fast import simulate as by_tables
 from rollunder.game.combat.fast.model import TableFight
 from rollunder.game.combat.model import UNFINISHED, Endings, Fight, wins

@@ -5,10 +5,11 @@ from contextlib import suppress
 import numpy as np
 
 from rollunder.errors import RollunderError
+from rollunder.game.combat.circumstances import Edge
+from rollunder.game.combat.compile.names import FightNames, Setting
+from rollunder.game.combat.compile.tests import Test
 from rollunder.game.combat.fighter import SLOTS, Fighter, Stance
 from rollunder.game.combat.program.nodes import Builder, Node
-from rollunder.game.combat.steps.names import FightNames, Setting
-from rollunder.game.combat.steps.tests import Edge, Test
 from rollunder.game.roster.characters import Character
 from rollunder.game.rules.combat_schema import Step
 from rollunder.game.rules.rules import Rules

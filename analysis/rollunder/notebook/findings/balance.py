@@ -12,7 +12,7 @@ from rollunder.commands.price import PriceResult
 from rollunder.commands.worth import WorthResult
 from rollunder.errors import RollunderError, quoted
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import Compiler
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Roster
 from rollunder.game.rules.rules import Rules

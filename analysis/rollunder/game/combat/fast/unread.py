@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rollunder.errors import notice
-from rollunder.game.combat.fast.attacks import TableFighter, names_read
+from rollunder.game.combat.exact.attacks import TableFighter, names_read
 from rollunder.game.combat.fighter import Kind
 from rollunder.game.rules.rules import Rules
 

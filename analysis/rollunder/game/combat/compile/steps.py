@@ -9,12 +9,13 @@ import numpy as np
 
 from rollunder import limits
 from rollunder.errors import RollunderError
+from rollunder.game.combat.circumstances import Edge
+from rollunder.game.combat.compile.fusion import fused
+from rollunder.game.combat.compile.names import FightNames
+from rollunder.game.combat.compile.tests import Results, Test
 from rollunder.game.combat.model import FATES, PENDING_FATE, PENDING_WOUND, REROLLS
-from rollunder.game.combat.program.fusion import fused
 from rollunder.game.combat.program.instructions import BLOW, Instruction, Opcode, Program, finished
 from rollunder.game.combat.program.nodes import ACTOR, OPERATIONS, OPPONENT, Node
-from rollunder.game.combat.steps.names import FightNames
-from rollunder.game.combat.steps.tests import Edge, Results, Test
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.zeros import stopped
 from rollunder.game.rules.combat_schema import FOE, Step

@@ -7,13 +7,13 @@ from typing import TypeAlias
 
 from rollunder import limits
 from rollunder.errors import RollunderError, notice, notice_ignored, quoted, refuse_all
-from rollunder.game.combat import tactics
-from rollunder.game.combat.assemble import Assembly, Compiled
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile import tactics
+from rollunder.game.combat.compile.assembly import Assembly, Compiled
+from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.fast.model import TableFight
 from rollunder.game.combat.fighter import SLOTS, Fighter, Stance
 from rollunder.game.combat.model import Fight
-from rollunder.game.combat.steps.moments import Watch
 from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import keys_for_target, notice_unused, situations_for

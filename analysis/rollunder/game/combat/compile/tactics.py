@@ -6,7 +6,7 @@ import numpy as np
 
 from rollunder.arrays import Floats
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.exchange import exchange, harm_of
+from rollunder.game.combat.compile.exchange import exchange, harm_of
 from rollunder.game.combat.fighter import Fighter, Stance
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.montecarlo.blocks import generator

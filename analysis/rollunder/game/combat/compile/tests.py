@@ -2,13 +2,13 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
 
+from rollunder.game.combat.circumstances import Edge
+from rollunder.game.combat.compile.names import FightNames
 from rollunder.game.combat.program.nodes import Node
-from rollunder.game.combat.steps.names import FightNames
 from rollunder.game.dice.notation import parse_dice
 from rollunder.game.rolls.tables import (
     FACES,
@@ -25,15 +25,6 @@ from rollunder.game.rules.schema import Situation
 
 _MOST_BONUS_DICE = 20
 Results = dict[str, Node]  # by the roll's names: roll, passed, level and so on
-
-
-@dataclass(frozen=True)
-class Edge:
-    """What the user gave one side."""
-
-    modifier: int = 0
-    situations: tuple[str, ...] = ()
-    bonus_dice: int = 0
 
 
 class Test:

@@ -11,6 +11,9 @@ from rollunder import limits
 from rollunder.arrays import Flags, Ints, signed_type
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile.names import CHANGE, FightNames, Grid, Setting
+from rollunder.game.combat.compile.stalemate import can_hurt
+from rollunder.game.combat.compile.steps import CompileOptions, Steps, Watch
 from rollunder.game.combat.fighter import Fighter, Stance
 from rollunder.game.combat.model import (
     DEAD,
@@ -25,9 +28,6 @@ from rollunder.game.combat.model import (
 )
 from rollunder.game.combat.program.instructions import Program, lined_up
 from rollunder.game.combat.program.nodes import Builder, Node
-from rollunder.game.combat.stalemate import can_hurt
-from rollunder.game.combat.steps.moments import CompileOptions, Steps, Watch
-from rollunder.game.combat.steps.names import CHANGE, FightNames, Grid, Setting
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.procedure import Procedure

@@ -8,8 +8,8 @@ import numpy as np
 
 from rollunder import limits
 from rollunder.errors import RollunderError
+from rollunder.game.combat.compile.arithmetic import Arithmetic, Quotient, first_die
 from rollunder.game.combat.fighter import Stance
-from rollunder.game.combat.program.arithmetic import Arithmetic, Quotient, first_die
 from rollunder.game.combat.program.nodes import Builder, Node
 from rollunder.game.dice.notation import Dice
 from rollunder.game.formulas.formula import Formula

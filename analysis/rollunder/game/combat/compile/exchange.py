@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from rollunder.arrays import Flags, Ints
-from rollunder.game.combat.assemble import Assembly
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder

@@ -10,8 +10,8 @@ import numpy as np
 
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
+from rollunder.game.combat.exact.zones import zoned_duel
 from rollunder.game.combat.fast.model import NO_ATTACK, Phase, TableFight
-from rollunder.game.combat.fast.zoned_duel import zoned_duel
 from rollunder.game.combat.model import A_WINS, B_WINS, DOWN, DRAW, Endings
 from rollunder.game.dice.attrition import wear_down
 from rollunder.game.dice.distribution import Distribution

@@ -1,1 +1,0 @@
-"""Compiles a rule file's steps, for given fighters, into programs."""
