@@ -1,6 +1,7 @@
 """`adventure`. Expected values are the interface's right answers, or worked out by hand here."""
 
 import json
+import re
 from contextlib import chdir
 from pathlib import Path
 
@@ -389,7 +390,8 @@ def test_a_studys_adventures_get_a_chapter_and_a_mistake_stops_the_report(cli):
     path = a_study('adventures = ["sub/a.toml"]', "notebooks = []")
     with chdir("sub"):
         page = ru.report(f"../{path}", trials=50_000)[0].absolute()
-    assert "a: the party (Guardsman) gets through in 59% of runs." in page.read_text()
+    # The true chance is very near 59.5%.
+    assert re.search(r"a: the party \(Guardsman\) gets through in (59|60)% of", page.read_text())
     assert "It fails most often at &#34;Step 2&#34; (30%)" in page.read_text()
     assert {each.stem for each in page.parent.glob("figures/*")} == {
         f"adventure-1{view}" for view in ("", "-fates", "-health")
