@@ -14,7 +14,7 @@ from rollunder import commands
 from rollunder.cli.program import built
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 RUNNABLE = r"^```(console|python|toml|csv)\n(.*?)^```"
 
 
@@ -74,7 +74,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_names_every_command_and_option():
-    text = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    text = (ROOT / "docs" / "reference" / "commands.md").read_text("utf-8")
     options = {
         re.sub("-[ab]$", "", p.opts[0])
         for name in commands.names()

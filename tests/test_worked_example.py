@@ -1,4 +1,4 @@
-"""The house rule of docs/combat.md does what the page says, by a plain simulation of its words."""
+"""The house rule of the manual does what its page says, by a plain simulation of its words."""
 
 import math
 import random
@@ -87,7 +87,7 @@ def test_the_fates_match_a_plain_simulation(here):
 
 
 def test_the_sample_is_the_three_files_of_the_page(here):
-    page = (TESTS.parent / "docs" / "combat.md").read_text("utf-8")
+    page = (TESTS.parent / "docs" / "reference" / "combat.md").read_text("utf-8")
     for text, name in re.findall(r"^```toml\n(# (\S+)\n.*?)^```", page, re.DOTALL | re.MULTILINE):
         (here / name).write_text(text, "utf-8")
     assert ru.load_rules("arms.toml").resolved == ru.load_rules(SAMPLE).resolved

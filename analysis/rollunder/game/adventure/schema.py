@@ -1,4 +1,4 @@
-"""A step of an adventure file. docs/adventures.md describes it."""
+"""A step of an adventure file. docs/reference/adventures.md describes it."""
 
 # ruff: noqa: RUF012 (pydantic copies each default)
 

@@ -1,4 +1,4 @@
-"""The [combat] section of a rule file. docs/combat.md describes it."""
+"""The [combat] section of a rule file. docs/reference/combat.md describes it."""
 
 # ruff: noqa: RUF012 (pydantic copies each default)
 

@@ -1,4 +1,4 @@
-"""The settings of a rule file. docs/rule-files.md describes each one."""
+"""The settings of a rule file. docs/reference/rule-files.md describes each one."""
 
 import difflib
 import re
