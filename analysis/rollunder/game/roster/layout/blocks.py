@@ -12,34 +12,40 @@ from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.roster import cells
 from rollunder.game.roster.io.grids import MOST_COLUMNS
-from rollunder.game.roster.layout.headers import Headings
 from rollunder.game.roster.layout.model import Layout
+from rollunder.game.roster.layout.stacking import stacked, upper_headings
 
 
 @dataclass
 class Block:
+    """One header, and the rows from it to the next. Row numbers are indices in `layout.rows`."""
+
     layout: Layout
     top: int  # the header's row
-    labels: list[str]
+    labels: list[str]  # each column's heading
     rows: dict[int, list[str]] = field(default_factory=dict)  # by row number: its cells
-    skipped: dict[int, str] = field(default_factory=dict)  # headings, and other remarks
+    skipped: dict[int, str] = field(default_factory=dict)  # by row number: a title or remark
     above: dict[int, list[str]] = field(default_factory=dict)  # rows with no header over them
 
     @cached_property
     def statistics(self) -> list[int]:
+        """The numbers of the columns that hold statistics."""
         return self.layout.headings.statistics_in(self.labels)
 
     def column(self, number: int) -> list[str]:
+        """One column's cell for each character."""
         return [row[number] for row in self.rows.values()]
 
     def add(self, number: int, row: list[str]) -> None:
+        """File a row under `rows`, padded to the header's length, or else under `skipped`."""
         row = row + [""] * (len(self.labels) - len(row))
-        if self._is_heading(row):
+        if self._is_remark(row):
             self.skipped[number] = next(filter(None, row))
         else:
             self.rows[number] = row
 
-    def _is_heading(self, row: list[str]) -> bool:
+    def _is_remark(self, row: list[str]) -> bool:
+        """Whether a row is no character, but a title such as "Villains" or an explanation."""
         values = [row[n] for n in self.statistics if not cells.is_empty(row[n])]
         if any(cells.is_value(text) or cells.is_broken(text) for text in values):
             return False
@@ -50,15 +56,21 @@ class Block:
 
 
 def blocks_of(layout: Layout) -> list[Block]:
-    """A repeated header starts a new block, since it may order its columns anew."""
+    """Split a table into blocks, in order. There is at least one, and any may have no rows.
+
+    A repeated header starts a new block, since it may put its columns in another order.
+    """
+    # Read as far as the first header. What is left in `rows` comes after it.
     rows = _filled_rows(layout)
     leading: dict[int, list[str]] = {}
     for number, row in rows:
         if number == layout.start:
             break
         leading[number] = row
-    limits.at_most(sum(map(bool, row)), MOST_COLUMNS, f"headings in {layout.sheet.label}")
-    labels = _stacked(leading.get(layout.start - 1, []), row, layout.headings)
+    header = row
+    limits.at_most(sum(map(bool, header)), MOST_COLUMNS, f"headings in {layout.sheet.label}")
+    labels = stacked(leading.get(layout.start - 1, []), header, layout.headings)
+
     blocks = list(_blocks(Block(layout, layout.start, labels), rows))
     first = blocks[0]
     if any(block.rows for block in blocks):
@@ -71,26 +83,33 @@ def blocks_of(layout: Layout) -> list[Block]:
 
 
 def _filled_rows(layout: Layout) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds anything, with its number and its cells tidied."""
     for number, raw in enumerate(layout.rows):
         if any(raw) and any(row := [cells.tidy(cell) for cell in raw]):
             yield number, row
 
 
 def _blocks(block: Block, rows: Iterator[tuple[int, list[str]]]) -> Iterator[Block]:
-    layout, previous, characters, size = block.layout, block.labels, 0, 0
+    """Fill `block` from `rows`, and go on to a new block at each header."""
+    layout = block.layout
+    previous_row = block.labels
+    characters = cell_count = 0
     for number, row in rows:
         if number == block.top + 1 and _continues_header(block, row):
-            block = Block(layout, number, _stacked(block.labels, row, layout.headings))
+            block = Block(layout, number, stacked(block.labels, row, layout.headings))
         elif _is_header(row, layout):
             yield block
-            above = previous if number - 1 in block.skipped else []
-            block = Block(layout, number, _completed(_stacked(above, row, layout.headings), block))
+            # What seemed a remark just above may be the upper row of this header.
+            above = previous_row if number - 1 in block.skipped else []
+            labels = stacked(above, row, layout.headings)
+            block = Block(layout, number, _completed(labels, block))
         else:
             block.add(number, row)
-            characters += number in block.rows
-            size += len(block.labels)
-            _check_size(layout, characters, size)
-        previous = row
+            if number in block.rows:
+                characters += 1
+            cell_count += len(block.labels)
+            _check_size(layout, characters, cell_count)
+        previous_row = row
     yield block
 
 
@@ -103,19 +122,20 @@ def _check_size(layout: Layout, characters: int, size: int) -> None:
 
 
 def _is_header(row: list[str], layout: Layout) -> bool:
+    """Whether a row names two statistics (or the table's only one), and has fewer numbers."""
     named = len(layout.headings.statistics_in(row))
-    return named >= min(layout.found, 2) and named > sum(map(cells.is_number, row))
+    return named >= min(layout.statistics_found, 2) and named > sum(map(cells.is_number, row))
 
 
 def _continues_header(block: Block, row: list[str]) -> bool:
     """Whether the row under a header adds short names, units or hit locations to it."""
-    if any(map(cells.is_number, row)) or _is_named_dice(block, row):
+    if any(map(cells.is_number, row)) or _is_character_of_dice(block, row):
         return False
     headings = block.layout.headings
     pairs = list(zip(block.labels, row, strict=False))
     joined = [
         f"{group} ({lower})"
-        for group, (_, lower) in zip(_groups(pairs), pairs, strict=True)
+        for group, (_, lower) in zip(upper_headings(pairs), pairs, strict=True)
         if group and not cells.is_empty(lower)
     ]
     return _is_header(row, block.layout) or any(
@@ -123,14 +143,16 @@ def _continues_header(block: Block, row: list[str]) -> bool:
     )
 
 
-def _is_named_dice(block: Block, row: list[str]) -> bool:
-    """D100 is a unit, unless it has a name beside it."""
-    named = block.layout.headings.named_in(block.labels)
-    places = [named["name"]] if "name" in named else {*range(len(row))} - {*named.values()}
+def _is_character_of_dice(block: Block, row: list[str]) -> bool:
+    """Whether a row has a name, and dice for its statistics. With no name, "D100" is a unit."""
+    known = block.layout.headings.named_in(block.labels)
+    if "name" in known:
+        name_columns = {known["name"]}
+    else:
+        name_columns = set(range(len(row))) - set(known.values())
     filled = {n for n, text in enumerate(row) if text}
-    return not filled.isdisjoint(places) and any(
-        cells.is_value(row[n]) for n in filled.intersection(block.statistics)
-    )
+    has_name = bool(filled & name_columns)
+    return has_name and any(cells.is_value(row[n]) for n in filled.intersection(block.statistics))
 
 
 def _completed(labels: list[str], earlier: Block) -> list[str]:
@@ -141,41 +163,3 @@ def _completed(labels: list[str], earlier: Block) -> list[str]:
     if not now.items() <= before.items():
         return labels
     return [new or old for new, old in itertools.zip_longest(labels, earlier.labels, fillvalue="")]
-
-
-def _stacked(top: list[str], bottom: list[str], headings: Headings) -> list[str]:
-    """The headings of a header of two rows. A title or a row of numbers adds nothing."""
-    is_title = len(set(top) - {""}) < 2 and not headings.named_in(top)
-    if is_title or any(map(cells.is_number, top)):
-        return bottom
-    pairs = list(itertools.zip_longest(top, bottom, fillvalue=""))
-    groups = _groups(pairs)
-    neighbours = zip(["", *groups], groups, [*groups[1:], ""], strict=False)
-    return [
-        _label(upper, lower, group if group in (left, right) else "", headings)
-        for (upper, lower), (left, group, right) in zip(pairs, neighbours, strict=True)
-    ]
-
-
-def _groups(pairs: list[tuple[str, str]]) -> list[str]:
-    """What stands over each lower heading. Saved as text, a merged cell keeps only its first."""
-    groups, group = [], ""
-    for upper, lower in pairs:
-        group = (upper or group) if lower else ""
-        groups.append(group)
-    return groups
-
-
-def _label(upper: str, lower: str, group: str, headings: Headings) -> str:
-    """One column's heading. `group` is an upper heading that it shares with a neighbour."""
-    if not lower or lower == upper:
-        return upper
-    both = f"{upper or group} ({lower})"
-    together, alone = headings.meanings(both), headings.meanings(lower)
-    # "Armour" over "Head", or "Ranged" over "Weapon".
-    if len(together) == 1 and together != alone and (upper or not alone):
-        return both
-    if alone or not headings.meanings(upper or group):
-        return lower
-    # "Strength" over "Score" and "Bonus" is two things; over one remark it is still Strength.
-    return both if group or headings.is_stray_armour(both) else upper

@@ -10,6 +10,7 @@ from rollunder.game.roster.layout.headers import ATTACK_LIST
 from rollunder.words import listed, plain
 
 _COMMENTS = {"note", "notes", "comment", "comments", "description"}
+# Headings of a column that only numbers the rows. pandas writes "Unnamed: 0" over its index.
 _COUNTERS = {"", "id", "no", "number", "index", "unnamed0"}
 
 
@@ -19,37 +20,44 @@ def _is_amount(text: str) -> bool:
 
 
 class ColumnPlan:
-    """Where a block's names, values and skills are, and what is wrong with its header."""
+    """Where a block's names, values and skills are, and what is wrong with its header.
+
+    Making one does all the work. It raises nothing, so that a roster's faults are told together.
+    """
 
     def __init__(self, block: Block) -> None:
-        self.block, self.headings = block, block.layout.headings
+        self.block = block
+        self.headings = block.layout.headings
         self.first_statistic = min(block.statistics, default=0)
         self.places: dict[str, int] = {}  # the column of each name, statistic or weapon
-        self.skills: dict[str, int] = {}
-        self.unread: list[str] = []
-        self.problems: list[str] = []
-        claims, others = self._sort()
+        self.skills: dict[str, int] = {}  # the column of each skill, by its casefolded heading
+        self.unread: list[str] = []  # headings of columns that give nothing; "" if one has none
+        self.problems: list[str] = []  # messages, any of which refuses the roster
+
+        # First the columns whose headings the rules know.
+        claims, others = self._classify()
         for key, numbers in claims.items():
-            self._settle(key, numbers)
+            self._choose_column(key, numbers)
+        # Of the rest, one may hold the names, and those with numbers may be skills.
         if "name" not in self.places:
             self._find_names(others)
         for number in others:
             if number != self.places.get("name"):
                 self._skill_or_unread(number)
-        if any(cells.is_value(c) for row in block.rows.values() for c in row[len(block.labels) :]):
+        past_header = (text for row in block.rows.values() for text in row[len(block.labels) :])
+        if any(map(cells.is_value, past_header)):
             self.unread.append("")
 
-    def _sort(self) -> tuple[dict[str, list[int]], list[int]]:
-        """The columns that claim each key, and the other columns that hold anything."""
+    def _classify(self) -> tuple[dict[str, list[int]], list[int]]:
+        """Return the columns whose headings mean each key, and the other filled columns."""
         claims, others = defaultdict(list), []
         for number, label in enumerate(self.block.labels):
             keys = self.headings.meanings(label)
             texts = set(self.block.column(number)) - {""}
             if self.block.layout.across and texts == {label}:
                 continue  # a title or heading, in merged cells
-            if keys == ["attacks"] and texts and not self._mostly(cells.is_count, number):
-                # Some books head how many with this word, some which, and some have both.
-                keys = [ATTACK_LIST] if any(not cells.is_empty(text) for text in texts) else keys
+            if keys == ["attacks"] and self._lists_attacks(number):
+                keys = [ATTACK_LIST]
             if len(keys) > 1:
                 self._refuse(number, f"names both {listed(keys)}.")
             elif keys:
@@ -61,29 +69,42 @@ class ColumnPlan:
                 others.append(number)
         return claims, others
 
-    def _settle(self, key: str, numbers: list[int]) -> None:
+    def _lists_attacks(self, number: int) -> bool:
+        """Under "Attacks", some books give how many ("2") and some give which ("Bite 45%")."""
+        is_blank = all(map(cells.is_empty, self.block.column(number)))
+        return not is_blank and not self._mostly(cells.is_count, number)
+
+    def _choose_column(self, key: str, numbers: list[int]) -> None:
+        """Pick one of the columns `numbers`, whose headings all mean `key`. A tie is refused."""
         labels, column = self.block.labels, self.block.column
         if self.block.layout.across:
-            # A bare "Weapons" among the statistics heads a section.
+            # A "Weapons" with nothing beside it is only the title of a section.
             numbers = [n for n in numbers if any(column(n))] or numbers
-        # The user's choice displaces our own word, and that a game's: health goes before HP.
+
+        # A heading given by --column comes first, then our own word (health), then an alias (HP).
         rules = self.headings.rules
-        own = rules.combat_columns[key].headings if key in rules.combat_columns else ()
-        others = {*map(plain, [*rules.settings.headings.get(key, ()), *own])}
+        aliases = {plain(alias) for alias in rules.settings.headings.get(key, ())}
+        if key in rules.combat_columns:
+            aliases.update(map(plain, rules.combat_columns[key].headings))
         renamed = [n for n in numbers if labels[n].casefold() in self.headings.renames]
-        if chosen := renamed or [n for n in numbers if plain(labels[n]) not in others]:
-            self.unread += [labels[n] for n in numbers if n not in chosen]
-            numbers = chosen
+        preferred = renamed or [n for n in numbers if plain(labels[n]) not in aliases]
+        if preferred:
+            self.unread += [labels[n] for n in numbers if n not in preferred]
+            numbers = preferred
+
         if key == "name":
-            # "Name" goes before "Character", and may be repeated to help the eye.
+            # "Name" goes before "Character". A wide table may repeat its names to help the eye.
             numbers = [n for n in numbers if plain(labels[n]) == "name"] or numbers
             numbers = [n for n in numbers if n == numbers[0] or column(n) != column(numbers[0])]
         self.places[key] = numbers[0]
         for number in numbers[1:]:
-            self._refuse_twin(number, numbers[0], key)
+            self._refuse_duplicate(number, numbers[0], key)
 
     def _find_names(self, others: list[int]) -> None:
-        """The first column of text. Numbers will do only where their heading says they are ids."""
+        """With no heading for names, take the first of the columns `others` that holds words.
+
+        Failing that, take one before the statistics that is headed as an id, or has any word in it.
+        """
         others = [n for n in others if plain(self.block.labels[n]) not in _COMMENTS]
         worded = [n for n in others if not self._mostly(_is_amount, n)]
         choices = worded or [
@@ -109,6 +130,7 @@ class ColumnPlan:
         return not all(_is_amount(t) or cells.is_empty(t) for t in self.block.column(number))
 
     def _skill_or_unread(self, number: int) -> None:
+        """File a column whose heading the rules do not know under `skills` or `unread`."""
         label = self.block.labels[number]
         if plain(label) in _COMMENTS | _COUNTERS:
             # Numbers with no heading may be a statistic that has lost it.
@@ -120,15 +142,20 @@ class ColumnPlan:
         if not is_skill or self.headings.is_derived(label):
             self.unread.append(label)
         elif (first := self.skills.setdefault(label.casefold(), number)) != number:
-            self._refuse_twin(number, first, label)
+            self._refuse_duplicate(number, first, label)
 
     def _mostly(self, test: Callable[[str], bool], number: int) -> bool:
-        """Half is enough, so that a slip among numbers is refused rather than passed over."""
+        """Whether at least half of the filled cells in a column pass `test`.
+
+        Half is enough, so that a column of numbers with a typing slip is still read, and the slip
+        is then refused by name.
+        """
         texts = [text for text in self.block.column(number) if not cells.is_empty(text)]
         # A formula with no result most likely gives a number.
-        return bool(texts) and 2 * sum(test(t) or cells.is_broken(t) for t in texts) >= len(texts)
+        passed = sum(test(text) or cells.is_broken(text) for text in texts)
+        return bool(texts) and passed >= len(texts) / 2
 
-    def _refuse_twin(self, number: int, first: int, key: str) -> None:
+    def _refuse_duplicate(self, number: int, first: int, key: str) -> None:
         other = quoted(self.block.labels[first])
         lines = "rows" if self.block.layout.across else "columns"
         self._refuse(number, f"and {other} are two {lines} for {key}. Keep one.")

@@ -17,16 +17,18 @@ from rollunder.words import listed
 
 
 class _Fit(NamedTuple):
-    """How well a table fits a rule set. The earlier fields count for more."""
+    """How well a table fits a rule set. Fits compare as tuples, so earlier fields count first."""
 
     has_values: bool  # unlike a legend, or a template that nobody has filled in
-    visible: bool
-    statistics: int
-    complete: bool
-    other_columns: int
+    visible: bool  # its sheet is not hidden
+    statistics: int  # how many of the game's statistics have a heading
+    complete: bool  # all of them have
+    other_columns: int  # how many of the game's other columns have a heading
 
 
 class _Candidate(NamedTuple):
+    """One way to read one sheet: in one direction, under one rule set."""
+
     layout: Layout
     fit: _Fit
 
@@ -37,16 +39,27 @@ def found_again(layout: Layout, rules: Rules, renames: Mapping[str, str]) -> Lay
 
 
 def find_table(sheets: list[Sheet], rules: Rules | None, renames: Mapping[str, str]) -> Layout:
+    """Try every sheet, in both directions, under every rule set, and return the best fit.
+
+    `sheets` are all the places in one file where the table may be. With no `rules`, every preset
+    is tried. `renames` is what --column gave, from `renames_in`. It is an error if nothing fits,
+    or if two sheets or two games fit equally.
+    """
     games = [Headings(rules, renames)] if rules else _presets_with(renames)
     found = [candidate for sheet in sheets for candidate in _candidates(sheet, games)]
-    found = [candidate for candidate in found if rules or _is_convincing(candidate.layout)]
+    if not rules:
+        found = [candidate for candidate in found if _is_convincing(candidate.layout)]
     source = str(sheets[0].path or sheets[0].label) if sheets else "The workbook"
     if not found:
+        # A misspelt --column would be the likelier cause, so it is refused first.
         words = [cell for sheet in sheets for row in _corner(sheet) for cell in row]
         games[0].check_renamed(words, source)
-        refuse_all([_no_fit(source, sheets, rules), *(n for s in sheets[:8] for n in s.notices)])
+        notices = [notice for sheet in sheets[:8] for notice in sheet.notices]
+        refuse_all([_why_nothing_fits(source, sheets, rules), *notices])
+
     best = max(found, key=lambda candidate: candidate.fit)
     if best.layout.sheet.format:
+        # In Markdown and JSON, several tables may together make one roster.
         _check_one_game(source, best, found)
         return _with_other_tables(best.layout, [sheet for sheet in sheets if sheet.format])
     _check_one_sheet(source, best, found)
@@ -56,6 +69,7 @@ def find_table(sheets: list[Sheet], rules: Rules | None, renames: Mapping[str, s
 
 
 def _with_other_tables(best: Layout, sheets: list[Sheet]) -> Layout:
+    """Join `best` to the other tables of its file that fit its rules and run the same way."""
     layouts = {
         number: candidate.layout
         for number, sheet in enumerate(sheets)
@@ -80,15 +94,18 @@ def _presets_with(renames: Mapping[str, str]) -> list[Headings]:
 
 
 def _corner(sheet: Sheet) -> Grid:
+    """The top left of a sheet, tidied. Headings are looked for only there."""
     return [[cells.tidy(cell) for cell in row[:LOOK]] for row in sheet.rows[:LOOK]]
 
 
 def _candidates(sheet: Sheet, games: list[Headings]) -> Iterator[_Candidate]:
+    """Yield a candidate for each direction and game in which the sheet names any statistic."""
     corner = _corner(sheet)
     # Sifting out the few possible headings once keeps this quick however many games there are.
     words = {cell for row in corner for cell in row if not cell.isdigit()}
     known = {word for word in words if any(game.meanings(word) for game in games)}
     for across, rows in ((False, corner), (True, transposed(corner))):
+        # The rows that may be headers, by number, with every other word blanked out.
         headers = {
             number: [cell if cell in known else "" for cell in row]
             for number, row in enumerate(rows)
@@ -97,6 +114,7 @@ def _candidates(sheet: Sheet, games: list[Headings]) -> Iterator[_Candidate]:
         for game in games:
             counts = {number: len(game.statistics_in(row)) for number, row in headers.items()}
             if most := max(counts.values(), default=0):
+                # The table starts at its first header, but is judged by its fullest.
                 start = next(n for n, count in counts.items() if count >= min(most, 2))
                 layout = Layout(sheet, across, start, game, most)
                 fullest = headers[max(counts, key=counts.__getitem__)]
@@ -104,6 +122,7 @@ def _candidates(sheet: Sheet, games: list[Headings]) -> Iterator[_Candidate]:
 
 
 def _fit(layout: Layout, header: list[str], rows: Grid) -> _Fit:
+    """Score a layout by its fullest `header`, and by the `rows` of its sheet's corner."""
     game, settings = layout.headings, layout.headings.rules.settings
     places = game.statistics_in(header)
     # Among games with the same statistics, weapons point to the one with the plainest fights.
@@ -111,14 +130,17 @@ def _fit(layout: Layout, header: list[str], rows: Grid) -> _Fit:
     return _Fit(
         has_values=any(_has_values(row, places) for row in rows),
         visible=not layout.sheet.hidden,
-        statistics=layout.found,
-        complete=layout.found == len(game.statistics),
+        statistics=layout.statistics_found,
+        complete=layout.statistics_found == len(game.statistics),
         other_columns=len(others & game.named_in(header).keys()),
     )
 
 
 def _has_values(row: list[str], places: list[int]) -> bool:
-    """A faulty value counts too, so that its table is found and the fault is named."""
+    """Whether a row has a value in any of the columns `places`.
+
+    A faulty value counts too, so that its table is found and the fault is named.
+    """
     texts = [row[n] for n in places if n < len(row)]
     return any(
         text[:1].isdigit() or cells.is_value(text) or cells.is_broken(text) for text in texts
@@ -127,11 +149,11 @@ def _has_values(row: list[str], places: list[int]) -> bool:
 
 def _is_convincing(layout: Layout) -> bool:
     """Whether there are enough statistics to tell which game this is."""
-    return layout.found >= max(3, len(layout.headings.statistics) / 3)
+    return layout.statistics_found >= max(3, len(layout.headings.statistics) / 3)
 
 
 def _check_one_sheet(source: str, best: _Candidate, found: list[_Candidate]) -> None:
-    """A second roster is a rival even if it has fewer statistics, or is for another game."""
+    """Refuse a workbook with a second roster, even one with fewer statistics or another game."""
     rivals = [
         other.layout.sheet.name
         for other in found
@@ -147,6 +169,7 @@ def _check_one_sheet(source: str, best: _Candidate, found: list[_Candidate]) -> 
 
 
 def _check_one_game(source: str, best: _Candidate, found: list[_Candidate]) -> None:
+    """Refuse to guess between presets that fit equally well."""
     rivals = [other.layout.headings.rules.name for other in found if other.fit == best.fit]
     if len(names := dict.fromkeys(rivals)) > 1:
         raise RollunderError(
@@ -155,7 +178,7 @@ def _check_one_game(source: str, best: _Candidate, found: list[_Candidate]) -> N
         )
 
 
-def _no_fit(source: str, sheets: list[Sheet], rules: Rules | None) -> str:
+def _why_nothing_fits(source: str, sheets: list[Sheet], rules: Rules | None) -> str:
     if sheets and all(sheet.fault for sheet in sheets):
         return sheets[0].fault
     if all(map(_is_blank, sheets)):

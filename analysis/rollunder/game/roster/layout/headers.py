@@ -27,15 +27,17 @@ _SPELLINGS = {
     "health": ("health",),
     "skill": ("skill",),
 }
-_LONGEST = 80
+_LONGEST = 80  # any longer text is a remark, and no heading
 # What may stand beside a heading without changing its meaning: "WS (0-100)", "Armour (AP)".
 _SCALE = re.compile(r"\d+ ?(?:[-\N{EN DASH}]|\.\.|to) ?\d+|(?:/|out of) ?100\b")
 _UNITS = {"", "ap", "d100", "dice", "percent", "points", "pts", "score", "value"}
 _BREAKS = re.compile(r"[()\[\]/:,\n]| [-\N{EN DASH}\N{EM DASH}] ")
-# Columns whose cells are taken apart: a list of skills, a location's 4/6, and a weapon's qualities.
+# Keys of columns whose cells hold several things. Their spaces keep them apart from a game's keys.
 ATTACK_LIST = "attacks in one cell"
 TRAITS = "traits in one cell"
-SKILLS, AT, OF_WEAPON = "skills in one cell", "at the ", "the weapon's "
+SKILLS = "skills in one cell"
+AT = "at the "  # starts the key of a hit location, whose cell gives armour and health, as 4/6
+OF_WEAPON = "the weapon's "  # starts the key of one part of a weapon, such as its damage
 
 
 @lru_cache(maxsize=4096)
@@ -45,17 +47,18 @@ def _parts(heading: str) -> tuple[str, ...]:
     return tuple(piece for piece in pieces if piece not in _UNITS)
 
 
-def _pair(place: str) -> str:
-    """Arms stands for the left arm and the right."""
+def _plural(place: str) -> str:
+    """The word for a hit location and its twin: "arms" for left_arm and right_arm."""
     return place.rpartition("_")[2] + "s"
 
 
 def places_named(word: str, rules: Rules) -> list[str]:
     """The hit locations that a heading such as Head or Arms stands for."""
-    return [place for place in rules.locations if word in (place, plain(place), _pair(place))]
+    return [place for place in rules.locations if word in (place, plain(place), _plural(place))]
 
 
-def _taken_apart(rules: Rules) -> dict[str, Iterable[str]]:
+def _compound_spellings(rules: Rules) -> dict[str, Iterable[str]]:
+    """The headings of the columns that are not one plain value of a character, by their keys."""
     found: dict[str, Iterable[str]] = {}
     if rules.settings.characters.other_columns == "skills":
         found[SKILLS] = ["skills"]
@@ -70,23 +73,31 @@ def _taken_apart(rules: Rules) -> dict[str, Iterable[str]]:
     found[OF_WEAPON + "damage"] = ["damage", "dmg"]
     found[OF_WEAPON + "qualities"] = ["qualities", "special"]
     for place in combat.locations if combat.health_by_location else ():
-        found |= {AT + name: [name] for name in (place, _pair(place))}
+        found |= {AT + name: [name] for name in (place, _plural(place))}
     return found
 
 
 def _spellings(rules: Rules) -> dict[str, Iterable[str]]:
+    """Every heading that these rules know, by the key that it means.
+
+    Where two keys have the same heading, the later key gets it.
+    """
     settings = rules.settings
-    spellings = {**_taken_apart(rules), **_SPELLINGS}
+    spellings = {**_compound_spellings(rules), **_SPELLINGS}
     for place in rules.locations:
         spellings[f"armour_{place}"] = [name for a in _ARMOUR for name in (a + place, place + a)]
     if "initiative" not in rules.character_names:
         spellings["initiative"] = ["initiative"]
+
+    # What fights and prices read, unless the game uses the word for a value of its own.
     in_fights = [*OWN_COLUMNS, *rules.combat_columns] if rules.can_fight else []
     spellings |= {key: [key] for key in in_fights if key not in rules.character_names}
     spellings |= {key: [key] for key in ("tier", "cost") if key not in rules.character_names}
     for key, column in rules.combat_columns.items():
         if key not in rules.character_names:
             spellings[key] = [*spellings[key], *column.headings]
+
+    # The game's own columns and statistics. "Strength (S)" and "S Strength" both mean S.
     spellings |= {key: [key] for key in settings.columns}
     for key, statistic in settings.statistics.items():
         long = [statistic.name, statistic.name + key, key + statistic.name]
@@ -99,6 +110,7 @@ def _spellings(rules: Rules) -> dict[str, Iterable[str]]:
 
 
 def renames_in(column: Renames) -> dict[str, str]:
+    """Read --column as {casefolded heading: what to read it as}. `Headings` checks the latter."""
     given = [f"{a}={b}" for a, b in column.items()] if isinstance(column, Mapping) else column
     renames: dict[str, str] = {}
     for entry in parsing.names(given):
@@ -121,10 +133,12 @@ class Headings:
         self._keys |= {plain(key): key for key in self.statistics}
         self._keys.pop("", None)
         self._derived = {plain(name) for name in rules.settings.derived}
+        # `_target` calls `meanings`, which must see no renames while they are being looked up.
         self.renames: dict[str, str] = {}
         self.renames = {old: self._target(new) for old, new in (renames or {}).items()}
 
     def _target(self, name: str) -> str:
+        """The key that the right-hand side of a rename stands for."""
         if len(keys := self.meanings(name)) != 1:
             nearest = unknown("statistic or column", name, [*self.statistics, *self._keys.values()])
             raise RollunderError(f"--column, under {self.rules.name}: {nearest}")
@@ -157,7 +171,10 @@ class Headings:
         )
 
     def meanings(self, heading: str) -> list[str]:
-        """The columns that a heading could be: none, one, or two when it contradicts itself."""
+        """The keys that a heading names: none, one, or several if it contradicts itself.
+
+        "Weapon Skill (WS)" gives ["WS"], "Notes" gives [], and "Strength (T)" gives ["S", "T"].
+        """
         if key := self.renames.get(heading.casefold()):
             return [key]
         if heading in self.statistics:
@@ -168,10 +185,11 @@ class Headings:
             return [key]
         if self.is_derived(heading):
             return []
+        # Take the heading apart. Its pieces may make one name, as in "Armour (Head)".
         parts = _parts(heading)
         if key := self._keys.get("".join(parts)):
             return [key]
-        # "Strength (bonus)" and "Bonus (S)" are not Strength.
+        # Otherwise each piece must be known: "Strength (bonus)" and "Bonus (S)" are not Strength.
         if not all(part in self._keys for part in parts):
             return []
         return list(dict.fromkeys(self._keys[part] for part in parts))
@@ -181,6 +199,7 @@ class Headings:
         return places_named(key.removeprefix(AT), self.rules) if key.startswith(AT) else []
 
     def is_derived(self, heading: str) -> bool:
+        """Whether a heading names a value that the rules work out, and so never read."""
         return plain(heading) in self._derived
 
     def is_stray_armour(self, heading: str) -> bool:
@@ -193,10 +212,10 @@ class Headings:
         )
 
     def named_in(self, row: Iterable[str]) -> dict[str, int]:
-        """The columns that a row has headings for, and where."""
+        """Read `row` as a header, and return the column of each key. The last of a repeat wins."""
         words = ((n, cell) for n, cell in enumerate(row) if cell and not cell.isdigit())
         return {key: n for n, word in words for key in self.meanings(word)}
 
     def statistics_in(self, row: Iterable[str]) -> list[int]:
-        """Where a row has headings for statistics."""
+        """Read `row` as a header, and return the columns of its statistics, in order."""
         return sorted({n for key, n in self.named_in(row).items() if key in self.statistics})

@@ -11,11 +11,16 @@ from rollunder.words import listed
 
 
 def joined(best: Layout, sheets: list[Sheet], layouts: Mapping[int, Layout]) -> Layout:
-    """`layouts` has, by their place in `sheets`, those that name statistics as `best` does."""
+    """Return `best` with one sheet that holds all the roster's tables, one under another.
+
+    `sheets` are the file's tables, in order. `layouts` has, by index in `sheets`, those that
+    name any statistic under the rules of `best`, and run the same way. A table that is no part of
+    the roster goes in the result's `others`, with a notice.
+    """
     taken: list[Sheet] = []
-    others = []
-    first: Layout | None = None
-    latest: Layout | None = None
+    others: list[Sheet] = []
+    first: Layout | None = None  # the first table of characters
+    latest: Layout | None = None  # the one that a table with no header would continue
     for number, sheet in enumerate(sheets):
         layout = layouts.get(number)
         if layout and _is_roster(layout, best):
@@ -24,15 +29,19 @@ def joined(best: Layout, sheets: list[Sheet], layouts: Mapping[int, Layout]) -> 
                     f"{sheet.label}, {sheet.row_name(0)}: characters that run across must all be "
                     "in one table. Join the tables, or give each character a row."
                 )
-            first, latest = first or layout, layout
-        elif first and first.across and (more := _by_name(sheet, first.sheet)):
-            taken.append(more)
-            continue
-        elif not (latest and _continues(sheet, latest)):
-            others += [] if sheet.is_equipment and best.headings.rules.can_fight else [sheet]
+            first = first or layout
+            latest = layout
+            taken.append(sheet)
+        elif first and first.across and (turned := _turned_to_match(sheet, first.sheet)):
+            taken.append(turned)
+        elif latest and _continues(sheet, latest):
+            taken.append(sheet)
+        else:
             latest = None
-            continue
-        taken.append(sheet)
+            is_read_as_equipment = sheet.is_equipment and best.headings.rules.can_fight
+            if not is_read_as_equipment:
+                others.append(sheet)
+
     notices = [notice for sheet in taken for notice in sheet.notices]
     if others:
         tables = listed(map(_described, others))
@@ -40,10 +49,12 @@ def joined(best: Layout, sheets: list[Sheet], layouts: Mapping[int, Layout]) -> 
         notices.append(Notice(says, ["name"]))
     prose = [sheet.prose for sheet in sheets if sheet.prose]
     # A blank row keeps one table's last row from being taken for part of the next one's header.
+    rows = [row for sheet in taken for row in (*sheet.rows, [])]
+    row_names = [name for sheet in taken for name in (*sheet.row_names, sheet.row_names[-1])]
     whole = replace(
         best.sheet,
-        rows=[row for sheet in taken for row in (*sheet.rows, [])][:-1],
-        row_names=tuple(name for s in taken for name in (*s.row_names, s.row_names[-1]))[:-1],
+        rows=rows[:-1],
+        row_names=tuple(row_names[:-1]),
         notices=tuple(dict.fromkeys(notices)),
     )
     return replace(best, sheet=whole, start=(first or best).start, others=(*others, *prose))
@@ -54,10 +65,13 @@ def _header(layout: Layout) -> list[str]:
 
 
 def _is_roster(layout: Layout, best: Layout) -> bool:
-    """A table of weapons may name a statistic or two as well, among headings of its own."""
-    if layout.sheet.is_equipment and layout.found < 3 and layout.sheet is not best.sheet:
+    """Whether a table that names some statistics holds characters, as `best` does.
+
+    A table of weapons may name a statistic or two as well, among headings of its own.
+    """
+    if layout.sheet.is_equipment and layout.statistics_found < 3 and layout.sheet is not best.sheet:
         return False
-    if layout.found >= min(best.found, 3):
+    if layout.statistics_found >= min(best.statistics_found, 3):
         return True
     if best.across:
         return len(layout.sheet.rows[0]) == len(best.sheet.rows[0])
@@ -65,8 +79,12 @@ def _is_roster(layout: Layout, best: Layout) -> bool:
     return all(h.casefold() in known or layout.headings.meanings(h) for h in _header(layout))
 
 
-def _by_name(sheet: Sheet, profiles: Sheet) -> Sheet | None:
-    """A table with a row for each character, turned to go under `profiles`, which run across."""
+def _turned_to_match(sheet: Sheet, profiles: Sheet) -> Sheet | None:
+    """Transpose a table with a row for each character, to go under `profiles`, which run across.
+
+    Its characters are put in the order of `profiles`. Returns None unless every row is as long as
+    its header, and starts with a different one of their names.
+    """
     names = [cells.tidy(cell).casefold() for cell in profiles.rows[0][1:]]
     header, *body = sheet.rows
     rows = {cells.tidy(row[0]).casefold(): row for row in body if len(row) == len(header) > 1}
@@ -86,11 +104,13 @@ def _continues(sheet: Sheet, before: Layout) -> bool:
         is_values = all(cells.is_value(text) or cells.is_empty(text) for text in row[1:])
         # "Weapon | axe | knife" is more of the characters, and "Weapon | Damage | Cost" is not.
         known = before.headings.named_in(row)
-        is_known = [*known.values()] == [0] and "name" not in known
-        return len(row) == len(names) and (row[1:] == names[1:] or is_values or is_known)
+        only_first_is_heading = list(known.values()) == [0] and "name" not in known
+        repeats_names = row[1:] == names[1:]
+        return len(row) == len(names) and (repeats_names or is_values or only_first_is_heading)
+    # With no header of its own, its first row has values under at least half of the statistics.
     texts = [row[n] for n in before.headings.statistics_in(_header(before)) if n < len(row)]
     values = sum(cells.is_value(text) or cells.is_empty(text) for text in texts)
-    return 2 * values >= before.found
+    return values >= before.statistics_found / 2
 
 
 def _described(sheet: Sheet) -> str:

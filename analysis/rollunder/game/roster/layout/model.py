@@ -10,15 +10,17 @@ from rollunder.game.roster.layout.headers import Headings
 
 @dataclass(frozen=True)
 class Layout:
+    """Where a roster is: its sheet, its direction, its first header, and the rules it fits."""
+
     sheet: Sheet
-    across: bool  # characters run across the sheet rather than down
-    start: int  # the first header
+    across: bool  # each character has a column of the sheet, and not a row
+    start: int  # the first header's index in `rows`
     headings: Headings
-    found: int  # how many statistics have a heading
+    statistics_found: int  # how many of the game's statistics have a heading
     others: tuple[Sheet, ...] = ()  # the file's tables that are not part of it
 
     def line(self, number: int) -> str:
-        """One of `rows`, as a spreadsheet labels it."""
+        """The spreadsheet's name for `rows[number]`, such as "row 3" or "column C"."""
         return f"column {letters(number)}" if self.across else self.sheet.row_name(number)
 
     def place(self, row: int, column: int, labels: list[str]) -> str:
@@ -40,4 +42,5 @@ class Layout:
 
 
 def transposed(rows: Grid) -> Grid:
+    """Swap rows and columns. Short rows are padded with empty cells."""
     return [list(column) for column in itertools.zip_longest(*rows, fillvalue="")]
