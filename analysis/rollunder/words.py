@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 _BRIEF = 70  # letters
@@ -29,6 +29,36 @@ def briefly(items: Iterable[object]) -> str:
 
 def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def copies(number: int, name: str) -> str:
+    """So many of one character. A name's plural cannot be guessed, so this has a times sign."""
+    return f"{number}\N{NO-BREAK SPACE}\N{MULTIPLICATION SIGN}\N{NO-BREAK SPACE}{name}"
+
+
+class SideLabel(str):
+    """A side as it is typed and stored, such as "Ann, Ghoul*2", which can also be put in words.
+
+    >>> side = SideLabel.of([("Ann", 1), ("Bo", 1), ("Cy", 1)])
+    >>> side, f"{side.in_words} {side.verb('wins', 'win')}"
+    ('Ann, Bo, Cy', 'Ann, Bo and Cy win')
+    """
+
+    in_words: str
+    size: int
+
+    @staticmethod
+    def of(members: Sequence[tuple[str, int]]) -> "SideLabel":
+        """The label for these names, each with its number of copies."""
+        label = SideLabel(", ".join(name if n == 1 else f"{name}*{n}" for name, n in members))
+        names = [name if n == 1 else copies(n, name) for name, n in members]
+        label.in_words = listed(names, most=len(names))
+        label.size = sum(n for _, n in members)
+        return label
+
+    def verb(self, singular: str, plural: str) -> str:
+        """The form of a verb that agrees with this side."""
+        return singular if self.size == 1 else plural
 
 
 def plural(thing: str) -> str:

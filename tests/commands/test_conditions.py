@@ -187,5 +187,5 @@ def test_an_adventures_charts_name_its_party(here):
     Path("a.toml").write_text('step = [{ fight = "Ogryn" }]')
     result = ru.adventure("a.toml", roster="warband.csv", party="Cultist*2", **FEW)
     for view in (None, *result.views):
-        assert "Cultist*2" in result.picture(view, dpi=10).alt
-    assert all("Cultist*2" in table.title for table in result.printout().tables)
+        assert "2\xa0\xd7\xa0Cultist" in result.picture(view, dpi=10).alt
+    assert all("2\xa0\xd7\xa0Cultist" in table.title for table in result.printout().tables)

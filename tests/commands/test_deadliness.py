@@ -46,7 +46,7 @@ def test_fates_losses_and_the_plain_answer_tell_one_story(game):
     counts = losses.table.set_index(["side", "measure"]).sort_index().p
     assert counts["a", "out"].tolist() == near([0.51, 0.49 * 0.3, 0.49 * 0.7])
     assert counts["b", "dead"].tolist() == near([0.343, 0.657])
-    assert "At least one of A*2 is dying or dead in 0% of fights" in losses.picture(dpi=20).alt
+    assert "At least one of 2\xa0\xd7\xa0A is dying or dead in 0%" in losses.picture(dpi=20).alt
     plain = ru.fight("r.csv", "A*2", "B", **ASKED)
     assert plain.losses.p.tolist() == near([0.49, 0, 0.657, 0.657])
     assert "dying or dead" in str(plain)

@@ -98,7 +98,7 @@ def test_a_party_is_named_however_long_its_names(here):
     Path("r.csv").write_text("\n".join(["name,WS,S,T,I", *rows]))
     met = ru.encounters("r.csv", names, count=1, rules="imperium", trials=500, seed=1)
     assert said(study_of("r.csv"), met).endswith(
-        f"No foe tried makes a deadly fight for the party ({', '.join(names)}), one at a time."
+        f"No foe tried makes a deadly fight for the party ({' and '.join(names)}), one at a time."
     )
 
 

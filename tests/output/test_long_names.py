@@ -30,8 +30,8 @@ def test_a_table_keeps_every_word_whole(labels, columns):
 
 def test_a_title_does_not_splice_one_name_to_another():
     result = ru.fight(ROSTER, NAMES[:2], NAMES[2], rules="imperium", trials=10, seed=1)
-    side = f"{NAMES[0]}, Sister Wilhelmina Cholmondeley-Warner of…"
-    assert result.chart(None).title.startswith(f"{side} beats {NAMES[2]} in ")
+    side = f"{NAMES[0]} and Sister Wilhelmina Cholmondeley-Warner…"
+    assert result.chart(None).title.startswith(f"{side} beat {NAMES[2]} in ")
 
 
 def test_a_name_is_cut_at_a_word_if_it_has_more_than_one():

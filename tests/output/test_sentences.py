@@ -26,6 +26,26 @@ def test_a_title(here, ask, title):
     assert ask().chart(None).title.endswith(title)
 
 
+@pytest.mark.parametrize(
+    ("side", "typed", "wins", "beats"),
+    [
+        ("Cultist", "Cultist", "Cultist wins", "Cultist beats"),
+        ("Cultist*2", "Cultist*2", "2 \xd7 Cultist win", "2 \xd7 Cultist beat"),
+        (
+            "Citizen,Cultist,Duellist",
+            "Citizen, Cultist, Duellist",
+            "Citizen, Cultist and Duellist win",
+            "Citizen, Cultist and Duellist beat",
+        ),
+    ],
+)
+def test_a_side_reads_as_english_and_is_stored_as_typed(here, side, typed, wins, beats):
+    result = ru.fight("warband.csv", side, "Ogryn", trials=100, seed=1)
+    assert wins in " ".join(repr(result).split())
+    assert " ".join(result.chart(None).title.split()).startswith(f"{beats} Ogryn in ")
+    assert (result.a, result.stored_subject) == (typed, f"{typed} against Ogryn")
+
+
 def test_one_test_and_one_who_passes():
     title = ru.extended(50, target_value=0).chart("at_most").title
     assert title == "Target Value 0: it takes at most 1 test, 50.0% of the time"

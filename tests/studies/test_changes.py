@@ -90,7 +90,7 @@ def test_the_groups_of_statistics_in_a_released_report_are_not_a_changed_rule(he
 def between(before, after, rules="imperium"):
     """The chapter for two sets of results, by name."""
     earlier = Earlier(RELEASED)
-    earlier.subjects = {name: result.subject for name, result in before.items()}
+    earlier.subjects = {name: result.stored_subject for name, result in before.items()}
     earlier.tables = {
         name: pd.read_csv(result.save(f"{name}.csv"), dtype=str, keep_default_na=False)
         for name, result in before.items()

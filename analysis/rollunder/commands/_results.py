@@ -10,7 +10,7 @@ from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.output.charts import short
 from rollunder.output.result import Basis, Result
-from rollunder.words import spaced
+from rollunder.words import SideLabel, spaced
 
 WINS = {"a_wins": "A wins", "b_wins": "B wins"}
 LOSSES = {"out": "out", "dead": "dying or dead"}
@@ -40,19 +40,25 @@ def labels(names: Iterable[str], picks: Ints) -> pd.api.extensions.ExtensionArra
 class VersusResult(Result):
     """A result about side `a` against side `b`."""
 
-    a: str
-    b: str
+    a: SideLabel
+    b: SideLabel
 
     @property
     def subject(self) -> str:
+        return f"{self.a.in_words} against {self.b.in_words}"
+
+    @property
+    def stored_subject(self) -> str:
         return f"{self.a} against {self.b}"
 
     @property
     def sides(self) -> Mapping[str, str]:
         """Each side's letter is added only if both have one name."""
-        names = {"a": self.a, "b": self.b}
-        return names if self.a != self.b else {s: f"{self.a} ({s.upper()})" for s in names}
+        names = {"a": self.a.in_words, "b": self.b.in_words}
+        if self.a == self.b:
+            return {side: f"{name} ({side.upper()})" for side, name in names.items()}
+        return names
 
     @property
     def short_subject(self) -> str:
-        return f"{short(self.a)} against {short(self.b)}"
+        return f"{short(self.a.in_words)} against {short(self.b.in_words)}"

@@ -37,7 +37,7 @@ from rollunder.output.shapes import plus_minus, wide
 from rollunder.output.tables import Percents, Table, grid, listing
 from rollunder.parsing import Share, Sides
 from rollunder.studies.adventures import read_adventure
-from rollunder.words import percent, spaced
+from rollunder.words import SideLabel, percent, spaced
 
 _MOST_BARS = 25  # past so many moments, survival is a line
 
@@ -46,7 +46,7 @@ class AdventureResult(Result):
     """What `adventure` returns."""
 
     name: str
-    party: str
+    party: SideLabel
     by: str
     through: Estimate
     steps: pd.DataFrame
@@ -77,6 +77,10 @@ class AdventureResult(Result):
 
     @property
     def subject(self) -> str:
+        return f"{self.name}, for {self.party.in_words}"
+
+    @property
+    def stored_subject(self) -> str:
         return f"{self.name}, for {self.party}"
 
     def tables(self) -> list[Table]:
@@ -280,7 +284,9 @@ def adventure(
     through = wilson(tally.counts.endings[-1], tally.trials)
     who = side_label(read.party)
     options = conditions.in_words(fight_options(fights), {}, {"a": "the party", "b": "its foes"})
-    stated = f"{who}; unless a step says otherwise, {options}" if options else who
+    stated = who.in_words
+    if options:
+        stated += f"; unless a step says otherwise, {options}"
     return AdventureResult(
         table, source, read.title, who, by, through, **tables, assumed=assumed, conditions=stated
     )

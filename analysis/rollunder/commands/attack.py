@@ -13,7 +13,7 @@ from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.equipment import armed, armoured, weapons_to_try
 from rollunder.game.combat.fighter import Kind
 from rollunder.game.combat.solve import compiler_for
-from rollunder.game.roster.characters import Character, Roster
+from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.rules.layers import Changes
@@ -151,8 +151,8 @@ def attack(
     return AttackResult(
         pd.concat(rows, ignore_index=True),
         basis(roster, damage.used, sampler),
-        attacker.name,
-        foe.name,
+        side_label([attacker]),
+        side_label([foe]),
         "weapon" if tabulated else "damage",
         notes=damage.notes,
         assumed=damage.assumed,

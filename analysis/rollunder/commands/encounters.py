@@ -25,7 +25,7 @@ from rollunder.output.shapes import wide
 from rollunder.output.tables import Percents, Table, grid
 from rollunder.parsing import Names, Share, Sides, Values
 from rollunder.search.win_rates import MOST_UNFINISHED, WinRates
-from rollunder.words import listed, spans
+from rollunder.words import SideLabel, copies, listed, spans
 
 _LOSSES = {f"any_{measure}": words for measure, words in LOSSES.items()}
 _GRADES = ("easy", "fair", "deadly")
@@ -85,7 +85,7 @@ class Thresholds:
 class EncountersResult(Result):
     """What `encounters` returns."""
 
-    party: str
+    party: SideLabel
     thresholds: Thresholds
     grades: pd.DataFrame
     members: Sequence[str]  # of the party
@@ -95,6 +95,10 @@ class EncountersResult(Result):
 
     @property
     def subject(self) -> str:
+        return self.party.in_words
+
+    @property
+    def stored_subject(self) -> str:
         return self.party
 
     @property
@@ -115,7 +119,7 @@ class EncountersResult(Result):
         return {"a": "the party", "b": "the foes"}
 
     def tables(self) -> list[Table]:
-        title = f"Win share of {self.party}, by foe and head count"
+        title = f"Win share of {self.subject}, by foe and head count"
         tables = [grid(title, wide(self.table, "foe", "count"), self.percents())]
         losses = self._losses(view := "any_dead" if self.basis.rules.combat.kills else "any_out")
         title = f"The chance that at least one of the party is {_LOSSES[view]}"
@@ -137,7 +141,9 @@ class EncountersResult(Result):
         counts = self.head_counts
         if len(safe := counts.foe[counts.deadly.isna()]):
             said.append(f"A larger --count may find a deadly number of {listed(safe, 4)}.")
-        if close := [f"{foe}*{n}" for foe, n in grades[~grades.sure][["foe", "count"]].to_numpy()]:
+        if close := [
+            copies(n, foe) for foe, n in grades[~grades.sure][["foe", "count"]].to_numpy()
+        ]:
             said.append(f"Too near a threshold to be sure: {listed(close, 4)}.")
         title = "How many make an easy, a fair and a deadly fight"
         return Table(title, ["foe", *kinds], rows, footnote=" ".join(said))
@@ -156,7 +162,7 @@ class EncountersResult(Result):
         foes = table.groupby("foe", sort=False)[["low", "high"]].mean()
         worst = foes.high >= foes.low.max() - 1e-9 if view else foes.low <= foes.high.min() + 1e-9
         word = "Deadliest" if view == "any_dead" else "Hardest"
-        title = f"{word} for {short(self.party)}: {listed(map(short, foes.index[worst]), 3)}"
+        title = f"{word} for {short(self.subject)}: {listed(map(short, foes.index[worst]), 3)}"
         scale = f"chance that somebody is {_LOSSES[view]}" if view else "the party's win share"
         return Heat(
             title=title, x="number of foes", cells=cells, scale=f"{scale}, in %", turns=not view

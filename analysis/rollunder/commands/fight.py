@@ -96,15 +96,14 @@ class FightResult(VersusResult):
             parts = {self.short_subject: table[~table.unfinished].set_index("rounds").p}
             return distribution(self.trials, parts, "rounds", view, table.p[table.unfinished].sum())
         refuse_view(view, "a fight by rounds")
+        a, b = short(self.a.in_words), short(self.b.in_words)
         if self.by == "fighter":
-            a, b = (table.p[table.side == side].sum() for side in "ab")
-            title = (
-                f"Left standing, on average: {a:.1f} of {short(self.a)}, {b:.1f} of {short(self.b)}"
-            )
+            of_a, of_b = (table.p[table.side == side].sum() for side in "ab")
+            title = f"Left standing, on average: {of_a:.1f} of {a}, and {of_b:.1f} of {b}"
             return named_bars(table, self._names, title, "chance to be left standing")
         if self.by in ("fate", "losses"):
             return self._fates_chart() if self.by == "fate" else self._losses_chart()
-        title = f"{short(self.a)} beats {short(self.b)} in {percent(table.p[0])} of fights"
+        title = f"{a} {self.a.verb('beats', 'beat')} {b} in {percent(table.p[0])} of fights"
         return Bars(title=title, x="chance", chances=self._outcomes())
 
     def _fates_chart(self) -> Chart:
@@ -118,7 +117,10 @@ class FightResult(VersusResult):
     def _losses_chart(self) -> Chart:
         measure, cells = "dead" if self._kills else "out", self._cells()
         chance = percent(self.losses.set_index(["side", "measure"]).p["a", measure], 0)
-        title = f"At least one of {short(self.a)} is {LOSSES[measure]} in {chance} of fights"
+        who = short(self.a.in_words)
+        if self.a.size > 1:
+            who = f"At least one of {who}"
+        title = f"{who} is {LOSSES[measure]} in {chance} of fights"
         if cells.shape[1] > _MOST_SHADES:
             return Heat(title=title, x="how many", cells=cells, scale="chance")
         cells = cells.rename(columns=lambda count: f"{count} lost" if count else "nobody")
@@ -133,7 +135,10 @@ class FightResult(VersusResult):
 
     def _outcomes(self) -> pd.DataFrame:
         """Each side's wins, and any other ending that happens."""
-        wins = {f"{side}_wins": f"{name} wins" for side, name in self.sides.items()}
+        wins = {
+            "a_wins": f"{self.sides['a']} {self.a.verb('wins', 'win')}",
+            "b_wins": f"{self.sides['b']} {self.b.verb('wins', 'win')}",
+        }
         table = self.table[self.table.outcome.isin(wins) | (self.table.p > 0)]
         return table.set_index("outcome").rename(index=wins)
 

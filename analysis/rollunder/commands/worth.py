@@ -153,7 +153,7 @@ class _PartyResult(WorthResult):
             series["in actions: chance to pass"] = pd.DataFrame(ends)
             if table.actions_gain.max() > 0:
                 point += f", and in actions from {leaders(table.actions_gain)}"
-        x = f"what the party would lose without each, against {short(self.b)}"
+        x = f"what the party would lose without each, against {short(self.b.in_words)}"
         return Gains(title=point, x=x, series=series)
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # What subclasses and reports use, and so Tab does not offer to a designer.
 _INTERNAL = {"keys", "measure", "tables", "chart", "comparable", "subject", "characters", "basis"}
 _INTERNAL |= {"assumed", "scope", "key_columns", "percents", "printout", "pieces", "picture"}
-_INTERNAL |= {"call", "sides", "said"}
+_INTERNAL |= {"call", "sides", "said", "stored_subject"}
 
 
 def ruled(title: str, house_rules: list[str]) -> str:
@@ -131,8 +131,13 @@ class Result(_Record):
 
     @property
     def subject(self) -> str:
-        """Who it is about, where the table does not say."""
+        """Who it is about, in words, where the table does not say."""
         return ""
+
+    @property
+    def stored_subject(self) -> str:
+        """The subject as a report's manifest records it, which no release may word differently."""
+        return self.subject
 
     @property
     def sides(self) -> Mapping[str, str]:

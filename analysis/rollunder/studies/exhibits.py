@@ -49,7 +49,7 @@ class Exhibit:
             provenance=best.provenance,
             conditions=best.conditions,
             assumptions=result.assumptions,
-            subject=result.subject,
+            subject=result.stored_subject,
             kind=type(result),
             keys=result.key_columns,
             agreement=agreement_of(result.table, result.trials or 1) if result.exact else None,

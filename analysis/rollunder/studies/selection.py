@@ -217,7 +217,7 @@ class Selection:
             how = 'as party = ["First name", "Second name"], and their enemies as foes'
             return [], [], f"{why}, so this is left out. Name its members in {where}, {how}."
         members = self._fit_to_fight(party, "The notebook's party")
-        said = f"The party is {side_label(members)}."
+        said = f"The party is {side_label(members).in_words}."
         if foes := parsing.names(foes or self.foes):
             self._fit_to_fight(foes, "The notebook's foes")
             return party, foes, said

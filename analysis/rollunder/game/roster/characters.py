@@ -17,6 +17,7 @@ from rollunder.game.roster.layout.headers import Headings
 from rollunder.game.roster.layout.model import Layout
 from rollunder.game.rules.rules import Rules
 from rollunder.game.rules.weapons import Attack
+from rollunder.words import SideLabel
 
 
 @dataclass(frozen=True, eq=False)
@@ -294,8 +295,8 @@ class Roster:
         return (match[2], match[1]) if count_first else (match[1], match[2])
 
 
-def side_label(side: Iterable[Character]) -> str:
-    return ", ".join(c.name if n == 1 else f"{c.name}*{n}" for c, n in Counter(side).items())
+def side_label(side: Iterable[Character]) -> SideLabel:
+    return SideLabel.of([(character.name, n) for character, n in Counter(side).items()])
 
 
 def numbered(side: Sequence[Character]) -> list[str]:

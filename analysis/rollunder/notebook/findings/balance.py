@@ -142,12 +142,12 @@ def of_balance(selection: Selection, balanced: BalanceResult) -> Iterator[Findin
 def of_worth(selection: Selection, result: WorthResult) -> Iterator[Finding]:
     if result.by == "character":
         raise RollunderError("There are no findings about worth by character.")
-    table = result.table
+    table, a, b = result.table, result.a.in_words, result.b.in_words
     if table.low.max() < _LEAST_GAIN:
-        text = f"Against {result.b}, none of these changes clearly helps {result.a}."
+        text = f"Against {b}, none of these changes clearly helps {a}."
         yield finding(result, text, "worth")
         return
-    text = f"Against {result.b}, {result.a} gains most from {_greatest_gains(table)}."
+    text = f"Against {b}, {a} {result.a.verb('gains', 'gain')} most from {_greatest_gains(table)}."
     # An attack or a point of armour is a far larger step, and would hide which statistic to raise.
     small = table[~table.stat.isin(["armour", "attacks", "health"]) & (table.step != 0)]
     if table.gain.idxmax() not in small.index and small.low.max() >= _LEAST_GAIN:

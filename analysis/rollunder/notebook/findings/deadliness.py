@@ -11,11 +11,10 @@ from rollunder.errors import quoted
 from rollunder.notebook.findings import finding
 from rollunder.studies.claims import Finding
 from rollunder.studies.selection import Selection
-from rollunder.words import briefly, listed, percent
+from rollunder.words import briefly, copies, listed, percent
 
 # A party that usually wins, and yet often loses somebody, is in more danger than it looks.
 _USUALLY, _OFTEN = 0.65, 0.25
-_TIMES = "\N{NO-BREAK SPACE}\N{MULTIPLICATION SIGN}\N{NO-BREAK SPACE}"
 
 
 def of_fight(selection: Selection, result: FightResult) -> Iterator[Finding]:
@@ -23,7 +22,8 @@ def of_fight(selection: Selection, result: FightResult) -> Iterator[Finding]:
     if result.by == "outcome":
         lasting = f", which last {length:.1f} rounds on average" if np.isfinite(length) else ""
         kind = "duels" if result.fighters == 2 else "fights"
-        text = f"{result.a} beats {result.b} in {percent(table.p[0])} of {kind}{lasting}."
+        beats = f"{result.a.in_words} {result.a.verb('beats', 'beat')} {result.b.in_words}"
+        text = f"{beats} in {percent(table.p[0])} of {kind}{lasting}."
         yield finding(result, text, "fight-length")
     elif result.by == "fate":
         lost = table[table.fate.isin(["dying", "dead"])].groupby("name", sort=False).p.sum()
@@ -34,7 +34,7 @@ def of_fight(selection: Selection, result: FightResult) -> Iterator[Finding]:
 
 def of_encounters(selection: Selection, result: EncountersResult) -> Iterator[Finding]:
     table, counts = result.table, result.head_counts.set_index("foe")
-    party = f"the party ({result.party})"
+    party = f"the party ({result.party.in_words})"
     kills = result.basis.rules.combat.kills
     view, lost = ("any_dead", "is dying or dead") if kills else ("any_out", "is out")
     costly = table[(table.p >= _USUALLY) & (table[view] >= _OFTEN)]
@@ -42,13 +42,13 @@ def of_encounters(selection: Selection, result: EncountersResult) -> Iterator[Fi
         row = costly.loc[costly[view].idxmax()]
         who = "one of them" if len(result.members) > 1 else result.party
         text = (
-            f"A win is costly: {party} beats {row['count']}{_TIMES}{row.foe} "
+            f"A win is costly: {party} beats {copies(row['count'], row.foe)} "
             f"{percent(row.p, 0)} of the time, yet {who} {lost} in "
             f"{percent(row[view], 0)} of the fights."
         )
         yield finding(result, text, "losses", 55 if kills else 0)
     if len(deadly := counts.deadly.dropna().sort_values(kind="stable")):
-        told = [f"{number}{_TIMES}{foe}" for foe, number in deadly[:3].items()]
+        told = [copies(number, foe) for foe, number in deadly[:3].items()]
         text = f"For {party}, a fight is deadly against {listed(told, last='or')}."
         if len(others := deadly.index[len(told) :]):
             text += f" {briefly(others)} can be deadly too."
@@ -63,7 +63,7 @@ def of_encounters(selection: Selection, result: EncountersResult) -> Iterator[Fi
 
 
 def of_adventure(selection: Selection, result: AdventureResult) -> Iterator[Finding]:
-    text = f"{result.name}: the party ({result.party}) gets through in "
+    text = f"{result.name}: the party ({result.party.in_words}) gets through in "
     text += f"{percent(float(result.through.p), 0)} of runs."
     if (falls := result.endings[:-1]).p.any():
         worst = falls.loc[falls.p.idxmax()]
