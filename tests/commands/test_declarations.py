@@ -12,7 +12,8 @@ import pytest
 
 import rollunder as ru
 from rollunder import commands
-from rollunder.commands._declare import choices, declared
+from rollunder.commands._declare import declared
+from rollunder.signatures import choices
 
 DUEL = "warband.csv Guardsman Ogryn"
 # Where a command's own examples are slow, or leave out a way to get more rows.

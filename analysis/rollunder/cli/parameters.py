@@ -7,17 +7,18 @@ from collections.abc import Callable, Iterable, Sequence
 import click
 from click.shell_completion import CompletionItem
 
-from rollunder.commands._declare import choices, declared
+from rollunder.commands._declare import declared
 from rollunder.errors import RollunderError
 from rollunder.files import PathLike
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.rules.layers import Changes, presets
 from rollunder.game.rules.rules import RulesLike, load_rules
-from rollunder.montecarlo.sampler import Scheduler
+from rollunder.options import Scheduler
 from rollunder.output.charts.chart import STYLES
 from rollunder.output.exports import FORMATS
 from rollunder.output.result import Result
 from rollunder.parsing import Share, Values
+from rollunder.signatures import choices
 
 _PATH = click.Path(readable=False)
 # An option is its keyword with dashes, but for these.

@@ -2,18 +2,18 @@
 
 import functools
 import inspect
-import typing
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 from rollunder import limits
 from rollunder.errors import RollunderError, choose, unknown
 from rollunder.interrupts import interruptible
-from rollunder.options import describe
+from rollunder.options import without_side
 from rollunder.output import conditions
 from rollunder.output.result import Result
+from rollunder.signatures import choices, describe, spelt_out
 
 _Keywords = ParamSpec("_Keywords")
 _Returned = TypeVar("_Returned")
@@ -31,14 +31,6 @@ class Declaration:
 def declared(function: object) -> Declaration:
     declaration: Declaration = vars(function)["declaration"]
     return declaration
-
-
-def choices(annotation: object) -> list[str]:
-    """The values of a `Literal`, also one that is optional."""
-    parts = typing.get_args(annotation)
-    if typing.get_origin(annotation) is Literal:
-        return list(parts)
-    return [choice for part in parts for choice in choices(part)]
 
 
 def _state_conditions(result: Result, call: inspect.BoundArguments) -> None:
@@ -59,7 +51,7 @@ def command(
     """
 
     def declare(function: Callable[_Keywords, _Returned]) -> Callable[_Keywords, _Returned]:
-        signature = inspect.signature(function)
+        signature = spelt_out(inspect.signature(function))
         parameters = signature.parameters
 
         @functools.wraps(function)
@@ -67,7 +59,7 @@ def command(
             for name, value in list(keywords.items()):
                 if name not in parameters:
                     raise RollunderError(unknown("option", name, parameters))
-                if isinstance(value, Iterator) and conditions.kind_of(name) in conditions.WORDS:
+                if isinstance(value, Iterator) and without_side(name) in conditions.WORDS:
                     keywords[name] = list(islice(value, limits.ROWS))  # since it is read twice
                 if allowed := choices(parameters[name].annotation):
                     keywords[name] = (
@@ -82,6 +74,7 @@ def command(
                 _state_conditions(result, signature.bind(*args, **keywords))
             return result
 
+        vars(checked)["__signature__"] = signature
         vars(checked)["declaration"] = Declaration(arguments, examples, describe(checked))
         return checked
 

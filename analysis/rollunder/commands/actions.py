@@ -1,6 +1,7 @@
 """`actions`: everyone's chance at every named action."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from rollunder import errors, limits, parsing
 from rollunder.arrays import Flags, Ints
 from rollunder.commands._declare import command
+from rollunder.commands._options import ActionsQuestion, roster_from
 from rollunder.commands._results import basis
 from rollunder.errors import NothingToChartError, RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.actions import attempt_at
@@ -17,21 +19,19 @@ from rollunder.game.rolls.opposed import A_WINS, contest, keys_for_contest
 from rollunder.game.rolls.tables import notice_unused, situations_for, targets_for
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.roster.derived import Profile, missing
-from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.notices import tell
-from rollunder.game.roster.reading import RosterLike, load_roster
+from rollunder.game.roster.reading import RosterLike
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import Rules, RulesLike
+from rollunder.game.rules.rules import Rules
 from rollunder.game.rules.schema import Action
 from rollunder.montecarlo.intervals import Estimate
-from rollunder.montecarlo.sampler import Method, Sampler, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampler, Sampling
 from rollunder.output.charts import Chart, Heat
 from rollunder.output.charts.makers import leaders
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Table, grid
-from rollunder.parsing import Names, Share, Values
+from rollunder.parsing import Names, Values
 from rollunder.words import listed, percent, plain
 
 # Rulebooks print these among the skills, and a roster reads them as such, but nobody rolls them.
@@ -111,20 +111,7 @@ def actions(
     modifier: int = 0,
     difficulty: Values = 0,
     situations: Names = None,
-    bonus_dice: int = 0,
-    advantage: int = 0,
-    flip: bool = False,
-    reroll: bool = False,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[ActionsQuestion],
 ) -> ActionsResult:
     """Everyone's chance at every named action.
 
@@ -153,9 +140,9 @@ def actions(
     >>> courage.table.p.tolist()
     [0.49]
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
+    roster = roster_from(roster, options)
     rules = roster.rules
-    attempt = Attempt.read(rules, locals() | {"difficulty": 0})
+    attempt = Attempt.read(rules, {**options, "modifier": modifier, "situations": situations})
     chosen = _chosen(roster, parsing.names(action))
     if not chosen:
         columns = ["name", "action", "against", "p", "low", "high", "tests", "difficulty", "target"]
@@ -184,7 +171,7 @@ def actions(
     tell([*actors, *foes], rules, [*tested, *filter(None, resisted)])
     notice_zeros([*actors, *foes], rules)
     frames, used = [], attempt.keys(rules) + keys_for_zeros([*actors, *foes], rules)
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         for label, each in chosen.items():
             able = _having(roster, actors, each.tests)
             able_foes = _having(roster, foes, each.against)

@@ -2,25 +2,24 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder import files, limits, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import RosterQuestion, roster_from
 from rollunder.commands._results import basis
 from rollunder.errors import RollunderError, notice_ignored
 from rollunder.files import PathLike
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Character, Roster
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
+from rollunder.game.roster.reading import RosterLike
 from rollunder.game.roster.writing import SUFFIXES, can_write, write_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
 from rollunder.montecarlo.progress import progress
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Spans
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Table, grid, listing
@@ -96,16 +95,7 @@ def balance(
     output: PathLike | None = None,
     volleys: int = 0,
     variant: str | None = None,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[RosterQuestion],
 ) -> BalanceResult:
     """Small changes that bring peers' mean win shares inside a band.
 
@@ -138,7 +128,7 @@ def balance(
     >>> ru.tournament(balanced.roster).ranking.p.between(0.45, 0.55).tolist()
     [True, True]
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
+    roster = roster_from(roster, options)
     ends, kinds = parsing.band(band), kinds_in(change)
     if output is not None:
         files.check_output(output, SUFFIXES, roster.files)
@@ -152,7 +142,9 @@ def balance(
     everyone = [character for peers in tiers.values() for character in peers]
     pairs = sum(len(peers) * (len(peers) - 1) for peers in tiers.values())
     limits.rows(pairs)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, locals()))
+    compiler = compiler_for(
+        roster.rules, Circumstances.read(roster.rules, {"volleys": volleys, "variant": variant})
+    )
     compiler.admit(everyone)
     levers, possible = Levers(roster, compiler), ends[0] <= 0.5 <= ends[1]
     free = levers.unlocked(everyone, kinds, lock) if possible else []
@@ -161,7 +153,7 @@ def balance(
     explained: list[str] = []
     with (
         Stopping() as stopping,
-        Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler,
+        Sampling.read(options).start() as sampler,
         progress("Balancing", 1.2 * pairs) as advance,
     ):
         win_rates = WinRates(compiler, sampler)

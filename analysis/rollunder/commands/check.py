@@ -5,25 +5,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import cast
+from typing import Unpack, cast
 
 import numpy as np
 import pandas as pd
 
 from rollunder import commands
 from rollunder.commands._declare import command
+from rollunder.commands._options import RosterQuestion, roster_options
 from rollunder.errors import RollunderError, choose, quoted, unknown
 from rollunder.files import PathLike
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
 from rollunder.montecarlo.intervals import Z95
 from rollunder.montecarlo.progress import progress
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Spans
 from rollunder.output.result import Basis, Result
 from rollunder.output.tables import Percents, Table, listing
-from rollunder.parsing import Share
 from rollunder.studies.adventures import inherited
 from rollunder.studies.study import Expectation, Study, beside, read_study
 from rollunder.words import counted
@@ -81,17 +78,7 @@ class CheckResult(Result):
 @command("STUDY.toml", examples=["study.toml"])
 def check(
     study: PathLike | Study,
-    *,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[RosterQuestion],
 ) -> CheckResult:
     """Test a study's expectations. Exits 1 when one fails.
 
@@ -116,10 +103,10 @@ def check(
     True
     """
     # Only what was given, since an expectation may have its own.
-    given = vars(Sampling(method, trials, precision, seed, workers, scheduler))
+    given = vars(Sampling.read(options))
     sampling = {name: value for name, value in given.items() if value not in (None, "auto")}
     if not isinstance(study, Study):
-        study = read_study(Path(study), rules, set, seed, encoding, column)
+        study = read_study(Path(study), seed=options.get("seed"), **roster_options(options))
     if not study.file.expect:
         raise RollunderError(f"{study.path or study.name} has no [[expect]] to check.")
     rows, used, assumed = [], list[str](), dict[str, None]()

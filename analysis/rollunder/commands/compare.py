@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,13 @@ from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import Rules, RulesLike, load_rules
 from rollunder.montecarlo.intervals import Estimate
-from rollunder.montecarlo.sampler import DEFAULT_TRIALS, Method, Sampler, Sampling, Scheduler
+from rollunder.montecarlo.sampler import DEFAULT_TRIALS, Sampler, Sampling
+from rollunder.options import SamplingOptions
 from rollunder.output import conditions
 from rollunder.output.charts import Chart, Lines, Spans, short
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Printout, Table, grid
-from rollunder.parsing import Share, Values
+from rollunder.parsing import Values
 from rollunder.search import differences
 from rollunder.search.differences import Curves
 from rollunder.search.pairs import Comparer, Pair, together
@@ -209,12 +210,7 @@ def compare(
     set: Changes = None,
     encoding: str | None = None,
     column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[SamplingOptions],
 ) -> CompareResult:
     """Where rule sets differ, and by how much.
 
@@ -256,15 +252,15 @@ def compare(
     rule_sets = _named([*first, *more], set)
     needed = Targets.plain(parsing.values(targets, "target"))
     rival = parsing.whole(against, "opposing target")
-    sampling = Sampling(method, trials, precision, seed, workers, scheduler)
-    options, cast = fight_options(fights), None
+    sampling = Sampling.read(options)
+    fight_keywords, cast = fight_options(fights), None
     if roster is None:
         notice_ignored("without a roster", encoding=encoding, column=column)
     else:
         cast = load_roster(roster, next(iter(rule_sets.values())), encoding=encoding, column=column)
     with sampling.start() as sampler:
         measured = [_measured(each, needed, rival, sampler) for each in rule_sets.values()]
-        comparer = Comparer(needed, rival, sampler, method, cast, _sample, options)
+        comparer = Comparer(needed, rival, sampler, sampling.method, cast, _sample, fight_keywords)
         pairs = comparer.pairs(rule_sets)
     estimate = Estimate.stacked(measured)  # [rule set, target, measure]
     which, target, measure = np.indices(estimate.p.shape).reshape(3, -1)
@@ -279,9 +275,10 @@ def compare(
     assumed = [f"{name}: {says}" for name, each in rule_sets.items() for says in _assumed(each)]
     stated = ""
     if not any(pair.fighters for pair in pairs):
-        notice_ignored("where no duels are compared", fights=options or None)
-    elif options:
-        stated = f"in duels, {conditions.in_words(options, {}, {'a': 'side A', 'b': 'side B'})}"
+        notice_ignored("where no duels are compared", fights=fight_keywords or None)
+    elif fight_keywords:
+        sides = {"a": "side A", "b": "side B"}
+        stated = f"in duels, {conditions.in_words(fight_keywords, {}, sides)}"
     result = CompareResult(
         by_target if by == "target" else _by_case(pairs),
         replace(basis(list(rule_sets.values())[-1], (), sampler), inputs=inputs),
@@ -294,7 +291,7 @@ def compare(
         assumed=list(dict.fromkeys([*assumed, *(says for p in pairs for says in p.assumed)])),
     )
     if report is not None:
-        page = _report(result, cast, options, Path(report), sampling, sampler.effort.seed)
+        page = _report(result, cast, fight_keywords, Path(report), sampling, sampler.effort.seed)
         notice(f"Wrote {page}")
     return result
 

@@ -2,28 +2,27 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Unpack
 
 import pandas as pd
 from numpy.random import Generator
 
 from rollunder.commands._declare import command
+from rollunder.commands._options import RulesQuestion, rules_from
 from rollunder.commands._results import basis
 from rollunder.game.dice.distribution import distribution_of
 from rollunder.game.dice.notation import Dice, parse_dice
 from rollunder.game.dice.sums import TooIntricateError
 from rollunder.game.dice.throw import throw
 from rollunder.game.ratios import Rounding
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike, load_rules
 from rollunder.montecarlo.blocks import Job
 from rollunder.montecarlo.histogram import Histograms
 from rollunder.montecarlo.intervals import Estimate
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, short
 from rollunder.output.charts.makers import RUNNING, distribution
 from rollunder.output.result import Result
 from rollunder.output.tables import Table, distribution_table
-from rollunder.parsing import Share
 
 _UNSEEN = 5e-5
 
@@ -57,14 +56,7 @@ def dice(
     expression: str,
     *,
     to_half: bool = False,
-    rules: RulesLike = None,
-    set: Changes = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[RulesQuestion],
 ) -> DiceResult:
     """The distribution of a dice expression.
 
@@ -87,9 +79,9 @@ def dice(
     >>> ru.dice("D6/4", to_half=True).table.total.tolist()
     [0.5, 1.0, 1.5]
     """
-    rules, thrown = load_rules(rules, set), parse_dice(str(expression))
+    rules, thrown = rules_from(options), parse_dice(str(expression))
     rounding, parts = rules.settings.rounding, 2 if to_half else 1
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         exact = None
         try:
             # Also when simulating, since this finds a division by zero that no trial might.

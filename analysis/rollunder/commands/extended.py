@@ -1,25 +1,24 @@
 """`extended`: repeated tests towards a Target Value, alone or as a race."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder import parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import ContestQuestion, rules_from
 from rollunder.commands._results import WINS, basis, labels
 from rollunder.errors import RollunderError, notice_ignored
 from rollunder.game.rolls.attempt import Attempt
 from rollunder.game.rolls.extended import MOST_TESTS, race, runner_for
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike, load_rules
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart
 from rollunder.output.charts.makers import RUNNING, distribution
 from rollunder.output.result import Result
 from rollunder.output.shapes import mean_of, plus_minus, wide
 from rollunder.output.tables import Table, grid, listing, until_the_tail
-from rollunder.parsing import Names, Share
 from rollunder.words import percent
 
 _HOPELESS = "This task cannot be finished: no run of {:,} rolls reaches Target Value {}."
@@ -76,41 +75,7 @@ def extended(
     *,
     against: int | None = None,
     extra: int = 0,
-    modifier: int = 0,
-    difficulty: int = 0,
-    situations: Names = None,
-    skill: bool = False,
-    statistic: bool = False,
-    bonus_dice: int = 0,
-    advantage: int = 0,
-    flip: bool = False,
-    reroll: bool = False,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    skill_a: bool = False,
-    statistic_a: bool = False,
-    bonus_dice_a: int = 0,
-    advantage_a: int = 0,
-    flip_a: bool = False,
-    reroll_a: bool = False,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    skill_b: bool = False,
-    statistic_b: bool = False,
-    bonus_dice_b: int = 0,
-    advantage_b: int = 0,
-    flip_b: bool = False,
-    reroll_b: bool = False,
-    rules: RulesLike = None,
-    set: Changes = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[ContestQuestion],
 ) -> ExtendedResult:
     """How many tests a Target Value takes, alone or as a race.
 
@@ -136,22 +101,21 @@ def extended(
     >>> ru.extended(20, 60, difficulty=10, rules="tempestas").table.p.round(5).tolist()[:3]
     [0.0, 0.078, 0.12684]
     """
-    keywords = dict(locals())
-    rules = load_rules(rules, set)
+    rules = rules_from(options)
     goal = parsing.whole(target_value, "Target Value", least=0)
     bonus = parsing.whole(extra, "extra")
     if not goal or "extra" not in rules.settings.extended.gain.names:
         notice_ignored("where progress does not depend on it", extra=bonus or None)
-    if against is None and any(keywords[name] for name in keywords if name.endswith("_b")):
+    if against is None and any(given for name, given in options.items() if name.endswith("_b")):
         raise RollunderError("An option for side B needs a race. Give B's value with --against.")
     sides = {"a": value} if against is None else {"a": value, "b": against}
-    attempts = [Attempt.read(rules, keywords, side) for side in sides]
+    attempts = [Attempt.read(rules, options, side) for side in sides]
     runners = [
         runner_for(rules, attempt, parsing.whole(given), goal, bonus)
         for attempt, given in zip(attempts, sides.values(), strict=True)
     ]
     hopeless = not any(runner.can_finish for runner in runners)
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         estimate = race(runners, rules.settings.extended.same_round, sampler)
     names = ["reached"] if against is None else ["a_wins", "b_wins", "tie"]
     ended = estimate.p[:-1].reshape(MOST_TESTS, 3).sum(axis=1)

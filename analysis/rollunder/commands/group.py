@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import islice
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from numpy.random import Generator
 from rollunder import limits, parsing
 from rollunder.arrays import Array, Flags, Ints
 from rollunder.commands._declare import command
+from rollunder.commands._options import GroupQuestion, roster_from, rules_from
 from rollunder.commands._results import basis, full_name
 from rollunder.errors import RollunderError, notice_ignored, quoted, refuse_all
 from rollunder.game.actions import action_labels, attempt_at, unopposed_action
@@ -24,20 +25,18 @@ from rollunder.game.rolls.changes import Roller
 from rollunder.game.rolls.tables import notice_unused, roll_table
 from rollunder.game.roster.characters import Character, Roster, numbered
 from rollunder.game.roster.derived import Profile, missing
-from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.notices import tell
-from rollunder.game.roster.reading import RosterLike, load_roster
+from rollunder.game.roster.reading import RosterLike
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import Rules, RulesLike, load_rules
+from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.blocks import Job
 from rollunder.montecarlo.intervals import Estimate
-from rollunder.montecarlo.sampler import Method, Sampler, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampler, Sampling
 from rollunder.output.charts import Chart, short
 from rollunder.output.charts.makers import RUNNING, distribution
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Table, distribution_table, listing
-from rollunder.parsing import Names, Share, Values
+from rollunder.parsing import Names, Values
 from rollunder.words import percent
 
 
@@ -108,25 +107,7 @@ def group(
     tests: str | None = None,
     roster: RosterLike | None = None,
     party: Names = None,
-    modifier: int = 0,
-    difficulty: int = 0,
-    situations: Names = None,
-    skill: bool = False,
-    statistic: bool = False,
-    bonus_dice: int = 0,
-    advantage: int = 0,
-    flip: bool = False,
-    reroll: bool = False,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[GroupQuestion],
 ) -> GroupResult:
     """How many of a group pass the same test.
 
@@ -158,14 +139,14 @@ def group(
     >>> ru.group("warband.csv", "Guardsman,Ogryn", tests="WS").members.p.tolist()
     [0.55, 0.4]
     """
-    options = locals()
     given = [item for part in (values, *more) for item in _items(part)]
     if roster is None and given and _is_roster(given[0]):
         roster = given.pop(0)
     source: Rules | Roster
     if roster is None:
-        source = load_rules(rules, set)
+        source = rules_from(options)
         asked = _typed(source, given, Attempt.read(source, options))
+        encoding, column = options.get("encoding"), options.get("column")
         notice_ignored(
             "without a roster", tests=tests, party=party, encoding=encoding, column=column
         )
@@ -173,14 +154,14 @@ def group(
         which = f"{quoted(roster)} is taken for a roster. " if isinstance(roster, str) else ""
         raise RollunderError(f"{which}Say what its characters test, with --tests NAME.")
     else:
-        source = load_roster(roster, rules, set, encoding=encoding, column=column)
+        source = roster_from(roster, options)
         if given and party is not None:
             raise RollunderError("The party is given twice: after the roster, and with --party.")
         named = parsing.names(given or party)
         members = source.side(named) if given or party is not None else list(source)
         asked = _party(source, members, str(tests), options)
     targets = asked.attempt.targets(asked.rules, asked.values)
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         found = pd.DataFrame(_chances(asked, sampler).columns())
     size = len(asked.names)
     table = pd.DataFrame({"passes": range(size + 1)}).join(found)
@@ -218,7 +199,7 @@ def _typed(rules: Rules, given: list[object], attempt: Attempt) -> _Group:
     return _Group(rules, names, np.array(values), np.ones(len(values), bool), attempt)
 
 
-def _party(roster: Roster, members: list[Character], name: str, options: dict[str, Any]) -> _Group:
+def _party(roster: Roster, members: list[Character], name: str, given: GroupQuestion) -> _Group:
     limits.at_most(len(members), limits.GROUP, "members of a group")
     refuse_all([] if members else ["The roster has nobody to test."])
     rules, action = roster.rules, unopposed_action(roster, name)
@@ -228,17 +209,17 @@ def _party(roster: Roster, members: list[Character], name: str, options: dict[st
     refuse_all(missing(members, rules, [key]))
     tell(members, rules, [key])
     notice_zeros(members, rules)
-    notice_ignored("with a roster", skill=options["skill"], statistic=options["statistic"])
-    options = options | {"skill": False, "statistic": False}
+    notice_ignored("with a roster", skill=given.get("skill"), statistic=given.get("statistic"))
+    options = {**given, "skill": False, "statistic": False}
     if action.difficulty is not None:
-        given = bool(parsing.whole(options["difficulty"], "Difficulty"))
-        notice_ignored("where the game gives the Difficulty", difficulty=given)
+        harder = bool(parsing.whole(options.get("difficulty", 0), "Difficulty"))
+        notice_ignored("where the game gives the Difficulty", difficulty=harder)
         options["difficulty"] = 0
     attempt = Attempt.read(rules, options)
     own = attempt_at(roster, action, attempt)
     notice_unused(rules, attempt.situations, own.situations)
     if any(rules.settings.situations[each].no_roll for each in action.situations):
-        notice_ignored("with no roll", **{each: bool(options[each]) for each in ROLL_OPTIONS})
+        notice_ignored("with no roll", **{each: bool(options.get(each)) for each in ROLL_OPTIONS})
     labels = action_labels(roster, name)
     used = [f"actions.{label}" for label in labels] + rules.keys_behind([key])
     return _Group(

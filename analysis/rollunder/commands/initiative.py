@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pandas as pd
 from rollunder import limits, parsing
 from rollunder.arrays import Ints
 from rollunder.commands._declare import command
+from rollunder.commands._options import RosterQuestion, roster_from, rules_from
 from rollunder.commands._results import basis, labels
 from rollunder.errors import RollunderError, choose, notice, notice_ignored, quoted, refuse_all
 from rollunder.game.combat.order import PlainOrder, order_for
@@ -21,22 +22,20 @@ from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.orders import Orders, count_orders, likeliest
 from rollunder.game.rolls.tables import Targets, notice_unused, situations_for, targets_for
 from rollunder.game.roster.characters import Roster
-from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.notices import tell
-from rollunder.game.roster.reading import RosterLike, load_roster
+from rollunder.game.roster.reading import RosterLike
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import Rules, RulesLike, load_rules
+from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.blocks import Job
 from rollunder.montecarlo.intervals import Estimate
-from rollunder.montecarlo.sampler import Method, Sampler, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampler, Sampling
 from rollunder.output import shapes
 from rollunder.output.charts import Bars, Chart, Heat, short
 from rollunder.output.charts.makers import RUNNING, leaders, refuse_view
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Percents, Table, grid, listing, text
-from rollunder.parsing import Names, Share
+from rollunder.parsing import Names
 from rollunder.words import listed, percent
 
 _OTHER_ORDERS = "(all other orders)"
@@ -120,16 +119,7 @@ def initiative(
     modifier: int = 0,
     difficulty: int = 0,
     situations: Names = None,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[RosterQuestion],
 ) -> InitiativeResult:
     """Who acts in which position, or in which whole order.
 
@@ -161,11 +151,13 @@ def initiative(
             combatants = Path(lone)
     used: list[str] = []
     if (given := _given(combatants)) is not None:
-        notice_ignored("without a roster", encoding=encoding, column=column)
-        source = rules = load_rules(rules, set)
+        notice_ignored(
+            "without a roster", encoding=options.get("encoding"), column=options.get("column")
+        )
+        source = rules = rules_from(options)
         order = PlainOrder(rules, variant)
     else:
-        source = load_roster(combatants, rules, set, encoding=encoding, column=column)
+        source = roster_from(combatants, options)
         rules = source.rules
         order = order_for(rules, variant)
         given, used = _from_roster(source, order)
@@ -180,7 +172,7 @@ def initiative(
     used += [f"situations.{name}" for mine in own for name in mine]
     line = procedure.line_up(_targets(rules, values[:, 0], net, own), values[:, 1:])
     notes: list[str] = []
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         if by == "position":
             notice_ignored("without --by order", top=top)
             table = _positions(line, names, sampler)

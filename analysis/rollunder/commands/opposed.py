@@ -1,22 +1,23 @@
 """`opposed`: both sides test, and the rolls are compared."""
 
+from typing import Unpack
+
 import numpy as np
 import pandas as pd
 
 from rollunder import limits, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import ContestQuestion, rules_from
 from rollunder.commands._results import WINS, basis, labels
 from rollunder.game.rolls.attempt import Attempt
 from rollunder.game.rolls.opposed import OUTCOMES, contest, keys_for_contest
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike, load_rules
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Heat, Lines
 from rollunder.output.charts.makers import named_bars
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Table, grid
-from rollunder.parsing import Names, Share, Values
+from rollunder.parsing import Values
 from rollunder.words import percent, ranging
 
 _NO_ROLL = "A side that makes no roll has the least margin: 0 on its pass, -1 on its fail."
@@ -66,42 +67,7 @@ class OpposedResult(Result):
 def opposed(
     a: Values,
     b: Values,
-    *,
-    modifier: int = 0,
-    difficulty: int = 0,
-    situations: Names = None,
-    skill: bool = False,
-    statistic: bool = False,
-    bonus_dice: int = 0,
-    advantage: int = 0,
-    flip: bool = False,
-    reroll: bool = False,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    skill_a: bool = False,
-    statistic_a: bool = False,
-    bonus_dice_a: int = 0,
-    advantage_a: int = 0,
-    flip_a: bool = False,
-    reroll_a: bool = False,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    skill_b: bool = False,
-    statistic_b: bool = False,
-    bonus_dice_b: int = 0,
-    advantage_b: int = 0,
-    flip_b: bool = False,
-    reroll_b: bool = False,
-    rules: RulesLike = None,
-    set: Changes = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[ContestQuestion],
 ) -> OpposedResult:
     """Who wins an opposed test, for one pair or for ranges.
 
@@ -124,14 +90,14 @@ def opposed(
     >>> ru.opposed(60, 40).table.p.tolist()
     [0.518, 0.238, 0.004, 0.24]
     """
-    rules = load_rules(rules, set)
-    side_a, side_b = Attempt.read(rules, locals(), "a"), Attempt.read(rules, locals(), "b")
+    rules = rules_from(options)
+    side_a, side_b = Attempt.read(rules, options, "a"), Attempt.read(rules, options, "b")
     values_a, values_b = np.array(parsing.values(a)), np.array(parsing.values(b))
     limits.rows(len(values_a) * len(values_b) * len(OUTCOMES))
     pairs_a, pairs_b = np.divmod(np.arange(len(values_a) * len(values_b)), len(values_b))
     mine = side_a.targets(rules, values_a)[pairs_a]
     theirs = side_b.targets(rules, values_b)[pairs_b]
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         estimate = contest(rules, mine, theirs, (side_a.changes, side_b.changes), sampler)
     columns = {
         "a": mine.value.repeat(len(OUTCOMES)),

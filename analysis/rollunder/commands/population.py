@@ -1,34 +1,33 @@
 """`population`: what a generation rule produces."""
 
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder import limits
 from rollunder.commands._declare import command
+from rollunder.commands._options import RosterQuestion, roster_from
 from rollunder.commands._results import basis, full_name, labels
 from rollunder.errors import NothingToChartError, notice, refuse_all
 from rollunder.game.dice.sums import TooIntricateError
 from rollunder.game.rolls.population import count_values, exact_values
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import missing
-from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.notices import tell
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import Rules, RulesLike
+from rollunder.game.roster.reading import RosterLike
+from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.blocks import Job
 from rollunder.montecarlo.histogram import Histograms
 from rollunder.montecarlo.intervals import Estimate
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output import shapes
 from rollunder.output.charts import Chart, Spans
 from rollunder.output.charts.makers import RUNNING, distribution
 from rollunder.output.result import Result
 from rollunder.output.shapes import mean_of, plus_minus
 from rollunder.output.tables import Table, text
-from rollunder.parsing import Share
 from rollunder.words import spaced
 
 
@@ -87,17 +86,7 @@ class PopulationResult(Result):
 def population(
     roster: RosterLike,
     name: str,
-    *,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[RosterQuestion],
 ) -> PopulationResult:
     """What a row whose cells are dice, such as 15+D10, produces.
 
@@ -118,13 +107,13 @@ def population(
     >>> table[table.stat == "WS"].value.tolist()
     [41, 42]
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
+    roster = roster_from(roster, options)
     rules, row = roster.rules, roster[name]
     stats = _stats(rules, row, roster.skills)
     defaults = {key: each.default for key, each in rules.settings.columns.items()}
     fixed = {key: n for key, n in defaults.items() if n is not None} | dict(row.numbers)
     rolled = dict(row.dice)
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         try:
             exact = [exact_values(rules, fixed, rolled, stat) for stat in stats if sampler.exact()]
         except TooIntricateError:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,25 +11,22 @@ import pandas as pd
 from rollunder import limits, parsing
 from rollunder.arrays import Floats
 from rollunder.commands._declare import command
+from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import basis
 from rollunder.errors import RollunderError, notice, quoted
-from rollunder.game.combat.circumstances import Circumstances, SideName
+from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.equipment import armed, weapons_to_try
-from rollunder.game.combat.model import Targeting
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Character, Roster
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
+from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.progress import progress
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Spans, short
 from rollunder.output.charts.makers import both_ends
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Table, listing
-from rollunder.parsing import Names, Share
+from rollunder.parsing import Names
 from rollunder.search import price_faults
 from rollunder.search.price_lists import Scale, bounds, price_list
 from rollunder.search.pricing import GAPS, ROUNDS, Pricing
@@ -145,29 +143,7 @@ def price(
     character: str | None = None,
     weapons: Names = None,
     line_ups: int | None = None,
-    charge: SideName | None = None,
-    ambush: SideName | None = None,
-    volleys: int = 0,
-    targeting: Targeting | None = None,
-    variant: str | None = None,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    bonus_dice_a: int = 0,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    bonus_dice_b: int = 0,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[FightQuestion],
 ) -> PriceResult:
     """Points for each character, such that sides of equal points make an even fight.
 
@@ -202,9 +178,10 @@ def price(
     >>> float(prices.set_index("name").points["Guardsman"])
     10.0
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, locals()))
-    if method == "exact":
+    roster = roster_from(roster, options)
+    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, options))
+    sampling = Sampling.read(options)
+    if sampling.method == "exact":
         raise RollunderError("Prices are fitted on simulated fights. Leave out --method exact.")
     holder = None if character is None else roster[character]
     if parsing.names(weapons) and not holder:
@@ -215,13 +192,13 @@ def price(
         raise RollunderError("Prices compare characters, so the roster needs at least two.")
     limits.at_most(len(entrants), _MOST_ENTRANTS, "characters and weapons to price")
     scale = Scale(_costs(roster), _anchor(roster, anchor))
-    goal = None if precision is None else parsing.share(precision, "precision")
+    goal = None if sampling.precision is None else parsing.share(sampling.precision, "precision")
     count = _line_ups(line_ups, len(roster), len(entrants))
     compiler.admit(entrants)
 
     fresh, notes = pd.DataFrame(columns=["a", "b", "gap", "ratio", "p"], dtype=float), list[str]()
-    trials = _TRIALS if trials is None else trials
-    sampling = Sampling(method, trials, None, seed, workers, scheduler)
+    trials = _TRIALS if sampling.trials is None else sampling.trials
+    sampling = replace(sampling, trials=trials, precision=None)
     with Stopping() as stopping, sampling.start() as sampler:
         pricing, checks = Pricing(compiler, sampler, entrants, len(roster)), min(_FRESH, count // 5)
         with progress("Pricing", count + len(GAPS) * checks + len(entrants)) as advance:

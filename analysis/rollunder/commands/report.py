@@ -3,16 +3,16 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from rollunder import files, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import RosterOptions, rules_from
 from rollunder.errors import notice_ignored
 from rollunder.files import PathLike
-from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike, load_rules
-from rollunder.montecarlo.sampler import Sampling, Scheduler, seed_from
+from rollunder.montecarlo.sampler import Sampling, seed_from
+from rollunder.options import Scheduler
 from rollunder.studies.launcher import import_matplotlib
 from rollunder.studies.study import Study, StudyFile, example_for, examples, read_study
 
@@ -26,14 +26,11 @@ def report(
     output: PathLike | None = None,
     since: PathLike | None = None,
     markdown: bool = False,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
     trials: int | str | None = None,
     seed: int | None = None,
     workers: int | None = None,
     scheduler: Scheduler = None,
+    **options: Unpack[RosterOptions],
 ) -> list[Path]:
     """Write a balance report.
 
@@ -67,7 +64,7 @@ def report(
     from rollunder.studies.changes import Earlier
     from rollunder.studies.writing import Order, check_folder, write_reports
 
-    studies = _studies(source, rules, set, seed, encoding, column)
+    studies = _studies(source, seed, options)
     sampling = Sampling(workers=workers, scheduler=scheduler)
     with sampling.start():
         pass  # Refuses bad workers, or a cluster that is not there, before any kernel starts.
@@ -87,28 +84,23 @@ def report(
     return write_reports(orders, sampling, markdown)
 
 
-def _studies(
-    source: RosterLike | None,
-    rules: RulesLike,
-    changes: Changes,
-    seed: object,
-    encoding: str | None,
-    column: Renames,
-) -> list[Study]:
+def _studies(source: RosterLike | None, seed: object, options: RosterOptions) -> list[Study]:
     if isinstance(source, str | os.PathLike):
         with files.explained(source, "read"):
             inside = Path(source, "study.toml")
             path = inside if inside.is_file() else Path(source)
         if path.suffix.lower() == ".toml":
-            return [read_study(path, rules, changes, seed, encoding, column)]
+            return [read_study(path, seed=seed, **options)]
     if source is not None:
-        own = load_roster(source, rules, changes, encoding=encoding, column=column)
+        own = load_roster(source, **options)
         name = own.layout.sheet.path.stem if own.layout.sheet.path else "roster"
         return [Study(name, f"{own.rules.title}: {name}", own.rules, own, seed_from(seed))]
-    notice_ignored("without a roster", encoding=encoding, column=column)
-    if rules is None:
-        return [read_study(path, None, changes, seed) for path in examples()]
-    rule_set = load_rules(rules, changes)
+    notice_ignored(
+        "without a roster", encoding=options.get("encoding"), column=options.get("column")
+    )
+    if options.get("rules") is None:
+        return [read_study(path, set=options.get("set"), seed=seed) for path in examples()]
+    rule_set = rules_from(options)
     example = example_for(rule_set)
     roster = example.roster if example else None
     file = StudyFile(

@@ -1,12 +1,14 @@
 """`sheet`: statistics, derived values, recovery, and what a zero means."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder.arrays import Array, Flags, Ints
 from rollunder.commands._declare import command
+from rollunder.commands._options import RosterOptions, roster_from
 from rollunder.commands._results import basis, full_name
 from rollunder.errors import notice
 from rollunder.game.combat.understood import understood
@@ -14,11 +16,9 @@ from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster import zeros
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import Profiles, empty_cells
-from rollunder.game.roster.layout.headers import WEAPONS, Renames
+from rollunder.game.roster.layout.headers import WEAPONS
 from rollunder.game.roster.notices import ENCODING
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
+from rollunder.game.roster.reading import RosterLike
 from rollunder.output.charts import Chart, Heat
 from rollunder.output.charts.makers import leaders
 from rollunder.output.result import Result
@@ -64,11 +64,7 @@ class SheetResult(Result):
 @command("ROSTER", examples=["party.csv"])
 def sheet(
     roster: RosterLike,
-    *,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
+    **options: Unpack[RosterOptions],
 ) -> SheetResult:
     """What was understood of each character.
 
@@ -87,7 +83,7 @@ def sheet(
     >>> ru.sheet("party.csv").table.physical_health.tolist()
     [40, 39, 35, 31, 43]
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
+    roster = roster_from(roster, options)
     settings = roster.rules.settings
     present = list(dict.fromkeys(key for character in roster for key in character.origin.columns))
     equipment = [

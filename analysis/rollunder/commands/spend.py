@@ -1,24 +1,22 @@
 """`spend`: the strongest way for side A to spend a budget of points."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import pandas as pd
 
 from rollunder import parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import VersusResult, basis, full_name
 from rollunder.errors import RollunderError
-from rollunder.game.combat.circumstances import Circumstances, SideName
-from rollunder.game.combat.model import Targeting
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
-from rollunder.montecarlo.sampler import Method, Sampler, Sampling, Scheduler
+from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.roster.reading import RosterLike
+from rollunder.montecarlo.sampler import Sampler, Sampling
 from rollunder.output.charts import Chart
 from rollunder.output.charts.makers import named_bars
 from rollunder.output.tables import Percents, Table, listing
-from rollunder.parsing import Names, Share, Sides
+from rollunder.parsing import Names, Sides
 from rollunder.search.levers import kinds_in
 from rollunder.search.match_up import MatchUp, left_alone
 from rollunder.search.shop import Shop, Spending
@@ -72,29 +70,7 @@ def spend(
     points: int,
     change: Names = None,
     lock: Names = None,
-    charge: SideName | None = None,
-    ambush: SideName | None = None,
-    volleys: int = 0,
-    targeting: Targeting | None = None,
-    variant: str | None = None,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    bonus_dice_a: int = 0,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    bonus_dice_b: int = 0,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[FightQuestion],
 ) -> SpendResult:
     """The strongest way for side A to spend a budget of points.
 
@@ -120,10 +96,10 @@ def spend(
     >>> ru.spend("warband.csv", "Guardsman", "Ogryn", points=2).shares.spending.tolist()
     ['as now', 'even spread', 'strongest']
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
-    match_up = MatchUp(roster, a, b, Circumstances.read(roster.rules, locals()))
+    roster = roster_from(roster, options)
+    match_up = MatchUp(roster, a, b, Circumstances.read(roster.rules, options))
     budget = parsing.whole(points, "number of points", least=0)
-    sampling = Sampling(method, trials, precision, seed, workers, scheduler)
+    sampling = Sampling.read(options)
     with Stopping() as stopping, sampling.start() as sampler:
         shop = Shop(match_up, budget, kinds_in(change), lock, sampler.method)
         if not shop.slots:

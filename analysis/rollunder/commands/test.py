@@ -1,27 +1,26 @@
 """`test`: one roll against a target."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder import limits, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import TestQuestion, rules_from
 from rollunder.commands._results import basis
 from rollunder.errors import NothingToChartError, RollunderError, notice_ignored
 from rollunder.game.rolls.attempt import Attempt
 from rollunder.game.rolls.splits import SPLITS, flat_modifiers
 from rollunder.game.rolls.tables import FACES
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike, load_rules
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Bars, Chart, Heat, Lines
 from rollunder.output.charts.makers import RUNNING, distribution, refuse_view
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide, with_interval
 from rollunder.output.tables import Table, distribution_table, grid
-from rollunder.parsing import Names, Share, Values
+from rollunder.parsing import Names, Values
 from rollunder.words import percent, ranging, spaced
 
 _PASSED = {True: "pass", False: "fail"}
@@ -171,20 +170,7 @@ def test(
     modifier: Values = 0,
     difficulty: Values = 0,
     situations: Names = None,
-    skill: bool = False,
-    statistic: bool = False,
-    bonus_dice: int = 0,
-    advantage: int = 0,
-    flip: bool = False,
-    reroll: bool = False,
-    rules: RulesLike = None,
-    set: Changes = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[TestQuestion],
 ) -> TestResult:
     """The chance of each outcome of one test.
 
@@ -210,8 +196,8 @@ def test(
     >>> table.target.tolist(), table.p.tolist()
     ([18, 18], [0.18, 0.82])
     """
-    rules = load_rules(rules, set)
-    attempt = Attempt.read(rules, locals() | {"modifier": 0, "difficulty": 0})
+    rules = rules_from(options)
+    attempt = Attempt.read(rules, {**options, "situations": situations})
     given = parsing.values(values)
     plus = parsing.values(modifier, "modifier")
     minus = parsing.values(difficulty, "Difficulty")
@@ -223,7 +209,7 @@ def test(
     limits.rows(len(given) * len(nets) * each)
     modifiers = np.tile(nets, len(given))
     targets = attempt.targets(rules, np.repeat(given, len(nets)), modifiers)
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         tests, columns, estimate = SPLITS[by](rules, targets, attempt, sampler)
     columns = {"value": targets.value[tests], "target": targets.target[tests], **columns}
     columns |= {**estimate.columns(), "modifier": modifiers[tests]}

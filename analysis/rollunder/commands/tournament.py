@@ -2,30 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder import limits, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import basis, labels
 from rollunder.errors import RollunderError
-from rollunder.game.combat.circumstances import Circumstances, SideName
+from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.equipment import armed, weapons_to_try
-from rollunder.game.combat.model import Targeting
 from rollunder.game.combat.solve import compiler_for
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.game.roster.reading import RosterLike
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Bars, Chart, Heat, short
 from rollunder.output.charts.makers import both_ends
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Percents, Table, grid, listing
-from rollunder.parsing import Names, Share
+from rollunder.parsing import Names
 from rollunder.search.league import League
 from rollunder.search.win_rates import WinRates
 from rollunder.words import percent
@@ -111,29 +108,7 @@ def tournament(
     by: Literal["pair", "rank"] = "pair",
     character: str | None = None,
     weapons: Names = None,
-    charge: SideName | None = None,
-    ambush: SideName | None = None,
-    volleys: int = 0,
-    targeting: Targeting | None = None,
-    variant: str | None = None,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    bonus_dice_a: int = 0,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    bonus_dice_b: int = 0,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[FightQuestion],
 ) -> TournamentResult:
     """Everyone against everyone: win shares, a ranking and any cycles.
 
@@ -157,8 +132,8 @@ def tournament(
     >>> ru.tournament("warband.csv").ranking.name[0]
     'Inquisitor'
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, locals()))
+    roster = roster_from(roster, options)
+    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, options))
     entrants = list(roster)
     if character is not None:
         names = weapons_to_try(roster, weapons)
@@ -170,7 +145,7 @@ def tournament(
     limits.rows(len(entrants) * (len(entrants) - 1))
     compiler.admit(entrants)
     compiler.notice_duels()
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         league = League.of(entrants, WinRates(compiler, sampler))
     table = ranking = league.ranking()
     if by == "pair":

@@ -2,26 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Unpack
 
 import pandas as pd
 
 from rollunder import limits, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import VersusResult, basis, full_name
 from rollunder.errors import RollunderError, choose
-from rollunder.game.combat.circumstances import Circumstances, SideName
+from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Side
-from rollunder.game.combat.model import Targeting
 from rollunder.game.roster.characters import Character
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.game.roster.reading import RosterLike
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Lines
 from rollunder.output.charts.makers import named_bars
 from rollunder.output.tables import Table, listing
-from rollunder.parsing import Names, Share, Sides, Values
+from rollunder.parsing import Share, Sides, Values
 from rollunder.search.levers import WEAPON, WORN
 from rollunder.search.match_up import MatchUp
 from rollunder.search.win_rates import WinRates
@@ -71,29 +69,7 @@ def tune(
     stat: str,
     goal: Share = "50%",
     range: Values | None = None,
-    charge: SideName | None = None,
-    ambush: SideName | None = None,
-    volleys: int = 0,
-    targeting: Targeting | None = None,
-    variant: str | None = None,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    bonus_dice_a: int = 0,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    bonus_dice_b: int = 0,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[FightQuestion],
 ) -> TuneResult:
     """The statistic, skill or weapon for side A that comes nearest a goal.
 
@@ -118,8 +94,8 @@ def tune(
     >>> ru.tune("warband.csv", "Guardsman", "Ogryn", stat="WS").table.value.tolist()
     [41]
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
-    circumstances = Circumstances.read(roster.rules, locals())
+    roster = roster_from(roster, options)
+    circumstances = Circumstances.read(roster.rules, options)
     match_up = MatchUp(roster, a, b, circumstances, growing=stat.casefold() == "count")
     wanted = parsing.share(goal, "goal")
     key = _lever(match_up, stat)
@@ -132,7 +108,7 @@ def tune(
         now, sides = _with_numbers(match_up, key, range)
         span = f"from {min(sides)} to {max(sides)}" if len(sides) > 1 else f"of {min(sides)}"
     match_ups = [(side, match_up.b) for side in sides.values()]
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         win_rates = WinRates(match_up.compiler, sampler)
         best, shares = win_rates.best_of(match_ups, lambda p: -abs(p - wanted))
         confirmed = win_rates.shares([match_ups[best]])

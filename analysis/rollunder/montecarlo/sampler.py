@@ -5,8 +5,8 @@ import secrets
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from rollunder import limits, parsing
 from rollunder.errors import RollunderError, notice
@@ -16,10 +16,7 @@ from rollunder.montecarlo.executors.in_process import InProcess
 from rollunder.montecarlo.executors.interface import Answer, Executor
 from rollunder.montecarlo.intervals import Z95
 from rollunder.montecarlo.progress import progress
-
-Method: TypeAlias = Literal["auto", "exact", "simulate"]
-# An address, or a Dask client. Dask is optional, so its own type cannot be named.
-Scheduler: TypeAlias = str | object | None
+from rollunder.options import Method, SamplingOptions, Scheduler
 
 DEFAULT_TRIALS = 1_000_000
 # Unless the user says how long to run, a question whose size passes each of these stops at its
@@ -100,6 +97,13 @@ class Sampling:
     seed: int | None = None
     workers: int | None = None
     scheduler: Scheduler = None
+
+    @staticmethod
+    def read(options: SamplingOptions) -> "Sampling":
+        """From a command's keywords, of which it takes only its own."""
+        given: dict[str, Any] = dict(options)
+        names = [field.name for field in fields(Sampling)]
+        return Sampling(**{name: given[name] for name in names if name in given})
 
     @contextmanager
     def start(self) -> Iterator[Sampler]:

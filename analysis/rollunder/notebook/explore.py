@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rollunder.commands.lab import need_lab_extra
 from rollunder.game.roster.reading import RosterLike
 from rollunder.game.rules.rules import RulesLike
-from rollunder.options import documented
+from rollunder.signatures import documented
 
 if TYPE_CHECKING:
     from ipywidgets import VBox

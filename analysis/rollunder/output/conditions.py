@@ -4,18 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rollunder import parsing
+from rollunder.options import SHARED, numbers_in_words
 from rollunder.output.charts import short
 from rollunder.words import counted, listed
-
-
-def _bonus_dice(typed: object) -> str:
-    number = parsing.whole(typed)
-    kind = "penalty" if number < 0 else "bonus"
-    return f"{abs(number)} {kind} {'die' if abs(number) == 1 else 'dice'}"
-
-
-def _numbers(typed: parsing.Values, style: str = "") -> str:
-    return listed(format(number, style) for number in parsing.values(typed))
 
 
 def _as_typed(typed: Any) -> str:
@@ -30,28 +21,16 @@ def _share(typed: parsing.Share) -> str:
     return f"{100 * parsing.share(typed, 'share'):g}%"
 
 
-# In the order in which they are told. One that ends in _a or _b reads the same, under its side.
+# The words for each option, in the order in which they are stated. The shared options bring their
+# own. One that ends in _a or _b reads the same, under its side.
 WORDS: dict[str, Callable[[Any], str]] = {
-    "value": lambda typed: f"value {_numbers(typed)}",
+    "value": numbers_in_words("value {}"),
     "against": lambda typed: f"against {_as_typed(typed)}",
     "character": lambda name: f"in the hands of {name}",
     "points": lambda typed: f"a budget of {counted(parsing.whole(typed), 'point')}",
     "kind": str,
-    "charge": lambda _: "charging",
-    "ambush": lambda _: "surprised",
-    "skill": lambda _: "as a skill",
-    "statistic": lambda _: "as a statistic",
-    "situations": lambda typed: ", ".join(dict.fromkeys(parsing.names(typed))),
-    "modifier": lambda typed: f"modifier {_numbers(typed, '+')}",
-    "difficulty": lambda typed: f"Difficulty {_numbers(typed)}",
-    "bonus_dice": _bonus_dice,
-    "advantage": lambda typed: f"advantage {_numbers(typed, '+')}",
-    "flip": lambda _: "a flip",
-    "reroll": lambda _: "a reroll",
-    "extra": lambda typed: f"extra {_numbers(typed, '+')}",
-    "volleys": lambda typed: counted(parsing.whole(typed), "volley"),
-    "targeting": lambda way: f"{way} targeting",
-    "variant": lambda name: f"{name} initiative",
+    **{name: option.words for name, option in SHARED.items() if option.words},
+    "extra": numbers_in_words("extra {}", "+"),
     "to_half": lambda _: "rounded to the half",
     "band": lambda typed: f"band {' to '.join(map(_share, parsing.band(typed)))}",
     "change": lambda typed: f"changing only {_as_typed(typed)}",
@@ -61,12 +40,7 @@ WORDS: dict[str, Callable[[Any], str]] = {
     "anchor": lambda typed: f"anchor {_as_typed(typed)}",
     "weight": lambda typed: f"weights {_as_typed(typed)}",
 }
-_CHOOSE_A_SIDE = ("charge", "ambush")
-
-
-def kind_of(option: str) -> str:
-    """An option's name without its side."""
-    return option.removesuffix("_a").removesuffix("_b")
+_NAME_A_SIDE = [name for name, option in SHARED.items() if option.names_a_side]
 
 
 def in_words(
@@ -77,17 +51,22 @@ def in_words(
     >>> in_words({"volleys": 2, "modifier_b": -10, "ambush": "b", "seed": 1}, {}, {"b": "Ogryn"})
     '2 volleys; for Ogryn: surprised, modifier -10'
     """
-    told: dict[str, list[str]] = {"": [], "a": [], "b": []}
-    for kind, words in WORDS.items():
-        for side in told:
-            option = f"{kind}_{side}" if side else kind
-            typed, default = given.get(option), defaults.get(option)
+    stated: dict[str, list[str]] = {"": [], "a": [], "b": []}
+    # What a side is doing, such as charging, comes before the changes to its rolls.
+    for name in dict.fromkeys([*_NAME_A_SIDE, *WORDS]):
+        words = WORDS[name]
+        for side in stated:
+            keyword = f"{name}_{side}" if side else name
+            typed, default = given.get(keyword), defaults.get(keyword)
             if typed is False or not any(parsing.names(typed)):
                 continue
-            if default is None or isinstance(default, bool) or words(typed) != words(default):
-                told[str(typed) if kind in _CHOOSE_A_SIDE else side].append(words(typed))
+            # Compared as words, since "0" from the command line is the default 0.
+            has_default = default is not None and not isinstance(default, bool)
+            if has_default and words(typed) == words(default):
+                continue
+            stated[str(typed) if name in _NAME_A_SIDE else side].append(words(typed))
     return "; ".join(
         f"for {short(sides[side])}: {', '.join(parts)}" if side else ", ".join(parts)
-        for side, parts in told.items()
+        for side, parts in stated.items()
         if parts
     )

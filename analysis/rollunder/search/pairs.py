@@ -18,7 +18,8 @@ from rollunder.game.roster.characters import Roster
 from rollunder.game.roster.reading import load_roster
 from rollunder.game.rules.differences import Change, same_game, settings_apart
 from rollunder.game.rules.rules import Rules
-from rollunder.montecarlo.sampler import Method, Sampler
+from rollunder.montecarlo.sampler import Sampler
+from rollunder.options import Method
 from rollunder.search import differences
 from rollunder.search.differences import MEASURES, Curves, Entrant
 from rollunder.words import counted, listed

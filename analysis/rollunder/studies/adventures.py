@@ -55,7 +55,7 @@ def read_adventure(
     party: Sides | None = None,
     roster: RosterLike | None = None,
     rules: RulesLike = None,
-    changes: Changes = None,
+    set: Changes = None,
     encoding: str | None = None,
     column: Renames = None,
     fights: Changes = None,
@@ -63,7 +63,7 @@ def read_adventure(
     """Any other argument overrides the file, but for `fights`, which its steps override."""
     file, options = _file(path), fight_options(fights)
     file = file.model_copy(update={"step": [step.under(options) for step in file.step]})
-    _, cast = opened(file, path.parent, rules, changes, encoding, column, roster)
+    _, cast = opened(file, path.parent, rules, set, encoding, column, roster)
     party = file.party if party is None else party
     if cast is None or not party:
         wanted = 'roster = "heroes.csv"' if cast is None else f'party = "{cast.names[0]}"'

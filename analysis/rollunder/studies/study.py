@@ -155,7 +155,7 @@ def opened(
 def read_study(
     path: Path,
     rules: RulesLike = None,
-    changes: Changes = None,
+    set: Changes = None,
     seed: object = None,
     encoding: str | None = None,
     column: Renames = None,
@@ -169,7 +169,7 @@ def read_study(
             f"{path} is an adventure, not a study. List it in a study's adventures."
         )
     file = validated(StudyFile, document, lambda _: str(path))
-    rules, roster = opened(file, path.parent, rules, changes, encoding, column)
+    rules, roster = opened(file, path.parent, rules, set, encoding, column)
     rivals = tuple(load_rules(beside(path.parent, name)) for name in file.compare)
     number = seed_from(file.seed if seed is None else seed)
     study = Study(path.stem, file.title or rules.title, rules, roster, number, file, path, rivals)

@@ -25,7 +25,7 @@ from rollunder.game.roster.stat_blocks import StatBlocks
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import Rules, RulesLike, load_rules
 from rollunder.interrupts import interruptible
-from rollunder.options import documented
+from rollunder.signatures import documented
 from rollunder.words import listed, plain
 
 RosterLike: TypeAlias = PathLike | pd.DataFrame | list[dict[str, Any]] | Roster

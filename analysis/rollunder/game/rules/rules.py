@@ -26,7 +26,7 @@ from rollunder.game.rules.schema import Column, FightRules, Section
 from rollunder.game.rules.shorthand import as_steps
 from rollunder.game.rules.vocabulary import Vocabulary
 from rollunder.game.rules.weapons import Attack, WeaponReader
-from rollunder.options import documented
+from rollunder.signatures import documented
 from rollunder.words import plain
 
 DEFAULT = "imperium"
