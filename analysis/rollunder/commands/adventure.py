@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder.arrays import Floats
 from rollunder.commands._declare import command
+from rollunder.commands._options import RosterQuestion, roster_options
 from rollunder.commands._results import basis
 from rollunder.errors import NothingToChartError, RollunderError, notice
 from rollunder.files import PathLike
@@ -22,20 +23,18 @@ from rollunder.game.adventure.play import block_for, play, size_of
 from rollunder.game.adventure.schema import fight_options
 from rollunder.game.combat.model import FATES, MEASURES
 from rollunder.game.roster.characters import side_label
-from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike
 from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
 from rollunder.montecarlo.blocks import Job, generator
 from rollunder.montecarlo.intervals import Estimate, mean, wilson
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output import conditions
 from rollunder.output.charts import Chart, Lines, Stacks, short
 from rollunder.output.charts.makers import distribution, named_bars, some_lines
 from rollunder.output.result import Result
 from rollunder.output.shapes import plus_minus, wide
 from rollunder.output.tables import Percents, Table, grid, listing
-from rollunder.parsing import Share, Sides
+from rollunder.parsing import Sides
 from rollunder.studies.adventures import read_adventure
 from rollunder.words import SideLabel, percent, spaced
 
@@ -208,16 +207,7 @@ def adventure(
     party: Sides | None = None,
     fights: Changes = None,
     roster: RosterLike | None = None,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[RosterQuestion],
 ) -> AdventureResult:
     """Whether a party gets through tests, fights and rests in a row, and at what cost.
 
@@ -253,19 +243,22 @@ def adventure(
     >>> print(f"{door.through.p:.0%}")
     90%
     """
-    if method == "exact":
+    sampling = Sampling.read(options)
+    if sampling.method == "exact":
         raise RollunderError("An adventure is always simulated. Leave out --method exact.")
-    read = read_adventure(Path(file), party, roster, rules, set, encoding, column, fights)
+    read = read_adventure(Path(file), party, roster, fights=fights, **roster_options(options))
     planner = Planner(read.roster, read.party, str(file), "everything" if replay else "nothing")
     plan = planner.plan(read.file.step)
-    if replay and (by != "step" or trials or precision):
+    if replay and (by != "step" or sampling.trials or sampling.precision):
         notice("A replay is one run, so --by, --trials and --precision do not apply.")
     if by == "value" and not plan.followed:
         raise RollunderError(f"{file}: no step changes a value, and the party has no health.")
-    if trials is None and precision is None and "trials" in read.file.model_fields_set:
-        trials = read.file.trials
-    seed = read.file.seed if seed is None else seed
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    unsaid = sampling.trials is None and sampling.precision is None
+    if unsaid and "trials" in read.file.model_fields_set:
+        sampling = replace(sampling, trials=read.file.trials)
+    if sampling.seed is None:
+        sampling = replace(sampling, seed=read.file.seed)
+    with sampling.start() as sampler:
         if replay:
             teller, sampler.trials_run = replays.Teller(planner.setups), 1
             play(plan, generator(sampler.effort.seed), 1, teller)
@@ -283,10 +276,10 @@ def adventure(
     table = tables[{"step": "steps"}.get(by, f"{by}s")]
     through = wilson(tally.counts.endings[-1], tally.trials)
     who = side_label(read.party)
-    options = conditions.in_words(fight_options(fights), {}, {"a": "the party", "b": "its foes"})
+    usual = conditions.in_words(fight_options(fights), {}, {"a": "the party", "b": "its foes"})
     stated = who.in_words
-    if options:
-        stated += f"; unless a step says otherwise, {options}"
+    if usual:
+        stated += f"; unless a step says otherwise, {usual}"
     return AdventureResult(
         table, source, read.title, who, by, through, **tables, assumed=assumed, conditions=stated
     )

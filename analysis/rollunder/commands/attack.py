@@ -1,12 +1,13 @@
 """`attack`: one attack's hit chance and damage, or a weapon by armour table."""
 
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, Unpack
 
 import pandas as pd
 
 from rollunder import limits, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import RosterQuestion, roster_from
 from rollunder.commands._results import VersusResult, basis
 from rollunder.errors import notice_ignored
 from rollunder.game.combat.circumstances import Circumstances
@@ -14,17 +15,14 @@ from rollunder.game.combat.equipment import armed, armoured, weapons_to_try
 from rollunder.game.combat.fighter import Kind
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Character, Roster, side_label
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.game.roster.reading import RosterLike
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output import shapes
 from rollunder.output.charts import Chart, Heat, short
 from rollunder.output.charts.makers import RUNNING, distribution, leaders, refuse_view
 from rollunder.output.shapes import mean_of, plus_minus, wide
 from rollunder.output.tables import Table, grid
-from rollunder.parsing import Names, Share, Values
+from rollunder.parsing import Names, Values
 from rollunder.search.one_attack import Pair, one_attack
 
 _Cell: TypeAlias = tuple[str | int, ...]  # a weapon and an armour, or nothing for a lone attack
@@ -96,16 +94,7 @@ def attack(
     difficulty: int = 0,
     situations: Names = None,
     bonus_dice: int = 0,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[RosterQuestion],
 ) -> AttackResult:
     """One attack's hit chance and damage, or a weapon by armour table.
 
@@ -138,13 +127,19 @@ def attack(
     tabulated = by == "weapon" or bool(weapons) or armour is not None
     if tabulated and by == "damage":
         notice_ignored("with --weapon or --armour, which give the table", by=by)
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, locals()))
+    roster = roster_from(roster, options)
+    edge = {
+        "modifier_a": modifier,
+        "difficulty_a": difficulty,
+        "situations_a": situations,
+        "bonus_dice_a": bonus_dice,
+    }
+    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, edge))
     attacker, foe = roster[a], roster[b]
     pairs: dict[_Cell, Pair] = {(): (attacker, foe)}
     if tabulated:
         pairs = _by_weapon(roster, attacker, foe, kind, weapons, armour)
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         damage = one_attack(compiler, kind, list(pairs.values()), sampler)
     named = (dict(zip(("weapon", "armour"), cell, strict=False)) for cell in pairs)
     rows = (pd.DataFrame(cell | table) for cell, table in zip(named, damage.tables, strict=True))

@@ -2,28 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder import limits, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import LOSSES, STALLED, basis
 from rollunder.errors import RollunderError, notice
-from rollunder.game.combat.circumstances import Circumstances, SideName
-from rollunder.game.combat.model import Targeting
+from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import side_label
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.game.roster.reading import RosterLike
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Heat, short
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Percents, Table, grid
-from rollunder.parsing import Names, Share, Sides, Values
+from rollunder.parsing import Share, Sides, Values
 from rollunder.search.win_rates import MOST_UNFINISHED, WinRates
 from rollunder.words import SideLabel, copies, listed, spans
 
@@ -182,29 +180,7 @@ def encounters(
     deadly: Share = "50%",
     easy_deaths: Share = _EASY_DEATHS,
     deadly_deaths: Share = _DEADLY_DEATHS,
-    charge: SideName | None = None,
-    ambush: SideName | None = None,
-    volleys: int = 0,
-    targeting: Targeting | None = None,
-    variant: str | None = None,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    bonus_dice_a: int = 0,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    bonus_dice_b: int = 0,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[FightQuestion],
 ) -> EncountersResult:
     """A party against each other character, at each head count: easy, fair or deadly.
 
@@ -239,8 +215,8 @@ def encounters(
     >>> ru.encounters("warband.csv", "Guardsman", foes="Ogryn", count=1).table.p.round(3).tolist()
     [0.626]
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, locals()))
+    roster = roster_from(roster, options)
+    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, options))
     given = {"easy": easy, "deadly": deadly}
     given |= {"easy-deaths": easy_deaths, "deadly-deaths": deadly_deaths}
     shares_given = (parsing.share(share, f"threshold --{name}") for name, share in given.items())
@@ -262,7 +238,7 @@ def encounters(
     compiler.admit([*heroes, *others])
     cells = [(foe, number) for foe in others for number in counts]
     match_ups = [(heroes, [foe] * number) for foe, number in cells]
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         shares, losses = WinRates(compiler, sampler).with_losses(match_ups)
     table = pd.DataFrame([(foe.name, number) for foe, number in cells], columns=["foe", "count"])
     table = table.assign(**shares.columns())
