@@ -153,11 +153,12 @@ def test_a_long_rule_is_given_whole_in_a_table():
 def test_a_study_has_one_heavy_finding_or_one_short_sentence(here):
     ru.new("game")
     study = ru.open_study("game/study.toml")
-    (only,) = study.findings("compare")
+    (only,) = study.findings(study.comparison())
     assert only.text == "house and imperium are the same rules, and so have the same odds."
     assert (only.weight, study.comparison().trials, study.comparison().tables()) == (0, None, [])
     Path("game/house.toml").write_text('extends = "imperium"\nfight.health = "T"')
-    first, *rest = ru.open_study("game/study.toml").findings("compare")
+    study = ru.open_study("game/study.toml")
+    first, *rest = study.findings(study.comparison())
     assert first.text.startswith('In house, fight.health goes from "ceil(T / 2)" to "T".')
     assert (first.weight, first.chart, {each.weight for each in rest}) == (65, "compare", {0})
 

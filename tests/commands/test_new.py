@@ -51,7 +51,7 @@ def test_a_released_folder_whose_roster_cannot_fight_still_opens(here):
     assert study.has("roster")
     assert not study.has("fights")
     assert "has no column skill" in " ".join(study.notices)
-    assert "have the same odds" in study.findings("compare")[0].text
+    assert "have the same odds" in study.findings(study.comparison())[0].text
 
 
 def test_new_overwrites_nothing(cli):

@@ -71,12 +71,6 @@ FINDINGS = {
 }
 
 
-def without_the_search(session):
-    """As for a large roster. The search for a balanced one takes nearly all of the time."""
-    session.balanced = None
-    return session
-
-
 def assert_whole(folder, charts):
     page = words(folder / "index.html")
     assert re.search(r"What we assumed.*All agree\..* Seed \d+, with [\d,]+ trials", page)
@@ -93,12 +87,11 @@ def assert_whole(folder, charts):
 
 @pytest.mark.parametrize("game", FINDINGS)
 def test_each_game_has_its_known_findings(game):
-    session = without_the_search(ru.open_study(EXAMPLES / f"{game}.toml"))
-    text = " ".join(
-        finding.text
-        for topic in ("tests", "opposed", "initiative", "roster", "balance")
-        for finding in session.findings(topic)
-    )
+    session = ru.open_study(EXAMPLES / f"{game}.toml")
+    duel = [session.fighters, *session.duel]
+    results = [session.ranking(), ru.fight(*duel), ru.worth(*duel)]
+    topics = ["tests", "opposed", "initiative", "roster", *results]
+    text = " ".join(finding.text for topic in topics for finding in session.findings(topic))
     assert [finding for finding in FINDINGS[game] if finding not in text] == []
 
 

@@ -194,9 +194,12 @@ def test_fights_reaches_every_fight(here, run_notebook, folder, caplog):
 
 def test_fights_reaches_the_notebooks_of_the_first_release(here, run_notebook):
     one_blow_study("trials = 4000", "[fights]", "modifier_a = 40")
-    ran = run_notebook(RELEASED / "0.1.0" / "balance.ipynb")
-    assert ran["league"].league.shares.p[0, 1] == near(0.7)
-    assert "cannot take modifier_a" in ran["text"]
+    book = nbformat.read(RELEASED / "0.1.0" / "balance.ipynb", 4)
+    upgrade(book)
+    fill(book, ru.open_study().suggested)
+    ran = run_notebook(book)
+    assert ran["duels"].league.shares.p[0, 1] == near(0.7)
+    assert "cannot take the study's modifier_a" in ran["text"]
 
 
 def test_fights_reaches_an_adventure_where_its_step_does_not_say(cli):

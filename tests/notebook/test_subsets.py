@@ -46,12 +46,12 @@ def test_a_whole_roster_needs_no_such_sentence(here):
 def test_a_notebook_says_who_cannot_fight_and_why(here, shown, caplog):
     desk = desk_for(3, gap="C2", more="band = [0.01, 0.99]")
     assert "the cell is empty, so C2 has no T" in caplog.text
-    for result in (desk.ranking(), desk.balanced):
+    for result in (desk.ranking(), ru.balance(desk.fighters, band="1%..99%")):
         desk.show(result, chart=False)
-    texts = [*shown, desk.findings("balance")[0].text]
+    texts = [*shown, desk.findings(desk.ranking())[0].text]
     assert all("Covers 2 of the roster's 3 characters, without C2." in text for text in texts)
     with pytest.raises(ru.RollunderError, match="C2 has no T"):
-        desk_for(3, gap="C2", more='duel = ["C1", "C2"]').findings("balance")
+        desk_for(3, gap="C2", more='duel = ["C1", "C2"]').pair(None, None)
 
 
 def test_a_large_roster_names_its_first_two_hundred_and_its_opponents(here, shown):

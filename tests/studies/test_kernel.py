@@ -69,13 +69,6 @@ def test_a_copy_of_our_notebook_needs_no_trust_until_its_code_changes():
         trust.trusted_notebooks([path], Path())
 
 
-@pytest.mark.parametrize(("release", "count"), [("0.1.0", 9), ("0.2.0", 12)])
-def test_a_released_copy_needs_no_trust_after_ours_have_changed(monkeypatch, release, count):
-    monkeypatch.setattr(trust, "NOTEBOOKS", Path("none"))
-    copies = sorted((Path(__file__).parents[1] / "samples/released-notebooks" / release).iterdir())
-    assert len(trust.trusted_notebooks(copies, Path())) == count
-
-
 def test_lab_starts_outside_the_folder_with_our_kernel_and_on_the_port_given(here, monkeypatch):
     app, seen = pytest.importorskip("jupyterlab.labapp").LabApp, {}
 

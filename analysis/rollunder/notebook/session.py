@@ -7,7 +7,7 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,14 +15,14 @@ from typing import Any, TypeVar
 from rollunder import parsing
 from rollunder.commands.actions import ActionsResult
 from rollunder.commands.adventure import AdventureResult, adventure
-from rollunder.commands.balance import BalanceResult, balance
-from rollunder.commands.check import CheckResult, check
+from rollunder.commands.balance import BalanceResult
+from rollunder.commands.check import CheckResult
 from rollunder.commands.compare import CompareResult
 from rollunder.commands.encounters import EncountersResult, encounters
-from rollunder.commands.fight import FightResult, fight
+from rollunder.commands.fight import FightResult
 from rollunder.commands.price import PriceResult
 from rollunder.commands.tournament import TournamentResult, tournament
-from rollunder.commands.worth import WorthResult, worth
+from rollunder.commands.worth import WorthResult
 from rollunder.errors import RollunderError, choose, notice
 from rollunder.files import PathLike
 from rollunder.interrupts import interruptible
@@ -49,7 +49,6 @@ from rollunder.words import listed
 _MOST_SIMULATED = 16
 _ROWS_SHOWN = 15  # in a notebook, longer tables are folded away
 _OWN_WEIGHT = 90  # of a finding that a notebook's author wrote
-_NO_SEARCH = "The search for a balanced roster is left out for size. `rollunder balance` runs it."
 _FINDERS: dict[type[Result], Callable[..., Iterable[Finding]]] = {
     Ranking: balancing.of_ranking,
     BalanceResult: balancing.of_balance,
@@ -196,21 +195,8 @@ class Session(Selection):
             "opposed": lambda: rolls.contests(self, **values),
             "initiative": lambda: rolls.order(self, **values),
             "roster": lambda: characters.roster(self, **values),
-            # Users' copies of the 0.1.0 notebooks use these three, and `balanced` and `checked`.
-            "balance": self._balance_findings,
-            "compare": lambda: self.findings(self.comparison()),
-            "expectations": lambda: self.findings(self.checked) if self.checked else [],
         }
         return list(finders[choose("topic", about, finders)]())
-
-    def _balance_findings(self) -> list[Finding]:
-        duel = self.fighters, [self.duel[0]], [self.duel[1]]
-        results: list[Result | None] = [self.ranking(), self.balanced]
-        results += [fight(*duel, **self.sampling), worth(*duel, **self.sampling)]
-        found = [each for result in filter(None, results) for each in self.findings(result)]
-        if lacking := self.not_taken_by(balance):
-            return [*found, Finding(f"The search for a balanced roster cannot take {lacking}.")]
-        return found if self.can_balance else [*found, Finding(_NO_SEARCH)]
 
     def situation_costs(self, values: Values | None = None) -> Result:
         """The chance to pass in each situation, side by side."""
@@ -270,19 +256,6 @@ class Session(Selection):
         return differences.compared(self, self.ask, keywords)
 
     best_and_worst = staticmethod(tabulations.best_and_worst)
-
-    @cached_property
-    def balanced(self) -> BalanceResult | None:
-        """The changes that would balance the roster, unless it is too slow to search for here."""
-        if self.not_taken_by(balance):
-            return None
-        if not self.can_balance or all(len(tier) < 2 for tier in self.fighters.tiers.values()):
-            return None
-        return balance(self.fighters, band=self.study.file.band, **self.sampling)
-
-    @cached_property
-    def checked(self) -> Result | None:
-        return check(self.study, seed=self.study.seed) if self.study.file.expect else None
 
 
 @interruptible()

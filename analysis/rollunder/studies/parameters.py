@@ -49,6 +49,13 @@ def fill(notebook: Node, suggested: Callable[[str], object], ours: bool = False)
             cell["metadata"]["rollunder"] = {"filled": filled}
 
 
+def mark_as_filled(cell: Node) -> None:
+    """Record a cell's values as ours, so that `fill` replaces them."""
+    if values := assignments(cell):
+        filled = {name: ast.literal_eval(value) for name, value in values.items()}
+        cell["metadata"]["rollunder"] = {"filled": filled}
+
+
 def _untouched(cell: Node, filled: Node, ours: bool) -> Iterator[tuple[str, ast.expr]]:
     # From the end, so that a new value does not move another on the same line.
     for name, value in reversed(assignments(cell).items()):

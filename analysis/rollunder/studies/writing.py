@@ -26,8 +26,8 @@ from rollunder.studies.pages import Contents
 from rollunder.studies.parameters import fill
 from rollunder.studies.selection import Selection
 from rollunder.studies.study import NOTEBOOKS, Study
-from rollunder.studies.trust import is_ours, trusted_notebooks
-from rollunder.studies.upgrades import upgrade
+from rollunder.studies.trust import trusted_notebooks
+from rollunder.studies.upgrades import is_ours, upgrade
 from rollunder.words import listed
 
 _MOST_IN_A_WORKBOOK = 100_000
