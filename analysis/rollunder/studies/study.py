@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from rollunder import limits, parsing
 from rollunder.errors import RollunderError, notice_ignored, unknown
-from rollunder.game.adventure.schema import FightOptions
+from rollunder.game.adventure.schema import FightSection
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Roster
@@ -66,7 +66,7 @@ class StudyFile(Cast):
     duel: tuple[str, str] | None = None
     party: Annotated[list[str], BeforeValidator(parsing.names)] = Field(default_factory=list)
     foes: Annotated[list[str], BeforeValidator(parsing.names)] = Field(default_factory=list)
-    fights: FightOptions = Field(default_factory=FightOptions)
+    fights: FightSection = Field(default_factory=FightSection)
     compare: Annotated[list[str], Field(max_length=19)] = Field(default_factory=list)
     adventures: Annotated[list[str], Field(max_length=20)] = Field(default_factory=list)
     notebooks: list[str] = Field(default_factory=lambda: list(CHAPTERS))
@@ -103,7 +103,7 @@ class Study:
     @property
     def fight_options(self) -> dict[str, Any]:
         """What `[fights]` changes, as keywords for a command that fights."""
-        return self.file.fights.model_dump(exclude_defaults=True)
+        return self.file.fights.keywords()
 
     def notebooks(self) -> list[Path]:
         """A bare name is one of our notebooks, and anything else a path."""

@@ -12,7 +12,7 @@ from rollunder.game.actions import action_labels, attempt_at, unopposed_action
 from rollunder.game.adventure.changes import Change
 from rollunder.game.adventure.model import FAILED, PASSED, Plan, Rest, Stage, Test
 from rollunder.game.adventure.party import FULL_HEALTH, HEALTH, Sheets
-from rollunder.game.adventure.schema import FightOptions, Step, TestOptions, step_place
+from rollunder.game.adventure.schema import FightSection, Step, TestSection, step_place
 from rollunder.game.adventure.values import Values
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.assembly import Assembly
@@ -137,7 +137,7 @@ class Planner:
 
     def _test(self, step: Step, tested: str, members: Sequence[int]) -> Test:
         action = unopposed_action(self.roster, tested)
-        given = Attempt.read(self.rules, step.options(TestOptions))
+        given = Attempt.read(self.rules, step.options(TestSection))
         attempt = attempt_at(self.roster, action, given)
         if action.difficulty is not None:
             if step.difficulty:
@@ -169,7 +169,7 @@ class Planner:
         return self._compilers[circumstances]
 
     def _fight(self, step: Step, named: str | list[str], changed: frozenset[str]) -> Fight:
-        compiler = self._compiler(Circumstances.read(self.rules, step.options(FightOptions)))
+        compiler = self._compiler(Circumstances.read(self.rules, step.options(FightSection)))
         foes = self.roster.side(named)
         if (key := (compiler, changed, *foes)) not in self._fights:
             self._fights[key] = self._compiled(compiler, foes, changed)

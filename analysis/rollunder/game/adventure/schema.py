@@ -4,15 +4,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PlainValidator, StrictBool, StrictInt, model_validator
+from pydantic import Field, PlainValidator, StrictBool, StrictInt, create_model, model_validator
 
-from rollunder import limits
+from rollunder import limits, parsing
 from rollunder.errors import RollunderError
-from rollunder.game.combat.circumstances import SideName
-from rollunder.game.combat.model import Targeting
 from rollunder.game.rules import layers
 from rollunder.game.rules.documents import validated
 from rollunder.game.rules.schema import Number, Section, formula_text
+from rollunder.options import FightOptions, RollOptions, TargetOptions, keywords_of
 
 Names = str | list[str]
 Changes = Annotated[dict[str, Annotated[str, PlainValidator(formula_text)]], Field(max_length=30)]
@@ -25,31 +24,27 @@ def _needs(given: object) -> object:
     raise RollunderError('Give "all", "any", "most", or a number from 1.')
 
 
-class TestOptions(Section):
+def _section_with(*groups: type) -> type[Section]:
+    """A model with a key for each option in the groups, under a file's stricter types."""
+    stricter = {int: Number, bool: StrictBool}
+    keys: dict[str, Any] = {}
+    for group in groups:
+        for name, (annotation, default) in keywords_of(group).items():
+            if annotation == parsing.Names:
+                keys[name] = (Names, [])
+            else:
+                keys[name] = (stricter.get(annotation, annotation), default)
+    return create_model("Options", __base__=Section, **keys)
+
+
+class TestSection(_section_with(TargetOptions, RollOptions)):  # type: ignore[misc]
+    """The keys of a step that shape its test."""
+
     needs: Annotated[Share | int | None, PlainValidator(_needs)] = None
-    modifier: Number = 0
-    difficulty: Number = 0
-    situations: Names = []
-    bonus_dice: Number = 0
-    advantage: Number = 0
-    flip: StrictBool = False
-    reroll: StrictBool = False
 
 
-class FightOptions(Section):
-    charge: SideName | None = None
-    ambush: SideName | None = None
-    volleys: Number = 0
-    targeting: Targeting | None = None
-    variant: str | None = None
-    modifier_a: Number = 0
-    difficulty_a: Number = 0
-    situations_a: Names = []
-    bonus_dice_a: Number = 0
-    modifier_b: Number = 0
-    difficulty_b: Number = 0
-    situations_b: Names = []
-    bonus_dice_b: Number = 0
+class FightSection(_section_with(FightOptions)):  # type: ignore[misc]
+    """The keys that shape a fight, in a step or in a study's `[fights]`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -60,6 +55,10 @@ class FightOptions(Section):
         one = {f"situation{side}": f"situations{side}" for side in ("", "_a", "_b")}
         return {key if one.get(key) in given else one.get(key, key): given[key] for key in given}
 
+    def keywords(self) -> dict[str, Any]:
+        """As keywords for a command that fights. Defaults are left out."""
+        return dict(self.model_dump(exclude_defaults=True))
+
 
 def fight_options(given: layers.Changes) -> dict[str, Any]:
     """As keywords for `fight`, from `{"volleys": 2}` or `["volleys=2"]`. Defaults are left out."""
@@ -67,11 +66,10 @@ def fight_options(given: layers.Changes) -> dict[str, Any]:
         settings = layers.layer_from(given).settings
     except RollunderError:
         raise RollunderError("--fights needs an option and its value, as volleys=2.") from None
-    read = validated(FightOptions, settings, lambda _: "--fights")
-    return read.model_dump(exclude_defaults=True)
+    return validated(FightSection, settings, lambda _: "--fights").keywords()
 
 
-class Step(TestOptions, FightOptions):
+class Step(TestSection, FightSection):
     name: str = ""
     test: str | None = None
     fight: Names | None = None
@@ -90,11 +88,13 @@ class Step(TestOptions, FightOptions):
         if len(kinds) > 1:
             return [f"A step is one thing, but this has {' and '.join(kinds)}. Make it two."]
         faults = []
-        for kind, options in (("test", TestOptions), ("fight", FightOptions)):
+        for kind, options in (("test", TestSection), ("fight", FightSection)):
             for key in options.model_fields:
                 if key in self.model_fields_set and kind not in kinds:
-                    sided = kinds == ["fight"] and f"{key}_a" in FightOptions.model_fields
-                    faults.append(f"{key} is for a {kind}." + f" Give {key}_a or {key}_b." * sided)
+                    fault = f"{key} is for a {kind}."
+                    if kinds == ["fight"] and f"{key}_a" in FightSection.model_fields:
+                        fault += f" Give {key}_a or {key}_b."
+                    faults.append(fault)
         if self.who is not None and kinds == ["fight"]:
             faults.append("The whole party fights, so a fight has no `who`.")
         if self.on_fail and not {"test", "fight"} & {*kinds}:
@@ -113,4 +113,5 @@ class Step(TestOptions, FightOptions):
 
 def step_place(source: str, number: int, name: object) -> str:
     """For a message. Steps count from 1."""
-    return f"{source}, step {number}" + f" ({name})" * bool(name)
+    place = f"{source}, step {number}"
+    return f"{place} ({name})" if name else place
