@@ -24,6 +24,21 @@ def test_ways_to_write_45(path, cell):
     assert read(ogryn(path, "WS", cell)) == expected(with_cell(warband(), "Ogryn", "WS", 45))
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
+@pytest.mark.parametrize("cell", ["8.0E+01", "8.00E+001", "8,000E+01", "8e+1", "800.0E-1"])
+def test_a_number_in_scientific_format_is_that_number(path, suffix, cell):
+    roster = ogryn(path.with_suffix(suffix), "WS", cell)
+    assert read(roster) == expected(with_cell(warband(), "Ogryn", "WS", 80))
+
+
+@pytest.mark.parametrize(
+    ("cell", "why"), [("4.55E+01", "not a whole number"), ("1.0E+05", "past the limit")]
+)
+def test_scientific_format_is_held_to_the_same_limits(path, cell, why):
+    with pytest.raises(RollunderError, match=why):
+        load_roster(ogryn(path, "WS", cell))
+
+
 @pytest.mark.parametrize(
     ("cell", "value"),
     [("0", 0), ("-5", -5), ("−5", -5), ("–5", -5), ("10000", 10_000), ("-10000", -10_000)],

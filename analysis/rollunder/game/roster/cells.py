@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from typing import NamedTuple
 
 from rollunder import limits
@@ -44,14 +45,23 @@ _INVISIBLE = re.compile(
     r"[\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{SOFT HYPHEN}\N{WORD JOINER}"
     r"\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}]"
 )
+# A spreadsheet's scientific format, which always signs its exponent.
+_SCIENTIFIC = re.compile(r"[-+]?\d{1,3}(?:[.,]\d{1,20})?[Ee][-+]0?\d{1,2}", re.ASCII)
 _LOOK_ALIKES = str.maketrans("OolI", "0011")
 
 
 def tidy(cell: str) -> str:
-    """A cell without stray spaces, or the apostrophe that keeps `=1+1` text in a CSV file."""
+    """A cell without what only its formatting added.
+
+    That is stray spaces, the apostrophe that keeps `=1+1` text in a CSV file, and scientific
+    notation, so that `8.0E+01` is `80`.
+    """
     if not cell.isascii():
         cell = _INVISIBLE.sub("", unicodedata.normalize("NFC", cell))
-    return unguarded(" ".join(cell.split()))
+    text = unguarded(" ".join(cell.split()))
+    if _SCIENTIFIC.fullmatch(text):
+        return f"{Decimal(text.replace(',', '.')).normalize():f}"
+    return text
 
 
 def unguarded(text: str) -> str:
