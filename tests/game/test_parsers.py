@@ -172,7 +172,7 @@ numbers = st.sampled_from(["0", "1", "2", "7", "-3", "0.1", "2.5", "-7.5"]).map(
 @given(st.recursive(numbers, combined, max_leaves=8))
 def test_formulas_agree_with_exact_fractions(pair):
     result = Formula(pair[0]).exact({})
-    assert Fraction(int(result.top), int(result.bottom)) == pair[1]
+    assert Fraction(int(result.numerator), int(result.denominator)) == pair[1]
 
 
 @pytest.mark.parametrize(

@@ -10,74 +10,91 @@ from rollunder.arrays import Flags, Ints
 
 Rounding: TypeAlias = Literal["up", "down", "nearest"]
 
-_ROOM = 2**61
+# No numerator or denominator passes this, so rounding can double and add them within int64.
+_LARGEST = 2**61
 
 
 @dataclass(frozen=True, slots=True)
 class Ratio:
-    """`top / bottom`, with `bottom` positive. The bounds let us stop before int64 wraps round."""
+    """An array of fractions, not always in lowest terms. The two arrays broadcast together.
 
-    top: Ints
-    bottom: Ints
-    top_bound: int
-    bottom_bound: int
+    NumPy's integers wrap round in silence. So each array carries a bound on its absolute values,
+    and arithmetic that could pass it raises OverflowError first. A `denominator_bound` of 1 means
+    that all are whole numbers, which take the quick paths below.
+    """
+
+    numerator: Ints
+    denominator: Ints  # always positive
+    numerator_bound: int
+    denominator_bound: int
 
     @staticmethod
-    def of(top: ArrayLike, bottom: ArrayLike = 1) -> "Ratio":
+    def of(numerator: ArrayLike, denominator: ArrayLike = 1) -> "Ratio":
         return Ratio(
-            np.asarray(top, np.int64),
-            np.asarray(bottom, np.int64),
-            _bound(top),
-            _bound(bottom) or 1,
+            np.asarray(numerator, np.int64),
+            np.asarray(denominator, np.int64),
+            _bound(numerator),
+            _bound(denominator) or 1,
         )
 
     @staticmethod
     def truth(flags: ArrayLike) -> "Ratio":
+        """1 where a flag is set, and 0 elsewhere."""
         return Ratio(np.asarray(flags, np.int64), np.asarray(1), 1, 1)
 
     @property
     def true(self) -> Flags:
-        return np.asarray(self.top != 0)
+        """Where it is not zero, which is how a formula reads a number as a condition."""
+        return np.asarray(self.numerator != 0)
 
     def reduced(self) -> "Ratio":
-        if self.bottom_bound == 1:
-            return Ratio.of(self.top)
-        common = np.gcd(self.top, self.bottom)
-        return Ratio.of(self.top // common, self.bottom // common)
+        """In lowest terms, with the tightest bounds."""
+        if self.denominator_bound == 1:
+            return Ratio.of(self.numerator)
+        common = np.gcd(self.numerator, self.denominator)
+        return Ratio.of(self.numerator // common, self.denominator // common)
 
     def rounded(self, way: Rounding) -> Ints:
         """To a whole number. Up is towards plus infinity, and so are halves."""
-        if self.bottom_bound == 1:
-            return self.top
+        if self.denominator_bound == 1:
+            return self.numerator
         if way == "down":
-            return self.top // self.bottom
+            return self.numerator // self.denominator
         if way == "up":
-            return -(-self.top // self.bottom)
-        return np.asarray((2 * self.top + self.bottom) // (2 * self.bottom))
+            return -(-self.numerator // self.denominator)
+        # floor(x + 1/2)
+        return np.asarray((2 * self.numerator + self.denominator) // (2 * self.denominator))
 
     def inverse(self) -> "Ratio":
         """One over this. A zero stays zero: the caller has checked that it is never used."""
-        top = self.bottom * np.sign(self.top)
-        return Ratio(top, np.maximum(np.abs(self.top), 1), self.bottom_bound, self.top_bound or 1)
+        numerator = self.denominator * np.sign(self.numerator)
+        denominator = np.maximum(np.abs(self.numerator), 1)
+        return Ratio(numerator, denominator, self.denominator_bound, self.numerator_bound or 1)
 
     def __neg__(self) -> "Ratio":
-        return Ratio(-self.top, self.bottom, self.top_bound, self.bottom_bound)
+        return Ratio(
+            -self.numerator, self.denominator, self.numerator_bound, self.denominator_bound
+        )
 
     def __add__(self, other: "Ratio") -> "Ratio":
         a, b = self, other
-        if max(_sum_bounds(a, b)) > _ROOM:
+        if max(_sum_bounds(a, b)) > _LARGEST:
             a, b = a.reduced(), b.reduced()
-        bounds = _fitting(_sum_bounds(a, b))
+        bounds = _checked(_sum_bounds(a, b))
         if bounds[1] == 1:
-            return Ratio(a.top + b.top, a.bottom, *bounds)
-        return Ratio(a.top * b.bottom + b.top * a.bottom, a.bottom * b.bottom, *bounds)
+            return Ratio(a.numerator + b.numerator, a.denominator, *bounds)
+        return Ratio(
+            a.numerator * b.denominator + b.numerator * a.denominator,
+            a.denominator * b.denominator,
+            *bounds,
+        )
 
     def __mul__(self, other: "Ratio") -> "Ratio":
         a, b = self, other
-        if max(_product_bounds(a, b)) > _ROOM:
+        if max(_product_bounds(a, b)) > _LARGEST:
             a, b = a.reduced(), b.reduced()
-        bounds = _fitting(_product_bounds(a, b))
-        return Ratio(a.top * b.top, a.bottom * b.bottom, *bounds)
+        bounds = _checked(_product_bounds(a, b))
+        return Ratio(a.numerator * b.numerator, a.denominator * b.denominator, *bounds)
 
 
 def _bound(numbers: ArrayLike) -> int:
@@ -85,27 +102,36 @@ def _bound(numbers: ArrayLike) -> int:
 
 
 def crossed(a: Ratio, b: Ratio) -> tuple[Ints, Ints | int]:
-    """Two whole numbers that compare as `a` and `b` do."""
-    return (a.top, b.top) if a.bottom_bound == b.bottom_bound == 1 else ((a + -b).top, 0)
+    """Cross-multiply: return two arrays of whole numbers that compare as `a` and `b` do."""
+    if a.denominator_bound == b.denominator_bound == 1:
+        return a.numerator, b.numerator
+    return (a + -b).numerator, 0
 
 
 def pick(flags: Flags, yes: Ratio, no: Ratio) -> Ratio:
-    bottom_bound = max(yes.bottom_bound, no.bottom_bound)
-    bottom = yes.bottom if bottom_bound == 1 else np.where(flags, yes.bottom, no.bottom)
-    top = np.where(flags, yes.top, no.top)
-    return Ratio(top, bottom, max(yes.top_bound, no.top_bound), bottom_bound)
+    """`np.where` for fractions."""
+    denominator_bound = max(yes.denominator_bound, no.denominator_bound)
+    denominator = (
+        yes.denominator
+        if denominator_bound == 1
+        else np.where(flags, yes.denominator, no.denominator)
+    )
+    numerator = np.where(flags, yes.numerator, no.numerator)
+    return Ratio(
+        numerator, denominator, max(yes.numerator_bound, no.numerator_bound), denominator_bound
+    )
 
 
 def _sum_bounds(a: Ratio, b: Ratio) -> tuple[int, int]:
-    top = a.top_bound * b.bottom_bound + b.top_bound * a.bottom_bound
-    return top, a.bottom_bound * b.bottom_bound
+    numerator = a.numerator_bound * b.denominator_bound + b.numerator_bound * a.denominator_bound
+    return numerator, a.denominator_bound * b.denominator_bound
 
 
 def _product_bounds(a: Ratio, b: Ratio) -> tuple[int, int]:
-    return a.top_bound * b.top_bound, a.bottom_bound * b.bottom_bound
+    return a.numerator_bound * b.numerator_bound, a.denominator_bound * b.denominator_bound
 
 
-def _fitting(bounds: tuple[int, int]) -> tuple[int, int]:
-    if max(bounds) > _ROOM:
+def _checked(bounds: tuple[int, int]) -> tuple[int, int]:
+    if max(bounds) > _LARGEST:
         raise OverflowError
     return bounds

@@ -168,7 +168,7 @@ def point_values(rules: Rules) -> Result:
         formula = rules.settings.derived[name]
         scope = {read: exact[rules.character_names[read]] for read in formula.names}
         exact[name] = formula.exact(scope).reduced()
-    derived = [exact[name].top / exact[name].bottom for name in rules.settings.derived]
+    derived = [exact[name].numerator / exact[name].denominator for name in rules.settings.derived]
     levels = np.array([np.broadcast_to(each, len(keys) + 1) for each in derived])
     table = pd.DataFrame(((levels[:, 1:] - levels[:, :1]) / span).round(3), columns=keys)
     table = table.loc[:, table.any()]

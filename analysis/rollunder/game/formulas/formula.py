@@ -13,6 +13,8 @@ from rollunder.errors import RollunderError, quoted
 from rollunder.game.formulas import syntax
 from rollunder.game.ratios import Ratio, Rounding, crossed, pick
 
+# The value of each name that a formula reads: a number, an array or a `Ratio`. They broadcast
+# together, and the formula's result has the shape of those that it reads.
 Scope: TypeAlias = Mapping[str, Any]
 
 _COMPARISONS = {
@@ -23,12 +25,14 @@ _COMPARISONS = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
 }
-_REMEMBERED = 50_000
+_CACHE_SIZE = 50_000
 
 
 class Formula:
-    """Text such as `ceil(T / 2)`.
+    """Text such as `ceil(T / 2)`, checked and parsed.
 
+    `place` is its file and key, for messages. `rounding` is the game's way with a fraction that is
+    left at the end. With `dice` it may hold dice, and only the combat compiler can work it out.
     >>> Formula("(STR * 2 + SPI) / 8").number({"STR": 20, "SPI": 20})
     8
     """
@@ -38,10 +42,9 @@ class Formula:
     ) -> None:
         self.text, self.dice = text, dice
         self.tree, self.names = syntax.parse(text, dice)
-        # The file and key for messages, and the game's way with a fraction that is left over.
         self.place, self.rounding = place, rounding
-        self._order = sorted(self.names)
-        self._known: dict[tuple[int, ...], int] = {}
+        self._sorted_names = sorted(self.names)
+        self._cache: dict[tuple[int, ...], int] = {}
 
     def __repr__(self) -> str:
         return f"Formula({self.text!r})"
@@ -56,16 +59,22 @@ class Formula:
         return negated or isinstance(self.tree, ast.BoolOp | ast.Compare)
 
     def exact(self, scope: Scope, live: Flags | bool = True) -> Ratio:
-        """The unrounded result. Only entries that are `live` can divide by zero."""
+        """The unrounded result.
+
+        Both sides of an `if` are worked out for the whole array. `live` masks the entries whose
+        result will be used, and only in those is dividing by zero an error.
+        """
         try:
-            return _Working(self, scope).value(self.tree, np.asarray(live))
+            return _Evaluator(self, scope).value(self.tree, np.asarray(live))
         except OverflowError:
             raise self.refusal("makes numbers too large to keep exact", scope, True) from None
 
     def holds(self, scope: Scope, live: Flags | bool = True) -> Flags:
+        """Where the formula is true, which is wherever it is not zero. See `exact` for `live`."""
         return self.exact(scope, live).true
 
     def whole(self, scope: Scope, live: Flags | bool = True) -> Ints:
+        """The result, rounded once in the game's way. See `exact` for `live`."""
         result = np.asarray(self.exact(scope, live).rounded(self.rounding))
         huge = np.abs(result) > limits.WORKED_OUT
         if huge.any():
@@ -74,31 +83,37 @@ class Formula:
 
     def number(self, scope: Scope) -> int:
         """The whole result for single numbers. Searches ask again and again, so it is kept."""
-        key = tuple([scope[name] for name in self._order])
-        if key not in self._known:
-            if len(self._known) > _REMEMBERED:
-                self._known.clear()
-            self._known[key] = int(self.whole(scope))
-        return self._known[key]
+        key = tuple([scope[name] for name in self._sorted_names])
+        if key not in self._cache:
+            if len(self._cache) > _CACHE_SIZE:
+                self._cache.clear()
+            self._cache[key] = int(self.whole(scope))
+        return self._cache[key]
 
     def refusal(self, fault: str, scope: Scope, where: Flags | bool) -> RollunderError:
+        """An error that names this formula, its `fault`, and the first values `where` it arose."""
         return RollunderError(
-            f"{self.place}: {quoted(self.text)} {fault}{example(scope, self._order, where)}."
+            f"{self.place}: {quoted(self.text)} {fault}{example(scope, self._sorted_names, where)}."
         )
 
 
 def ranked(rank: Sequence[Formula], parts: Sequence[tuple[Scope, tuple[int, ...]]]) -> Ints:
-    """Rank the cells of several scopes together, by each formula in turn. Nothing is rounded."""
+    """Rank the cells of several tables together, by the first formula, with ties to the next.
+
+    Each of `parts` is a table's scope and its shape, such as [test, face]. Returns dense ranks
+    (from 0, with no gaps) for the tables joined along their first axis. Nothing is rounded.
+    """
     keys = []
     for formula in rank:
         results = [(formula.exact(scope), shape) for scope, shape in parts]
-        top = np.concatenate([np.broadcast_to(ratio.top, shape) for ratio, shape in results])
-        if all(ratio.bottom_bound == 1 for ratio, _ in results):
-            keys.append(top)
+        numerators = np.concatenate([np.broadcast_to(r.numerator, shape) for r, shape in results])
+        if all(ratio.denominator_bound == 1 for ratio, _ in results):
+            keys.append(numerators)
             continue
-        bottom = np.concatenate([np.broadcast_to(ratio.bottom, shape) for ratio, shape in results])
+        denominators = [np.broadcast_to(r.denominator, shape) for r, shape in results]
         # Equal fractions divide to the very same float.
-        keys.append(np.unique(top / bottom, return_inverse=True)[1].reshape(top.shape))
+        quotients = numerators / np.concatenate(denominators)
+        keys.append(np.unique(quotients, return_inverse=True)[1].reshape(quotients.shape))
     return dense_ranks(keys)
 
 
@@ -115,8 +130,8 @@ def example(scope: Scope, names: list[str], where: Flags | bool) -> str:
     return f", for example when {', '.join(parts)}" if parts else ""
 
 
-class _Working:
-    """One walk over a formula's tree."""
+class _Evaluator:
+    """Works out a formula in one scope, by walking its syntax tree. `live` is as in `exact`."""
 
     def __init__(self, formula: Formula, scope: Scope) -> None:
         self.formula, self.scope = formula, scope
@@ -167,6 +182,7 @@ class _Working:
         return total
 
     def logic(self, node: ast.BoolOp, live: Flags) -> Ratio:
+        """`and` and `or`, short-circuited: a later part is live only where none has decided."""
         needs_all = isinstance(node.op, ast.And)
         undecided = np.asarray(True)
         for part in node.values:
@@ -174,6 +190,7 @@ class _Working:
         return Ratio.truth(undecided == needs_all)
 
     def comparison(self, node: ast.Compare, live: Flags) -> Ratio:
+        """A comparison, which may be chained as in `0 < health <= 5`."""
         left, holds = self.value(node.left, live), np.asarray(True)
         for sign, operand in zip(node.ops, node.comparators, strict=True):
             right = self.value(operand, live & holds)
@@ -187,9 +204,8 @@ def _call(name: str, arguments: list[Ratio]) -> Ratio:
     if name in syntax.ROUNDINGS:
         return Ratio.of(result.rounded(syntax.ROUNDINGS[name]))
     if name == "abs":
-        return pick(result.top < 0, -result, result)
+        return pick(result.numerator < 0, -result, result)
+    beats = np.greater if name == "max" else np.less
     for other in arguments[1:]:
-        result = pick(
-            (np.greater if name == "max" else np.less)(*crossed(other, result)), other, result
-        )
+        result = pick(beats(*crossed(other, result)), other, result)
     return result

@@ -24,7 +24,11 @@ _ALLOWED = (
 
 
 def parse(text: str, dice: bool = False) -> tuple[ast.expr, frozenset[str]]:
-    """The tree of a formula, and the names that it reads. With `dice`, 2D6 is a constant."""
+    """Return the syntax tree of a formula, and the names that it reads.
+
+    With `dice`, it may hold dice such as 2D6. Each constant in the tree gets a further attribute:
+    `number`, which is an exact Fraction, or else `dice`.
+    """
     limits.expression(text, "a formula")
     # Rulebooks write 05, which Python does not take for a number.
     source = re.sub(r"(?<![\w.])0+(?=\d)", "", " ".join(text.split()))
@@ -38,8 +42,10 @@ def parse(text: str, dice: bool = False) -> tuple[ast.expr, frozenset[str]]:
             warnings.simplefilter("ignore")
             tree = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        grammar = _GRAMMAR + ", dice such as 2D6 or D10!, dice and most" * dice
+        grammar = f"{_GRAMMAR}, dice such as 2D6 or D10!, dice and most" if dice else _GRAMMAR
         raise RollunderError(f"{quoted(text)} is not a formula. Formulas use {grammar}.") from None
+
+    # Check every node. A loop with a stack, since a long sum is deeper than Python's own.
     names: set[str] = set()
     waiting: list[tuple[ast.AST, int]] = [(tree, 0)]
     while waiting:
@@ -51,11 +57,12 @@ def parse(text: str, dice: bool = False) -> tuple[ast.expr, frozenset[str]]:
             limits.at_most(depth, limits.NESTING, "levels of nesting in a formula")
         # a + b + c is a list to its writer, however deep it is as a tree.
         chain = node.left if isinstance(node, ast.BinOp) else None
-        waiting += [(child, depth + (child is not chain)) for child in children]
+        waiting += [(child, depth if child is chain else depth + 1) for child in children]
     return tree, frozenset(names)
 
 
 def _checked_children(node: ast.AST, source: str, dice: bool) -> list[ast.AST]:
+    """Refuse a node that is not in our language, and return the children still to be checked."""
     if isinstance(node, ast.Constant):
         written = source.encode()[node.col_offset : node.end_col_offset].decode()
         if written == f'"{node.value!s}"':
