@@ -13,7 +13,7 @@ from rollunder.game.rolls.tables import FACES, Targets, keys_for_target, roll_ta
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import Profile, missing
 from rollunder.game.rules.rules import Rules
-from rollunder.game.rules.schema import Order
+from rollunder.game.rules.schema import InitiativeOrder
 
 _MOST_TOTALS = 1_000
 _GIVEN = Formula("initiative")  # a roster's own column replaces the rules' formula
@@ -25,12 +25,12 @@ class Procedure:
     def __init__(self, rules: Rules, variant: str | None = None) -> None:
         self.rules, base = rules, rules.settings.initiative
         name = choose("initiative variant", variant, base.variants) if variant else base.variant
-        chosen = base.variants.get(name, Order())
+        chosen = base.variants.get(name, InitiativeOrder())
         self.roll, self.dice = chosen.roll or base.roll, chosen.dice or base.dice
         self.rank, self.ties = chosen.rank or base.rank or [], chosen.ties or base.ties
         self.keys = [
             f"initiative.variants.{name}.{key}" if getattr(chosen, key) else f"initiative.{key}"
-            for key in Order.model_fields
+            for key in InitiativeOrder.model_fields
         ]
         if self.roll == "test":
             self.keys += keys_for_target(rules, tested_as=None)
@@ -64,15 +64,21 @@ class Procedure:
                 notice(f"{key} does not order these characters, since combat.order replaces it.")
 
     def values_of(self, profile: Profile) -> tuple[int, ...]:
+        """A character's Initiative, followed by each of its tiebreaks."""
         return tuple(formula.number(profile) for formula in self.formulas(profile.character))
 
     def line_up(self, targets: Targets, tiebreaks: ArrayLike = ()) -> LineUp:
-        """`tiebreaks` is [combatant, formula]."""
+        """Score every roll that each combatant could make.
+
+        `targets` has each combatant's Initiative. `tiebreaks` is [combatant, formula], and settles
+        what the rules' `rank` leaves level.
+        """
         if self.roll == "test":
             scope = roll_table(self.rules, targets).scope
             rolls = rolls_of(self.rules)
             chances = np.full(FACES, 1 / FACES)
         else:
+            # With no roll at all, there is one result, and it is certain.
             rolls, chances = self._dice() if self.roll == "dice" else (np.zeros(0, int), np.ones(1))
             scope = {**targets.scope(), "roll": rolls if rolls.size else 0}
         for formula in self.rank:
@@ -86,6 +92,7 @@ class Procedure:
         return LineUp(narrow(dense_ranks(keys)), rolls, chances, self.ties == "together")
 
     def _dice(self) -> tuple[Ints, Floats]:
+        """The totals that the initiative dice can show, and their chances."""
         if self.dice is None:
             raise RollunderError(
                 f"{self.rules.source_of('initiative')}, initiative.dice: give the dice, such as "

@@ -27,14 +27,19 @@ from rollunder.game.rules.schema import Settings
 
 
 def check_combat(combat: Combat, settings: Settings, source_of: Callable[[str], str]) -> None:
+    """Refuse all the faults at once. `source_of` gives the file that set a dotted key."""
     check_length(combat, source_of)
-    names = _Names(combat, settings)
+    names = _NameChecker(combat, settings)
     faults = itertools.chain(names.clashes(), names.in_settings(), names.in_steps(), names.cycles())
     refuse_faults(((f"combat.{key}", fault) for key, fault in faults), source_of)
 
 
 def idle_steps(combat: Combat) -> Iterator[str]:
-    """The steps that change nothing, such as a parry that comes after the damage."""
+    """The keys of steps that change nothing, such as a parry that comes after the damage.
+
+    This is liveness analysis: going backwards, a step matters if it acts, or if a later one that
+    matters reads what it gives.
+    """
     for moment in MOMENTS:
         # A turn's attacks come after its steps, so there is always something to stop.
         more_to_come, later = moment == "turn", list(combat.wound.values())
@@ -47,24 +52,29 @@ def idle_steps(combat: Combat) -> Iterator[str]:
                 yield f"combat.{moment}.{name}"
 
 
-class _Names:
+class _NameChecker:
+    """The names that each part of a [combat] section can read. Its methods yield faults."""
+
     def __init__(self, combat: Combat, settings: Settings) -> None:
         self.combat, self.settings = combat, settings
-        self.located = [name for name, state in combat.state.items() if state.per] + [
-            "armour",
-            *(["health", "full_health"] if combat.health_by_location else []),
-        ]
+        # What has a value for each hit location, as armour has in armour_head.
+        self.located = [name for name, state in combat.state.items() if state.per] + ["armour"]
+        if combat.health_by_location:
+            self.located += ["health", "full_health"]
         choices = [choice_name(n, c) for n, column in combat.columns.items() for c in column.one_of]
         numbers = [name for name, column in combat.columns.items() if not column.one_of]
         self.declared = [*numbers, *choices, *combat.qualities, *combat.values, *combat.state]
         sheet = list(character_names(settings))
+        # What can be read of any fighter.
         self.fighter = [
             *OF_FIGHTER,
             *self.declared,
             *sheet,
             *(f"{name}_{place}" for name in self.located for place in combat.locations),
         ]
+        # Allowed, but never suggested: `shorthand.py` writes these.
         self.hidden = {f"{foe}sheet_{name}" for name in sheet for foe in ("", FOE)}
+        # What a formula can read when there is no foe, and then when there is one.
         self.alone = [
             *self.fighter,
             *OF_FIGHT,
@@ -75,6 +85,7 @@ class _Names:
         self.facing = [*self.alone, *(FOE + name for name in self.fighter)]
 
     def unknown_in(self, key: str, node: object, known: list[str]) -> Iterator[Fault]:
+        """The names that are not `known`, in any formula under the setting `node` at `key`."""
         for place, formula in formulas(node, (key,)):
             for name in sorted(formula.names - self.hidden - {*known})[:3]:
                 step, _, part = name.rpartition("_")
@@ -84,6 +95,7 @@ class _Names:
                 yield place, fault
 
     def clashes(self) -> Iterator[Fault]:
+        """Names that are declared twice, and settings that name something undeclared."""
         combat = self.combat
         taken = {*BUILT_IN, "true", "false"}
         for section in ("columns", "qualities", "values", "state"):
@@ -133,15 +145,18 @@ class _Names:
         attack = [n for name, step in self.combat.attack.items() for n in _gives(name, step)]
         for moment in MOMENTS:
             known = list(self.facing if moment == "attack" else self.alone)
-            known += attack if moment == "wound" else []
+            if moment == "wound":
+                known += attack
             steps = self.combat.steps(moment)
             for name, step in steps.items():
                 yield from self._in_step(moment, name, step, known)
                 if step.before and step.before not in steps:
                     yield f"{moment}.{name}.before", unknown("step", step.before, steps)
-                known += [] if step.times else _gives(name, step)
+                if not step.times:
+                    known += _gives(name, step)
 
     def _in_step(self, moment: str, name: str, step: Step, earlier: list[str]) -> Iterator[Fault]:
+        """Check a step's parts in the order that they run, since each can read those before it."""
         key, known = f"{moment}.{name}", list(earlier)
         for part in ("when", "times", "test", "modifier", "bonus_dice"):
             yield from self.unknown_in(f"{key}.{part}", getattr(step, part), known)
@@ -175,6 +190,7 @@ class _Names:
             yield f"{key}.stop", "A step with times cannot stop. Use a step of its own."
 
     def cycles(self) -> Iterator[Fault]:
+        """Values that are defined in terms of one another."""
         combat = self.combat
         defined: dict[str, object] = {**combat.columns, **combat.values, "bonus": combat.bonus}
         defined |= {"base_health": combat.health, "attacks": combat.attacks}
@@ -190,4 +206,5 @@ class _Names:
 
 
 def _gives(name: str, step: Step) -> list[str]:
+    """The names that a step defines for later ones: its test's results, and its `let`."""
     return [*(f"{name}_{part}" for part in ROLLED if step.test), *step.let]

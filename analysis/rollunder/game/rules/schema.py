@@ -114,7 +114,7 @@ class ExtendedRules(Section):
     same_round: Literal["tie", "a", "b"]
 
 
-class Order(Section):
+class InitiativeOrder(Section):
     """One way to decide who acts first."""
 
     roll: Literal["none", "dice", "test"] | None = None
@@ -123,11 +123,11 @@ class Order(Section):
     ties: Literal["random", "together"] | None = None
 
 
-class InitiativeRules(Order):
+class InitiativeRules(InitiativeOrder):
     value: Rule | None = None
     tiebreak: Annotated[list[Rule], Field(max_length=20)] = []
     variant: str = ""
-    variants: Named[Order] = {}
+    variants: Named[InitiativeOrder] = {}
 
 
 class Weapon(Section):
