@@ -10,6 +10,7 @@ from rollunder.errors import RollunderError, quoted
 from rollunder.game.dice.notation import Dice, has_dice, parse_dice
 from rollunder.game.roster.io.grids import UNCALCULATED
 
+# 45, -5, 45.0, 45% or 45 (4).
 _NUMBER = re.compile(
     r"""(?P<sign>[-+\N{MINUS SIGN}\N{EN DASH}]?) \s? (?P<digits>\d{1,100}) (?:[.,](?P<zeros>0+))?
     \s? %? \s? (?: [(\[] \s? (?P<bracket>[-+]?\d+ %? (?:\s?/\s?\d+ %?)?) \s? [)\]] )?""",
@@ -17,6 +18,7 @@ _NUMBER = re.compile(
 )
 # A printed average that falls between two whole numbers is given as both.
 _AVERAGE = r"(?P<low>\d{1,5})(?: ?[-\N{EN DASH}] ?(?P<high>\d{1,5}))?"
+# Dice and their average, either way round: 3D6 (11), 3D6 = 11, or 11 (3D6).
 _WITH_DICE = [
     re.compile(form, re.ASCII)
     for form in (
@@ -25,11 +27,13 @@ _WITH_DICE = [
     )
 ]
 _WORDS = r"[^\W\d]+(?:[ '-][^\W\d]+){0,3}"
+# 1-point hide, 4 (mail), or Mail (4).
 _ARMOUR = re.compile(
     rf"(\d{{1,4}})[ -]?(?:points?|pts?|ap)\b\.?(?: (?:of )?{_WORDS}| \({_WORDS}\))?\.?"
     rf"|(\d{{1,4}}) \({_WORDS}\)|{_WORDS} \((\d{{1,4}})\)",
     re.IGNORECASE,
 )
+# 2 (claw, bite), 2 Claws, or Claws (x2).
 _COUNT = re.compile(
     r"(\d*d\d+(?:[-+]\d+)?|\d+) ?\([^\d()]+\)\.?|(\d+) [^\W\d]{2}\D*"
     r"|[^\d(]+[ (][x\N{MULTIPLICATION SIGN}](\d+)\)?",
@@ -65,10 +69,12 @@ def tidy(cell: str) -> str:
 
 
 def unguarded(text: str) -> str:
+    """Without the apostrophe that stops a spreadsheet from running a cell as a formula."""
     return _GUARD.sub("", text) if text.startswith("'") else text
 
 
 def is_empty(text: str) -> bool:
+    """Whether a cell is blank, or says so with a dash, "none" or "n/a"."""
     return bool(_NOTHING.fullmatch(text))
 
 
@@ -78,7 +84,7 @@ def is_number(text: str) -> bool:
 
 def is_value(text: str) -> bool:
     """Whether a cell looks like a number or dice, rather than words."""
-    return is_number(text) or has_dice(text) or bool(_between(text))
+    return is_number(text) or has_dice(text) or bool(_higher_neighbour(text))
 
 
 def is_broken(text: str) -> bool:
@@ -101,13 +107,8 @@ def is_count(text: str) -> bool:
 
 def names_attacks(text: str) -> bool:
     """Whether a count also says what the attacks are, as `2 (claws)` does and `2 per round` not."""
-    words = {*re.findall(r"[^\W\d]{2,}", text.lower())} - {
-        "attack",
-        "attacks",
-        "per",
-        "round",
-        "turn",
-    }
+    words = set(re.findall(r"[^\W\d]{2,}", text.lower()))
+    words -= {"attack", "attacks", "per", "round", "turn"}
     return bool(words) and not (is_empty(text) or is_broken(text))
 
 
@@ -121,6 +122,8 @@ def count(text: str) -> str:
 
 
 class Printed(NamedTuple):
+    """What one value in a stat block gives: a number, dice, or dice with their average."""
+
     number: int | None
     dice: Dice | None = None
     bracket: str = ""  # unless it follows from the number, as its bonus or its fractions do
@@ -130,9 +133,10 @@ def printed(text: str) -> Printed:
     """Read `45`, `45%`, `45 (4)`, `45% (22/9)`, `7-8`, `15+D10` or `3D6+6 16-17`."""
     if match := _NUMBER.fullmatch(text):
         number, bracket = _number(match), re.sub(r"[\s%+]", "", match["bracket"] or "")
-        own = number // 10, number, 3 * number, 5 * number, f"{number // 2}/{number // 5}"
-        return Printed(number, None, "" if bracket in map(str, own) else bracket)
-    if higher := _between(text):
+        # A bracket that only repeats the number's bonus, a multiple or its fractions says nothing.
+        implied = number // 10, number, 3 * number, 5 * number, f"{number // 2}/{number // 5}"
+        return Printed(number, None, "" if bracket in map(str, implied) else bracket)
+    if higher := _higher_neighbour(text):
         return printed(higher)
     if not has_dice(text):
         raise RollunderError(_not_a_number(text))
@@ -147,14 +151,12 @@ def printed(text: str) -> Printed:
     return Printed(None, _dice(text))
 
 
-def _between(text: str) -> str:
-    """The higher of two neighbours, as in 7-8."""
+def _higher_neighbour(text: str) -> str:
+    """The 8 of an average printed as 7-8. Empty for any other text."""
     found = re.fullmatch(_AVERAGE, text, re.ASCII)
-    return (
-        found["high"]
-        if found and found["high"] and int(found["high"]) == int(found["low"]) + 1
-        else ""
-    )
+    if found and found["high"] and int(found["high"]) == int(found["low"]) + 1:
+        return found["high"]
+    return ""
 
 
 def armour_points(text: str) -> int | None:
@@ -196,6 +198,7 @@ def _dice(text: str) -> Dice:
 
 
 def _not_a_number(text: str) -> str:
+    """The message for a cell that should be a number, with the likeliest cause."""
     if is_broken(text):
         return why_broken(text)
     if re.match(r"\d{4}-\d\d-\d\d", text):

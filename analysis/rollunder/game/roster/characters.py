@@ -25,9 +25,9 @@ class Origin:
     """Where a character's cells are, for messages and for writing changes back."""
 
     layout: Layout
-    row: int
-    columns: Mapping[str, int]
-    labels: list[str]
+    row: int  # its index in `layout.rows`
+    columns: Mapping[str, int]  # the column of each of its values
+    labels: list[str]  # each column's heading
     faults: Mapping[str, str] = field(default_factory=dict)  # why a cell could not be read
     skills: Mapping[str, str] = field(default_factory=dict)  # the skill that is dodge, and so on
     unread: tuple[tuple[int, str], ...] = ()  # each column with a part passed over, and why
@@ -36,6 +36,7 @@ class Origin:
     doubts: Mapping[str, str] = field(default_factory=dict)
 
     def place(self, key: str) -> str:
+        """The file, row and column of a value, for a message."""
         return self.layout.place(self.row, self.columns[key], self.labels)
 
     def text(self, key: str) -> str:
@@ -46,6 +47,8 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Character:
+    """One row of a roster, as it was read. `derived.py` works out the rest of its values."""
+
     name: str
     # Statistics, armour and the like. An empty cell has no entry.
     numbers: Mapping[str, int]
@@ -288,6 +291,7 @@ class Roster:
         return fighters
 
     def _split(self, entry: str) -> tuple[str, str]:
+        """The name and the count in "Guardsman*3" or "3*Guardsman". The count is "1" if none."""
         match = None if self.find(entry) else re.fullmatch(r"(.+)\*([^*,]+)", entry)
         if not match:
             return entry, "1"

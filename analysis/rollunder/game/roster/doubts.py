@@ -55,8 +55,15 @@ class Unread(NamedTuple):
 
 
 class Inspector:
+    """Guesses, from headings and text, which unread cells hold something that a fight needs.
+
+    A *doubt* stops a character from fighting: it has no weapon or armour, and an unread cell seems
+    to hold one. A *notice* only tells the user that a cell was passed over.
+    """
+
     def __init__(self, headings: Headings) -> None:
         settings = headings.rules.settings
+        # The plain names of the rules' own weapons and armours.
         self.listed = {
             "weapon": {*map(plain, settings.weapons)},
             "armour": {*map(plain, settings.armours)},
@@ -94,11 +101,13 @@ class Inspector:
         return found | {key for key, pattern in patterns.items() if pattern.search(text)}
 
     def doubts(self, character: Character, unread: Iterable[Unread]) -> dict[str, str]:
-        """Why the character can fight neither unarmed nor unarmoured, by the column it lacks."""
-        origin, found = character.origin, defaultdict[str, list[str]](list)
+        """A message under "weapon" or "armour", if the character lacks it and `unread` may not."""
+        origin = character.origin
+        found: dict[str, list[str]] = defaultdict(list)
         weapons = origin.labels[origin.columns["weapon"]] if "weapon" in origin.columns else ""
         for place, heading, text in unread:
             start = f"{place}: {quoted(text)} was not understood"
+            # A field of a JSON attack that was not understood, headed as in "attacks.hit".
             if weapons and heading.startswith(f"{weapons}."):
                 found["weapon"].append(
                     f'{start}. For {character.name} to fight, give each attack a "chance" and a '
@@ -111,9 +120,8 @@ class Inspector:
                 held = held | {"weapon"}
             for key in self.listed:
                 if key in held and not is_given(character, key):
-                    mend = _mend(
-                        key, _option(key, heading, text) if heading in origin.labels else ""
-                    )
+                    option = _option(key, heading, text) if heading in origin.labels else ""
+                    mend = _remedy(key, option)
                     found[key].append(f"{start}, and may give {character.name}'s {key}. {mend}")
         return {key: "\n".join(lines[:_MOST_CELLS]) for key, lines in found.items()}
 
@@ -121,6 +129,7 @@ class Inspector:
         """On the cells that may change a fight, where the character has enough to fight with."""
         for place, heading, text in unread:
             # A second weapon adds to the first, where a second figure for health only repeats it.
+            # So tell of equipment that the character has, and of other values that it has not.
             keys = [
                 key
                 for key in sorted(self.held(heading, text))
@@ -152,7 +161,7 @@ def is_given(character: Character, key: str) -> bool:
     )
 
 
-def _mend(key: str, option: str) -> str:
+def _remedy(key: str, option: str) -> str:
     example = '"Bite 45%, 1D8" or "+7"' if key == "weapon" else "a number"
     mend = f'To fight, it needs {example} under "{key}", or a dash for none.'
     return f"{mend} Or give {option}." if option else mend
@@ -176,6 +185,7 @@ def elsewhere(sheets: Sequence[Sheet], names: Sequence[str]) -> Mapping[str, lis
     found = defaultdict(list)
     for sheet in sheets:
         header, *rows = [[*map(cells.tidy, row)] for row in sheet.rows] or [[]]
+        # On a page about a single character, every table is that character's.
         is_own = len(names) == 1 and sheet.format and not sheet.is_equipment
         owner = names[0] if is_own else named(sheet.name)
         for number, row in enumerate(rows, 1):

@@ -14,7 +14,7 @@ from rollunder.game.rules.layers import Layer
 from rollunder.game.rules.rules import Rules
 from rollunder.words import counted, listed, plain
 
-_MOST = 500
+_MOST_ROWS = 500
 _MEANINGS = {
     "name": ("name", "item", "weapon", "weapons", "weaponname"),
     "damage": ("damage", "dmg", "dam"),
@@ -24,6 +24,7 @@ _MEANINGS = {
     "skill": ("skill",),
     "armour": ("armour", "armor", "armourpoints", "armorpoints", "points", "protection", "all"),
 }
+# A price's groups: a unit before it, its whole part, its decimals, and a unit after it.
 _PRICE = re.compile(r"(\D{0,3}?) ?(\d{1,3}(?:[, ]\d{3})+|\d{1,12})(\.\d{1,2})? ?([^\d+?*-]{0,12})")
 
 
@@ -33,7 +34,11 @@ def equipment_sheets(sheets: Sequence[Sheet], roster: Sheet) -> tuple[Sheet, ...
 
 
 def equipped(rules: Rules, beside: Sequence[Sheet]) -> tuple[Rules, list[str]]:
-    """The rules with the tables that they name, and any `beside` the roster; and notices."""
+    """Add the equipment tables that `rules` name, and those `beside` the roster, to the rules.
+
+    Returns the new rules, and notices of what was read or skipped. Each table becomes a layer of
+    settings, and one that is already a layer is not read again.
+    """
     notices = []
     named = [(str(path), path) for path in rules.equipment]
     own = [(f"{sheet.label}, {sheet.name}, {sheet.row_name(0)}", sheet) for sheet in beside]
@@ -41,7 +46,7 @@ def equipped(rules: Rules, beside: Sequence[Sheet]) -> tuple[Rules, list[str]]:
         if rules.has_layer(source):
             continue
         sheets = [given] if isinstance(given, Sheet) else sheets_of(given)
-        tables = [table for sheet in sheets if (table := _Table(sheet, rules)).columns]
+        tables = [table for sheet in sheets if (table := _EquipmentTable(sheet, rules)).columns]
         if not tables:
             says = f"{source} has no table with names, and a column for damage or armour."
             if not isinstance(given, Sheet):
@@ -56,11 +61,15 @@ def equipped(rules: Rules, beside: Sequence[Sheet]) -> tuple[Rules, list[str]]:
     return rules, notices
 
 
-class _Table:
+class _EquipmentTable:
+    """A sheet read as weapons or armour. `columns` is empty if it has no header for them."""
+
     def __init__(self, sheet: Sheet, rules: Rules) -> None:
         self.sheet, self.rules = sheet, rules
-        self.top, self.labels, self.columns = 0, list[str](), dict[str, int]()
-        self.unread: dict[str, None] = {}
+        self.top = 0  # the header's row
+        self.labels: list[str] = []
+        self.columns: dict[str, int] = {}  # by a key of _MEANINGS, or one such as "armour head"
+        self.unread: dict[str, None] = {}  # an ordered set of what the rules have no use for
         self.currencies = set[str]()
         self.presumed_melee: list[str] = []
         for number, row in enumerate(sheet.rows[:LOOK]):
@@ -71,6 +80,7 @@ class _Table:
                 break
 
     def _columns(self, labels: list[str]) -> dict[str, int]:
+        """The first column with each meaning, if `labels` were the header."""
         keys = [self._meaning(label, labels) for label in labels]
         if "name" not in keys and "armour" in keys:
             # A table of armour heads its names with the word.
@@ -86,12 +96,15 @@ class _Table:
         return next((key for key, words in _MEANINGS.items() if word in words), "")
 
     def read(self, weapons: dict[str, object], armours: dict[str, object]) -> Iterator[str]:
-        """Add each row to one of the two. Yields notices."""
-        sheet, before, problems = in_full(self.sheet), (len(weapons), len(armours)), []
+        """Add each row to `weapons` or `armours`, as a rule file would give it. Yields notices."""
+        sheet = in_full(self.sheet)
+        weapons_before, armours_before = len(weapons), len(armours)
+        problems = []
+        # Each entry with its price, which it gets only once all are known to be in one currency.
         prices: list[tuple[dict[str, object], dict[str, object]]] = []
         yield from sheet.notices
         rows = [(n, row) for n, row in enumerate(sheet.rows) if n > self.top and any(row)]
-        limits.at_most(len(rows), _MOST, f"rows of equipment in {sheet.label}")
+        limits.at_most(len(rows), _MOST_ROWS, f"rows of equipment in {sheet.label}")
         for number, raw in rows:
             row = [*map(cells.tidy, raw), *[""] * len(self.labels)]
             given = {key: row[n] for key, n in self.columns.items() if not cells.is_empty(row[n])}
@@ -110,7 +123,8 @@ class _Table:
                 continue
             known = self.rules.settings.weapons if into is weapons else self.rules.settings.armours
             spelt = next((each for each in (*into, *known) if plain(each) == plain(name)), name)
-            problems += [f"{place}: {quoted(name)} is there twice."] * (spelt in into)
+            if spelt in into:
+                problems.append(f"{place}: {quoted(name)} is there twice.")
             into[spelt] = entry
             if price := self._price(given.get("price", "")):
                 prices.append((entry, price))
@@ -121,32 +135,34 @@ class _Table:
             for entry, price in prices:
                 entry |= price
         refuse_all([*problems, *filter(None, [sheet.fault])])
-        counts = (
-            counted(len(weapons) - before[0], "weapon"),
-            counted(len(armours) - before[1], "armour"),
-        )
-        unread = f" The rules have no use for {listed(map(quoted, self.unread), 30)}." * bool(
-            self.unread
-        )
-        read = listed(count for count in counts if not count.startswith("0 ")) or "nothing"
-        yield f"{sheet.label}: read {read}.{unread}"
+
+        added = {"weapon": len(weapons) - weapons_before, "armour": len(armours) - armours_before}
+        read = listed(counted(count, noun) for noun, count in added.items() if count) or "nothing"
+        summary = f"{sheet.label}: read {read}."
+        if self.unread:
+            summary += f" The rules have no use for {listed(map(quoted, self.unread), 30)}."
+        yield summary
         if self.presumed_melee:
             names = listed(map(quoted, self.presumed_melee), 30)
             yield f"{sheet.label}: with no Range column, these are presumed to be melee: {names}."
 
     def _others(self, row: list[str]) -> Iterator[tuple[str, str]]:
+        """The heading and text of each filled cell outside `columns`, such as 2 under Pen."""
         for n, label in enumerate(self.labels):
             if n not in self.columns.values() and not cells.is_empty(row[n]):
                 yield label, row[n]
 
     def _weapon(self, name: str, given: dict[str, str], row: list[str]) -> dict[str, object]:
+        """A rule file's entry for one weapon. `given` has its filled cells, by their meaning."""
         words, qualities = self.rules.vocabulary, dict[str, object]()
         is_new = not words.weapon(name)
         if is_new and (word := words.kind_word(f"{name}, {given.get('skill', '')}")):
             qualities |= word.kind.entry
         # A range such as 30 m makes a ranged weapon, where Touch and 0 m do not.
-        qualities |= {"ranged": True} if re.search(r"[1-9]", given.get("range", "")) else {}
-        qualities |= {"skill": [given["skill"]]} if "skill" in given else {}
+        if re.search(r"[1-9]", given.get("range", "")):
+            qualities["ranged"] = True
+        if "skill" in given:
+            qualities["skill"] = [given["skill"]]
         for label, text in (*self._others(row), ("qualities", given.get("qualities", ""))):
             for item in words.qualities_under(label, text):
                 found = words.quality(item)
@@ -170,6 +186,7 @@ class _Table:
         return entry
 
     def _armour(self, given: dict[str, str], row: list[str]) -> dict[str, object]:
+        """A rule file's entry for one armour: its points at each hit location, and at "all"."""
         self.unread |= {label: None for label, _ in self._others(row)}
         self.unread |= {
             self.labels[self.columns[key]]: None
@@ -186,12 +203,13 @@ class _Table:
         return entry
 
     def _price(self, text: str) -> dict[str, object]:
+        """Read `$12.50` or `1,200 crowns` as {"price": number}, and note its currency."""
         if not (found := _PRICE.fullmatch(text)):
-            self.unread |= {f"the price {text}": None} if text else {}
+            if text:
+                self.unread[f"the price {text}"] = None
             return {}
-        self.currencies.update(
-            filter(
-                None, [(found[1] + found[4]).strip().casefold().rstrip("s.") or found[4].strip()]
-            )
-        )
-        return {"price": float(re.sub("[, ]", "", found[2]) + (found[3] or ""))}
+        before, whole, decimals, after = found.groups("")
+        # "1 crown" and "2 crowns" are one currency, but a bare "s." is one too.
+        if currency := (before + after).strip().casefold().rstrip("s.") or after.strip():
+            self.currencies.add(currency)
+        return {"price": float(re.sub("[, ]", "", whole) + decimals)}

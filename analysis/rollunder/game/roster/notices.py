@@ -25,6 +25,7 @@ def bearing_on(characters: Iterable[Character], rules: Rules, names: Iterable[st
 
 
 def tell(characters: Iterable[Character], rules: Rules, names: Iterable[str]) -> None:
+    """Give the first few notices for a question that reads `names` of these characters."""
     found = bearing_on(characters, rules, names)
     for message in found[:_MOST]:
         notice(message)

@@ -77,13 +77,13 @@ def load_roster(
     reader = _Reader(layout, notices)
     loaded = replace(reader.read(), beside=beside)
     # This one bears on every answer. Each of the others waits for a question that it bears on.
-    for message in reader.assumed():
+    for message in reader.encoding_notices():
         notice(message)
     return loaded
 
 
 def _under(roster: Roster, rules: Rules, renames: dict[str, str]) -> Roster:
-    """A loaded roster as `rules` read its sheet, still with its own members and changes."""
+    """A loaded roster as other `rules` read its sheet, still with its own members and changes."""
     renames = roster.layout.headings.renames | renames
     rules, notices = equipped(rules, roster.beside)
     for message in notices:
@@ -91,6 +91,7 @@ def _under(roster: Roster, rules: Rules, renames: dict[str, str]) -> Roster:
             notice(message)
     if Headings(rules, renames).signature == roster.layout.headings.signature:
         return replace(roster, rules=rules)
+    # Read the sheet under both rule sets. What differs from the old reading was changed since.
     before = _Reader(roster.layout).read()
     after = _Reader(found_again(roster.layout, rules, renames), notices).read()
     after = replace(after, beside=roster.beside)
@@ -105,20 +106,22 @@ def _under(roster: Roster, rules: Rules, renames: dict[str, str]) -> Roster:
 class _Reader:
     """Gathers the characters of every block, with all that there is to say about them."""
 
-    def __init__(self, layout: Layout, of_equipment: Iterable[str] = ()) -> None:
+    def __init__(self, layout: Layout, equipment_notices: Iterable[str] = ()) -> None:
         self.layout, self.rules, self.source = layout, layout.headings.rules, layout.sheet.label
         self.characters: dict[str, Character] = {}
         self.group: list[Character] = []  # since the last heading or summary
         self.summaries: list[Summary] = []
         self.stat_blocks = StatBlocks(layout.headings)
         self.skills = self.stat_blocks.skills
-        self.of_equipment, self.of_rows = of_equipment, list[str]()  # notices
-        self.unread: list[str] = []
+        self.equipment_notices = equipment_notices
+        self.row_notices: list[str] = []
+        self.unread: list[str] = []  # the headings of columns that gave nothing
         self.not_understood: dict[str, list[Unread]] = {}  # by the character's name
         self.inspector = Inspector(layout.headings)
         self.problems: list[str] = []
 
     def read(self) -> Roster:
+        """Read every block, refuse all the problems together, and then attach the notices."""
         blocks = blocks_of(self.layout)
         labels = [label for block in blocks for label in block.labels]
         self.layout.headings.check_renamed(labels, self.source)
@@ -126,7 +129,7 @@ class _Reader:
             if block.rows:
                 self.read_block(block)
         if problems := [*self.problems, *filter(None, [self.layout.sheet.fault])]:
-            refuse_all([*problems, *self.assumed()])
+            refuse_all([*problems, *self.encoding_notices()])
         if not self.characters:
             raise RollunderError(f"{self.source} has headings but no characters.")
         others = elsewhere(self.layout.others, [c.name for c in self.characters.values()])
@@ -138,21 +141,25 @@ class _Reader:
         return Roster(self.rules, characters, self.layout, skills, notices, tuple(self.summaries))
 
     def notices(self, blocks: list[Block]) -> Iterator[Notice]:
-        """A row or table that gave no character matters only to a question about them all."""
+        """Every notice, marked with the columns and the characters that it concerns.
+
+        A row or table that gave no character matters only to a question about them all.
+        """
         everyone, absent = frozenset(c.name for c in self.characters.values()), self.absent()
-        yield from (Notice(text, ["weapon", "armour"]) for text in self.of_equipment)
-        yield from (Notice(text, [ENCODING]) for text in self.assumed())
+        yield from (Notice(text, ["weapon", "armour"]) for text in self.equipment_notices)
+        yield from (Notice(text, [ENCODING]) for text in self.encoding_notices())
         for text in self.layout.sheet.notices:
             # What the file holds beside its rows may be where a missing column is.
             what = text.what if isinstance(text, Notice) else absent
             yield Notice(text, what, everyone if "name" in what else ())
         for character in self.characters.values():
-            yield from self.of_cells(character)
-        for text in (*self.of_rows, *self.skipped(blocks)):
+            yield from self.cell_notices(character)
+        for text in (*self.row_notices, *self.skipped(blocks)):
             yield Notice(text, ["name"], everyone)
         yield from self.passed_over(absent)
 
-    def of_cells(self, character: Character) -> Iterator[Notice]:
+    def cell_notices(self, character: Character) -> Iterator[Notice]:
+        """Notices on the parts of one character's cells that were passed over."""
         origin = character.origin
         for column, sentence in sorted(origin.unread, key=lambda each: each[0]):
             keys = {key for key, n in origin.columns.items() if n == column}
@@ -172,13 +179,15 @@ class _Reader:
         self.unread += plan.unread
         if "name" not in plan.places:
             return
-        keys = {n: key for key, n in plan.places.items()} | dict.fromkeys(plan.skills.values(), "")
-        places = {
-            self.stat_blocks.key_for(key, block.labels[n])
-            if key
-            else self.stat_blocks.skill(block.labels[n]): n
-            for n, key in sorted(keys.items())
-        }
+        # The column of each value and skill, from left to right.
+        keys = {column: key for key, column in plan.places.items()}
+        places = {}
+        for column in sorted([*keys, *plan.skills.values()]):
+            label = block.labels[column]
+            if column in keys:
+                places[self.stat_blocks.key_for(keys[column], label)] = column
+            else:
+                places[self.stat_blocks.skill(label)] = column
         self.problems += misaligned(block, places)
         if summaries.is_one_profile(names := block.column(places["name"])):
             self.problems.append(
@@ -201,7 +210,8 @@ class _Reader:
         found = [(number, n, text) for n, text in enumerate(block.rows[number]) if n not in read]
         if number + 1 in block.skipped and not self.layout.across:
             below = [*map(cells.tidy, self.layout.rows[number + 1])]
-            found += [] if below[0] else [(number + 1, n, text) for n, text in enumerate(below)]
+            if not below[0]:
+                found += [(number + 1, n, text) for n, text in enumerate(below)]
         for row, column, text in found:
             heading = block.labels[column] if column < len(block.labels) else ""
             # Most skills are plain numbers, and need no closer look.
@@ -209,11 +219,13 @@ class _Reader:
                 yield Unread(self.layout.place(row, column, block.labels), heading, text)
 
     def inspected(self, character: Character, notices: tuple[Notice, ...]) -> Character:
+        """The character with its roster's notices, and any doubts about its weapon or armour."""
         unread = self.not_understood[character.name] if self.rules.can_fight else []
         doubts = self.inspector.doubts(character, unread)
         return replace(character, origin=replace(character.origin, doubts=doubts, notices=notices))
 
     def skip_summary(self, name: str, texts: dict[str, str], origin: Origin) -> bool:
+        """Whether a row is a total or average of those above it. If so, it is recorded as one."""
         if not summaries.is_summary_name(name):
             return False
         given = {key: text for key, text in texts.items() if key in self.rules.settings.statistics}
@@ -223,10 +235,11 @@ class _Reader:
             self.summaries.append(Summary(name, origin, tuple(summed[0])))
             self.group = []
         verdict = "sums up the others, and is skipped" if skip else "is read as a character"
-        self.of_rows.append(f"{origin.place('name')}: {quoted(name)} {verdict}.")
+        self.row_notices.append(f"{origin.place('name')}: {quoted(name)} {verdict}.")
         return skip
 
     def add(self, character: Character) -> None:
+        """Take a character into the roster, or record why it cannot be."""
         name, place = character.name, character.origin.place("name")
         unclear = [key for key in character.origin.faults if key in self.rules.settings.statistics]
         self.problems += map(character.lacks, unclear)
@@ -241,7 +254,7 @@ class _Reader:
             self.characters[name.casefold()] = character
             self.group.append(character)
 
-    def assumed(self) -> Iterator[str]:
+    def encoding_notices(self) -> Iterator[str]:
         if self.layout.sheet.encoding == decoding.ASSUMED:
             texts = [character.name for character in self.characters.values()]
             texts += [cell for row in self.layout.sheet.rows for cell in row]

@@ -44,21 +44,39 @@ class Reading:
         return [*self.numbers, *self.dice, *self.words, *self.faults]
 
 
+@dataclass
+class _Row:
+    """One character's cells while they are being read."""
+
+    texts: dict[str, str]  # by key
+    columns: dict[str, int]  # by key: the column that it came from
+    reading: Reading = field(default_factory=Reading)
+    unread: list[tuple[int, str]] = field(default_factory=list)  # a column, and a sentence on it
+
+    def pass_over(self, column: int, sentences: list[str]) -> None:
+        self.unread += [(column, sentence) for sentence in sentences]
+
+
 class StatBlocks:
+    """Reads the characters of one roster, and keeps one spelling of each skill for them all."""
+
     def __init__(self, headings: Headings) -> None:
         self.headings, self.rules = headings, headings.rules
         self.skills: dict[str, str] = {}  # each keeps its first spelling
         self.in_combat: dict[str, str] = {}  # the skill that is dodge, and so on
         columns = self.rules.combat_columns
+        # For a statistic printed as 45 (8): the combat column that its bracket gives.
         self._brackets = {each.bracket: key for key, each in columns.items() if each.bracket}
         # Dodge is a column of the game's combat, and also a skill like any other.
         has_skills = self.rules.settings.characters.other_columns == "skills"
         self._tested = self.rules.combat.skills - {"skill"} if has_skills and columns else set()
         bonus = self.rules.combat.bonus if columns else None
+        # The columns that give a damage bonus, where "none" means 0.
         self._bonuses = {*bonus.value.names} & {*columns} if bonus else set[str]()
         self._known: dict[tuple[str, str], Reading] = {}
 
     def skill(self, label: str) -> str:
+        """Record a skill, and return the spelling that it first had."""
         return self.skills.setdefault(label.casefold(), label)
 
     def key_for(self, key: str, label: str) -> str:
@@ -70,12 +88,28 @@ class StatBlocks:
         return self.skill(key) if key in self.rules.implied_skills else key
 
     def character(self, name: str, texts: Mapping[str, str], origin: Origin) -> Character:
-        texts, columns = dict(texts), dict(origin.columns)
-        whole, unread = Reading(), list[tuple[int, str]]()
+        """Read one row. `texts` has its tidied cells, by the same keys as `origin.columns`.
 
-        def pass_over(column: int, sentences: list[str]) -> None:
-            unread.extend((column, sentence) for sentence in sentences)
+        An unclear cell raises nothing here. It is kept in the character's `origin.faults`.
+        """
+        row = _Row(dict(texts), dict(origin.columns))
+        self._sort_attacks(row)
+        self._gather_weapon(row)
+        self._read_cells(row)
+        whole = row.reading
+        weapons = {key: whole.words.pop(key) for key in WEAPONS if key in whole.words}
+        origin = replace(
+            origin,
+            columns=row.columns,
+            faults=whole.faults,
+            skills=self.in_combat,
+            unread=tuple(row.unread),
+        )
+        return Character(name, whole.numbers, origin, whole.dice, weapons, whole.words)
 
+    def _sort_attacks(self, row: _Row) -> None:
+        """A cell under Attacks says either how many there are, or which: then they are weapons."""
+        texts, columns = row.texts, row.columns
         for key in [key for key in ("attacks", ATTACK_LIST) if key in texts]:
             text, column = texts.pop(key), columns.pop(key)
             if not (cells.is_empty(text) or cells.is_count(text)):
@@ -84,45 +118,44 @@ class StatBlocks:
                 columns.setdefault("weapon", column)
             elif cells.is_empty(texts.get("attacks", "")):
                 texts["attacks"], columns["attacks"] = text, column
+
+    def _gather_weapon(self, row: _Row) -> None:
+        """Fold columns such as Damage and Pen into the weapon's text, with the damage first."""
+        texts, columns, faults = row.texts, row.columns, row.reading.faults
         beside = [key for key in texts if key.startswith(OF_WEAPON)]
         for key in sorted(beside, key=lambda key: key != f"{OF_WEAPON}damage"):
             text, column = texts.pop(key), columns.pop(key)
             if not cells.is_empty(text):
                 columns.setdefault("weapon", column)
                 try:
-                    pass_over(column, self._join(texts, key.removeprefix(OF_WEAPON), text))
+                    row.pass_over(column, self._join(texts, key.removeprefix(OF_WEAPON), text))
                 except RollunderError as error:
-                    whole.faults["weapon"], columns["weapon"] = str(error), column
+                    faults["weapon"], columns["weapon"] = str(error), column
         count = texts.get("attacks", "")
-        is_armed = not cells.is_empty(texts.get("weapon", ""))
-        if not is_armed and cells.names_attacks(count):
+        if cells.is_empty(texts.get("weapon", "")) and cells.names_attacks(count):
             columns["weapon"] = columns["attacks"]
-            whole.faults["weapon"] = (
+            faults["weapon"] = (
                 f"{quoted(count)} gives a number of attacks, but not their damage. "
                 "Write them as Claws 45%, 1D6 in a column headed weapon."
             )
-        # A column of its own goes before anything that another cell implies.
+
+    def _read_cells(self, row: _Row) -> None:
+        """Read every cell into `row.reading`, and record which column gave each value."""
+        # Cells that imply other values are read first, so that a value's own column overrides them.
         implying = (SKILLS, TRAITS, "armour", *WEAPONS, *self._brackets)
-        for key in sorted(texts, key=lambda key: key not in implying):
-            if (key, texts[key]) not in self._known:
-                self._known[key, texts[key]] = self._read(key, texts[key])
-            whole |= (reading := self._known[key, texts[key]])
-            column = columns.pop(key) if key.startswith((SKILLS, TRAITS, AT)) else columns[key]
+        for key in sorted(row.texts, key=lambda key: key not in implying):
+            text = row.texts[key]
+            if (key, text) not in self._known:
+                self._known[key, text] = self._read(key, text)
+            reading = self._known[key, text]
+            row.reading |= reading
+            column = row.columns[key]
+            if key.startswith((SKILLS, TRAITS, AT)):
+                del row.columns[key]  # it names a kind of cell, and no value of the character's
             if reading.keys != [key] and key not in WEAPONS:
-                columns = (
-                    dict.fromkeys([*reading.numbers, *reading.dice, *reading.faults], column)
-                    | columns
-                )
-            pass_over(column, reading.unread)
-        weapons = {key: whole.words.pop(key) for key in WEAPONS if key in whole.words}
-        origin = replace(
-            origin,
-            columns=columns,
-            faults=whole.faults,
-            skills=self.in_combat,
-            unread=tuple(unread),
-        )
-        return Character(name, whole.numbers, origin, whole.dice, weapons, whole.words)
+                given = [*reading.numbers, *reading.dice, *reading.faults]
+                row.columns = dict.fromkeys(given, column) | row.columns
+            row.pass_over(column, reading.unread)
 
     def _join(self, texts: dict[str, str], heading: str, text: str) -> list[str]:
         """Add a cell such as Pen to the weapon's own. Returns what is passed over."""
@@ -159,6 +192,7 @@ class StatBlocks:
             return Reading(faults=dict.fromkeys(keys, str(error)))
 
     def _reading(self, key: str, text: str) -> Reading:
+        """Read a cell in the way that its `key` calls for. Most are a plain number or dice."""
         column = self.rules.combat_columns.get(key)
         if column and column.one_of:
             if chosen := [choice for choice in column.one_of if plain(choice) == plain(text)]:
@@ -187,9 +221,10 @@ class StatBlocks:
             return traits
         if places := self.headings.places(key):
             armour, health = cells.armour_and_health(text)
-            return Reading(
-                {f"{k}_{p}": n for p in places for k, n in (("armour", armour), ("health", health))}
-            )
+            numbers = {}
+            for place in places:
+                numbers |= {f"armour_{place}": armour, f"health_{place}": health}
+            return Reading(numbers)
         if (
             key.startswith("armour")
             and not cells.is_number(text)
@@ -228,22 +263,26 @@ class StatBlocks:
         return whole, others
 
     def _skills(self, text: str) -> Reading:
-        (whole, items), wordy = self._traits(text), []
+        """Read a list such as `Dodge 45%, Climb 40%`, which may hold traits too."""
+        whole, items = self._traits(text)
+        not_skills = []
         for item in items:
             if not (found := _SKILL.fullmatch(item)):
-                wordy.append(item)
+                not_skills.append(item)
                 continue
             meant = self.headings.meanings(found["name"])
-            is_skill = meant and (
+            is_known_skill = meant and (
                 meant[0] in self._tested
                 or meant[0] in self.rules.implied_skills
                 or meant[0] == "skill"
             )
-            key = self.key_for(meant[0], found["name"]) if is_skill else found["name"]
-            if not is_skill and (meant or self.headings.is_derived(key)):
-                wordy.append(item)
+            if is_known_skill:
+                key = self.key_for(meant[0], found["name"])
+            elif meant or self.headings.is_derived(found["name"]):
+                not_skills.append(item)  # a statistic, say, which only its own column can give
                 continue
-            key = key if is_skill else self.skill(key)
+            else:
+                key = self.skill(found["name"])
             reading = self._read(key, found["value"])
             if key in whole.keys or found["value"].startswith("+"):
                 why = "is there twice" if key in whole.keys else "may be an advance. Give the total"
@@ -251,8 +290,8 @@ class StatBlocks:
                 reading = Reading(faults={key: f"{quoted(item)} {why}."})
             whole |= reading
             whole.unread += reading.unread
-        if wordy:
-            whole.unread.append(f"Not read as skills: {listed(map(quoted, wordy))}.")
+        if not_skills:
+            whole.unread.append(f"Not read as skills: {listed(map(quoted, not_skills))}.")
         return whole
 
     def _weapon(self, key: str, text: str) -> Reading:

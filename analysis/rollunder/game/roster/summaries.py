@@ -8,7 +8,7 @@ from rollunder.game.roster.characters import Character
 from rollunder.game.roster.io.grids import UNCALCULATED
 from rollunder.words import plain
 
-_WAYS: dict[str, Callable[[list[int]], float]] = {
+_AGGREGATES: dict[str, Callable[[list[int]], float]] = {
     **dict.fromkeys(("total", "totals", "subtotal", "grandtotal", "sum"), sum),
     **dict.fromkeys(("average", "averages", "avg", "mean"), statistics.fmean),
     "median": statistics.median,
@@ -31,7 +31,7 @@ def is_one_profile(names: Sequence[str]) -> bool:
 
 
 def is_summary_name(name: str) -> bool:
-    return plain(name) in _WAYS
+    return plain(name) in _AGGREGATES
 
 
 def sums_up(name: str, texts: Mapping[str, str], others: Sequence[Character]) -> bool:
@@ -43,6 +43,7 @@ def sums_up(name: str, texts: Mapping[str, str], others: Sequence[Character]) ->
 
 
 def agrees(name: str, key: str, text: str, others: Sequence[Character]) -> bool:
+    """Whether the cell `text` is the total, mean or whatever `name` says, of the others' `key`."""
     try:
         given = float(text.replace(",", ".").rstrip("%"))
     except ValueError:
@@ -53,5 +54,6 @@ def agrees(name: str, key: str, text: str, others: Sequence[Character]) -> bool:
 
 
 def worked_out(name: str, key: str, others: Sequence[Character]) -> float | None:
+    """The total, mean or whatever `name` says, of the others' `key`. None if nobody has one."""
     values = [other.numbers[key] for other in others if key in other.numbers]
-    return _WAYS[plain(name)](values) if values else None
+    return _AGGREGATES[plain(name)](values) if values else None

@@ -1,7 +1,6 @@
 """Writes a changed roster: what it came from, with only the changed cells replaced."""
 
 import datetime
-import operator
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,10 +20,15 @@ from rollunder.spreadsheets import Typed
 from rollunder.words import listed
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
-_Edits: TypeAlias = dict[Cell, str]
+_Edits: TypeAlias = dict[Cell, str]  # each cell's new text
 
 
 def write_roster(before: Roster, after: Roster, path: PathLike) -> Path:
+    """Save `after`, a changed copy of `before` with the same characters in the same order.
+
+    The suffix of `path` gives the format. A notice names whatever the new file cannot keep of
+    the old. Returns the path that was written.
+    """
     target = files.check_output(path, SUFFIXES, before.files)
     sheet, suffix = before.layout.sheet, target.suffix.lower()
     source = sheet.path.suffix.lower() if sheet.path and sheet.workbook else ""
@@ -37,17 +41,20 @@ def write_roster(before: Roster, after: Roster, path: PathLike) -> Path:
     with files.whole_file(target) as draft:
         if suffix == ".xlsx" and source in (".xlsx", ".xlsm"):
             losses = _edit_workbook(before, changes, totals, draft)
-            losses += ["leaves out the macros."] * (source == ".xlsm")
+            if source == ".xlsm":
+                losses.append("leaves out the macros.")
         else:
             rows = _changed(before, changes | totals, as_typed=suffix == ".xlsx")
             if suffix == ".xlsx":
                 _write_workbook(sheet, rows, draft)
             else:
                 draft.write_bytes(_as_text(sheet, rows, suffix))
-            scope = "" if suffix == ".xlsx" else " of the roster's own sheet"
-            losses = [f"has only values{scope}, and no formula was worked out anew."] * bool(source)
+            losses = []
             if sheet.format:
-                losses = [f"has only the characters of {sheet.label}, as plain rows."]
+                losses.append(f"has only the characters of {sheet.label}, as plain rows.")
+            elif source:
+                scope = "" if suffix == ".xlsx" else " of the roster's own sheet"
+                losses.append(f"has only values{scope}, and no formula was worked out anew.")
     for loss in losses:
         notice(f"{target} {loss}")
     return target
@@ -63,23 +70,22 @@ def can_write(character: Character, keys: Sequence[str]) -> bool:
         return True
     # Another weapon would inherit a column such as Pen, or leave a second list of attacks behind.
     spread = any(key.startswith(OF_WEAPON) for label in origin.labels for key in meanings(label))
-    chances = (
-        len([*origin.layout.headings.rules.vocabulary.chances(text)])
-        for text in (origin.text("weapon"), character.weapons.get("weapon", ""))
-    )
-    return not spread and operator.ge(*chances)
+    chances = origin.layout.headings.rules.vocabulary.chances
+    in_cell = len(list(chances(origin.text("weapon"))))
+    in_all = len(list(chances(character.weapons.get("weapon", ""))))
+    return not spread and in_cell >= in_all
 
 
 def _edits(old: Character, new: Character) -> _Edits:
+    """The cells to rewrite, so that the row of `old` reads as `new`."""
     origin, edits = old.origin, _Edits()
     for key, column in origin.columns.items():
         if old.numbers.get(key, 0) == new.numbers.get(key, 0):
             continue
-        cell, kind = (
-            _cell(origin, key),
-            "".join(origin.layout.headings.meanings(origin.labels[column])),
-        )
+        cell = _cell(origin, key)
+        kind = "".join(origin.layout.headings.meanings(origin.labels[column]))
         if kind == SKILLS:
+            # Replace one number in a list such as "Dodge 45% (22/9), Climb 40%".
             named = rf"(?i)((?:^|[,;])\s*{re.escape(key)}[\s:]+)\d+(\s?%)?(?: ?\(\d+/\d+\))?"
             edits[cell] = re.sub(
                 named, rf"\g<1>{new.numbers[key]}\2", edits.get(cell, tidy(origin.text(key)))
@@ -98,6 +104,7 @@ def _edits(old: Character, new: Character) -> _Edits:
 
 
 def _weapon_cell(old: Character, new: Character) -> str:
+    """The new text of a weapon cell, keeping any skill such as Dodge that is listed there."""
     rules, held = old.origin.layout.headings.rules, old.origin.text("weapon")
     reader, words = rules.weapon_reader, rules.vocabulary
     was, now = (next(words.chances(each.weapons.get("weapon", "")), None) for each in (old, new))
@@ -108,6 +115,7 @@ def _weapon_cell(old: Character, new: Character) -> str:
 
 
 def _cell(origin: Origin, key: str) -> Cell:
+    """Where a character's value is on its sheet, whichever way the characters run."""
     place = origin.row, origin.columns[key]
     return Cell(origin.layout.sheet.name, *(place[::-1] if origin.layout.across else place))
 
@@ -118,7 +126,7 @@ def _like(origin: Origin, key: str, number: float) -> str:
     if isinstance(old, Typed):
         percent = shown(number / 100, old.number_format)
         return percent if percent.endswith("%") else shown(number, old.number_format)
-    new = shown(number) + "%" * tidy(old).endswith("%")
+    new = shown(number) + ("%" if tidy(old).endswith("%") else "")
     with suppress(RollunderError):
         # A cell's dice, and a bracket that does not follow from its number, say more than it does.
         _, dice, bracket = printed(tidy(old))
@@ -127,7 +135,7 @@ def _like(origin: Origin, key: str, number: float) -> str:
 
 
 def _totals(before: Roster, after: Roster) -> _Edits:
-    """A total that no longer added up would be read back as a character."""
+    """Bring rows of totals up to date. One that did not add up would be read as a character."""
     now = {character.name: character for character in after}
     totals = {}
     for name, origin, group in before.summaries:
@@ -141,6 +149,7 @@ def _totals(before: Roster, after: Roster) -> _Edits:
 
 
 def _edit_workbook(roster: Roster, changes: _Edits, totals: _Edits, path: Path) -> list[str]:
+    """Write an edited copy of the roster's XLSX file to `path`. Returns what the copy lost."""
     from rollunder.game.roster.io.xlsx_editing import Editor  # openpyxl is slow to load
 
     editor = Editor(roster.layout.sheet)
@@ -160,7 +169,10 @@ def _edit_workbook(roster: Roster, changes: _Edits, totals: _Edits, path: Path) 
 
 
 def _changed(roster: Roster, changes: _Edits, as_typed: bool) -> Grid:
-    """A copy with rows of one length, since a short row in a text file is open to doubt."""
+    """The sheet's rows with `changes` made. With `as_typed`, numbers in text become numbers.
+
+    The rows are padded to one length, since a short row in a text file is open to doubt.
+    """
     sheet = roster.layout.sheet
     width = max(map(len, sheet.rows))
     limits.at_most(width * len(sheet.rows), limits.ROSTER_CELLS, f"cells in {sheet.label}")
@@ -184,6 +196,7 @@ def _as_text(sheet: Sheet, rows: Grid, suffix: str) -> bytes:
 
 
 def _write_workbook(sheet: Sheet, rows: Grid, path: Path) -> None:
+    """Write a new XLSX file of values: `rows`, and any other sheets that came with them."""
     tabs = workbooks.read(sheet.workbook, sheet.path) if sheet.path and sheet.workbook else []
     grids = {tab.name or "Roster": rows if tab.name == sheet.name else tab.rows for tab in tabs}
     grids = grids or {"Roster": rows}

@@ -30,6 +30,7 @@ def stopped(character: Character, rules: Rules, what: str) -> bool:
 
 
 def notice_zeros(characters: Iterable[Character], rules: Rules) -> None:
+    """Give one notice for each statistic that anyone has at zero, saying what that means."""
     names: dict[str, dict[str, None]] = {}
     for character in characters:
         for key in at_zero(character, rules):
@@ -43,4 +44,5 @@ def notice_zeros(characters: Iterable[Character], rules: Rules) -> None:
 
 
 def keys_for_zeros(characters: Iterable[Character], rules: Rules) -> list[str]:
+    """The settings that these characters' zeros bring into play, for listing assumptions."""
     return [f"statistics.{key}.stops" for c in characters for key in at_zero(c, rules)]

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from rollunder import limits
@@ -16,14 +17,21 @@ _SEPARATORS = ",;\t|"
 
 
 def in_full(sheet: Sheet) -> Sheet:
-    """Text is split to its end only at the separator that found the headings."""
+    """Finish splitting a sheet from `read`, once its separator has proved the right one.
+
+    Any other sheet is whole already, and is returned as it is.
+    """
     return replace(_split(sheet, _records(sheet)), text="") if sheet.text else sheet
 
 
 def read(text: str, path: Path) -> list[Sheet]:
-    """A sheet for each likely separator. The headings decide between them."""
+    """A sheet for each likely separator. `layout/finding.py` chooses one by its headings.
+
+    To save time, each holds only its first LOOK rows and columns until it is given to `in_full`.
+    """
     text = _without_blank_tail(text)
     limits.at_most(max(text.count("\n"), text.count("\r")), MOST_ROWS, f"lines in {path}")
+    # Excel lets a first line such as "sep=;" state the separator.
     stated = re.match(r'"?sep=([^"\r\n])', text, re.IGNORECASE)
     present = [separator for separator in _SEPARATORS if separator in text]
     sheets = []
@@ -36,7 +44,7 @@ def read(text: str, path: Path) -> list[Sheet]:
                 sheets += tables
                 continue
         sheet = Sheet(str(path), [], separator=separator, path=path, text=text)
-        corner = (row[:LOOK] for _, row in zip(range(LOOK), _records(sheet), strict=False))
+        corner = (row[:LOOK] for row in islice(_records(sheet), LOOK))
         sheets.append(_split(sheet, corner))
     return sheets
 

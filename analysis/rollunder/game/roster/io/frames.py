@@ -10,6 +10,7 @@ from rollunder.game.roster.io.grids import Sheet, shown
 
 
 def sheet_of(frame: pd.DataFrame) -> Sheet:
+    """A DataFrame as a grid, with a header row for each level of its columns."""
     limits.at_most(frame.size, limits.ROSTER_CELLS, "cells in the DataFrame")
     labels, index = frame.columns, frame.index
     header = [[*map(heading_text, level)] for level in _levels(labels)]
@@ -27,6 +28,7 @@ def _levels(index: pd.Index) -> list[pd.Index]:
 
 
 def cell_text(cell: object) -> str:
+    """A Python or NumPy value as a cell's text. None and NaN are empty."""
     if pd.isna(cell) is True:
         return ""
     return shown(cell.item() if isinstance(cell, np.number | np.bool_) else cell)

@@ -53,6 +53,8 @@ class Sheet:
 
 
 class Cell(NamedTuple):
+    """A cell of a workbook: its sheet's name, and its row and column counted from 0."""
+
     sheet: str
     row: int
     column: int
@@ -74,6 +76,7 @@ class Budget:
         self.path, self.cells, self.text_length = path, 0, 0
 
     def spend(self, cells: int, text_length: int = 0) -> None:
+        """Count what is about to be made, and refuse the file if that passes a limit."""
         self.cells += max(cells, 1)
         self.text_length += text_length
         if self.cells > limits.ROSTER_CELLS:
@@ -81,7 +84,7 @@ class Budget:
         check_unpacked(self.text_length, self.path)
 
     def fill_merges(self, grid: Grid, merges: list[Area]) -> Grid:
-        """A merged cell shows its value in every row and column that it covers."""
+        """Copy each merged cell's text to every cell that it covers. Changes and returns `grid`."""
         edge = max(map(len, grid), default=0)
         for top, left, height, width in merges:
             if top >= len(grid) or left >= edge:
@@ -103,7 +106,11 @@ def check_unpacked(size: int, path: Path) -> None:
 
 
 def shown(value: object, number_format: str = "") -> str:
-    """A cell's value as text, with a percent format or leading zeros applied."""
+    """A cell's value as text, with a percent format or leading zeros applied.
+
+    Unless it was text already, the result is `Typed`: it remembers its value and its format, so
+    that a changed copy of a workbook can keep them.
+    """
     if value is None or isinstance(value, str):
         return value or ""
     text = Typed(_as_text(value, number_format))
@@ -123,8 +130,10 @@ def _as_text(value: object, number_format: str) -> str:
 def _section(number_format: str, value: float) -> str:
     """The part of a format, such as `0;[Red]-0%`, that shows `value`, without its labels."""
     sections = re.sub(r'"[^"]*"|[\\_*].', "", number_format).split(";")[:3]
-    by_sign = (value > 0 or (value == 0 and len(sections) < 3), value < 0 or len(sections) < 3)
-    for section, applies in zip(sections[:-1], by_sign, strict=False):
+    # The sections are for positive, negative and zero values. With only two, zero takes the first.
+    first_applies = value > 0 or (value == 0 and len(sections) < 3)
+    for section, applies in zip(sections[:-1], (first_applies, value < 0), strict=False):
+        # A section may state a condition of its own, as in [>=100].
         if stated := re.search(r"\[([<>=]+) *(-?\d*\.?\d+)\]", section):
             limit = float(stated[2])
             applies = ("<" if value < limit else ">" if value > limit else "=") in stated[1]

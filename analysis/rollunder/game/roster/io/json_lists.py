@@ -13,6 +13,7 @@ from rollunder.game.roster.io.grids import JSON, Sheet
 from rollunder.game.roster.io.records import OWN_LISTS, STATISTICS, key_of, sheet_of
 from rollunder.words import listed
 
+# Skips text and strings as far as the next bracket, which is its one group.
 _NEXT_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.?)*+"?)*+(.?)', re.DOTALL)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 # Under any other key, an object is one character.
@@ -20,6 +21,8 @@ _GROUPS = {"bestiary", "characters", "creatures", "data", "monsters", "npcs", "p
 
 
 class _Object(dict[str, object]):
+    """A JSON object that knows the line on which it starts."""
+
     line = 1
 
 
@@ -28,7 +31,9 @@ def read(text: str, path: Path) -> list[Sheet]:
     nulls: dict[str, None] = {}
     lists = list(_lists(_parsed(text, path, nulls), "", path))
     limits.at_most(len(lists), limits.CHARACTERS, f"lists in {path}")
-    notices = [f"{path}: null is read as an empty cell, in {listed(map(quoted, nulls))}."]
+    notices = []
+    if nulls:
+        notices.append(f"{path}: null is read as an empty cell, in {listed(map(quoted, nulls))}.")
     sheets = []
     cells = 0
     for name, records in lists:
@@ -39,7 +44,7 @@ def read(text: str, path: Path) -> list[Sheet]:
         if any(_NOT_TEXT.search("".join(row)) for row in [[name, *sheet.notices], *sheet.rows]):
             raise RollunderError(f"{path} has a \\u escape that stands for no letter. Remove it.")
         row_names.insert(0, f"line {records[0].line}")
-        said = (*sheet.notices, *notices * bool(nulls))
+        said = (*sheet.notices, *notices)
         sheets.append(
             replace(sheet, name=name, path=path, format=JSON, row_names=(*row_names,), notices=said)
         )
@@ -49,6 +54,7 @@ def read(text: str, path: Path) -> list[Sheet]:
 
 
 def _parsed(text: str, path: Path, nulls: dict[str, None]) -> object:
+    """Parse JSON, with an `_Object` for each object. Keys that hold null are added to `nulls`."""
     limits.at_most(text.count(","), limits.ROSTER_CELLS, f"cells in {path}")
     limits.at_most(text.count("{") + text.count("["), limits.ROSTER_CELLS, f"brackets in {path}")
     lines = _lines_of_objects(text, path)
@@ -81,30 +87,43 @@ def _parsed(text: str, path: Path, nulls: dict[str, None]) -> object:
 
 
 def _lines_of_objects(text: str, path: Path) -> Iterator[int]:
-    """The parser tells no places. This is where each object starts, in the order that they end."""
-    lines, opened, line = [], [], 1
-    held = [0]  # how many objects and lists each open one holds
+    """The line on which each object starts, which the `json` module does not tell.
+
+    They come in the order that the objects end, since that is the order in which it makes them.
+    Text that is nested too deeply, or too widely, is refused here before it is parsed.
+    """
+    starts = []
+    line = 1
+    open_lines = []  # a stack: the line of each bracket that is still open
+    children = [0]  # a stack: how many objects and lists the file, and each of those, holds
     for match in _NEXT_BRACKET.finditer(text):
         line += text.count("\n", *match.span())
         if match[1] in ("[", "{"):
-            opened.append(line)
-            held[-1:] = [held[-1] + 1, 0]
-            if len(opened) > limits.NESTING:
+            open_lines.append(line)
+            children[-1] += 1
+            if len(open_lines) > limits.NESTING:
                 raise RollunderError(
                     f"Too many levels of nesting in {path}. The limit is {limits.NESTING}."
                 )
-            if held[-2] > limits.CHARACTERS:
+            if children[-1] > limits.CHARACTERS:
                 raise RollunderError(
                     f"{path} has too many entries in a list. The limit is {limits.CHARACTERS:,}."
                 )
-        elif opened:
-            held.pop()
-            start = opened.pop()
-            lines += [start] * (match[1] == "}")
-    return iter(lines)
+            children.append(0)
+        elif open_lines:
+            children.pop()
+            start = open_lines.pop()
+            if match[1] == "}":
+                starts.append(start)
+    return iter(starts)
 
 
 def _lists(value: object, name: str, path: Path) -> Iterator[tuple[str, list[_Object]]]:
+    """Yield each list of records within `value`, with the key that it is under.
+
+    `name` is the key of `value` itself. Records may be a list, an object that is keyed by their
+    names, or one object by itself.
+    """
     if isinstance(value, list):
         for number, entry in enumerate(value, 1):
             if not isinstance(entry, _Object):
@@ -118,25 +137,29 @@ def _lists(value: object, name: str, path: Path) -> Iterator[tuple[str, list[_Ob
     if not isinstance(value, _Object):
         raise RollunderError(f"{path} holds no list of characters.")
     keys = {key.casefold() for key in value}
-    is_one = "name" in keys or not keys.isdisjoint(STATISTICS)
-    rest, keyed = _Object(), []
+    may_be_character = "name" in keys or not keys.isdisjoint(STATISTICS)
+    keyed = []  # the records in {"Ash": {...}, "Birch": {...}}
+    rest = _Object()
     rest.line = value.line
     for key, item in value.items():
-        if _is_group(key.casefold(), item, is_one):
+        if _is_group(key.casefold(), item, may_be_character):
             yield from _lists(item, key, path)
-        elif isinstance(item, _Object) and not is_one:
+        elif isinstance(item, _Object) and not may_be_character:
             record = _Object({"name" if key_of(item, "name") is None else "id": key} | item)
             record.line = item.line
             keyed.append(record)
         else:
             rest[key] = item
+    if keyed:
+        yield name, keyed
     # What is left may be one character, or only a title and a version.
-    yield from ((name, records) for records in (keyed, [rest] if rest else []) if records)
+    if rest:
+        yield name, [rest]
 
 
-def _is_group(key: str, item: object, is_one: bool) -> bool:
-    """Whether `item` holds records. `is_one` says that its owner may itself be a character."""
-    if is_one and key in (*OWN_LISTS, "data"):
+def _is_group(key: str, item: object, may_be_character: bool) -> bool:
+    """Whether `item`, under `key` in an object that `may_be_character`, holds other records."""
+    if may_be_character and key in (*OWN_LISTS, "data"):
         return False
     if isinstance(item, list):
         return any(isinstance(entry, _Object) for entry in item)

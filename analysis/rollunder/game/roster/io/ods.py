@@ -17,9 +17,10 @@ _SPACES = (f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break")
 
 
 def read(archive: zipfile.ZipFile, budget: Budget) -> list[Sheet]:
+    """Every sheet, named but not yet labelled. `budget` limits the cells of them all."""
     sheets = []
     hidden_styles = set()
-    table = _Table(budget)
+    table = _SheetBuilder(budget)
     with archive.open("content.xml") as content:
         for _, element in ElementTree.iterparse(content):
             if element.tag == f"{_TABLE}table-row":
@@ -29,7 +30,7 @@ def read(archive: zipfile.ZipFile, budget: Budget) -> list[Sheet]:
                 rows = budget.fill_merges(table.rows, table.merges)
                 hidden = element.get(f"{_TABLE}style-name") in hidden_styles
                 sheets.append(Sheet("", rows, element.get(f"{_TABLE}name", ""), hidden=hidden))
-                table = _Table(budget)
+                table = _SheetBuilder(budget)
             elif element.tag == f"{_STYLE}style" and _hides(element):
                 hidden_styles.add(element.get(f"{_STYLE}name", ""))
     return sheets
@@ -39,8 +40,11 @@ def _hides(style: Element) -> bool:
     return any(properties.get(f"{_TABLE}display") == "false" for properties in style)
 
 
-class _Table:
-    """A sheet ends in a million blank rows, so blanks are made only when something follows."""
+class _SheetBuilder:
+    """Gathers one sheet's rows from their XML.
+
+    A sheet may end in a million blank rows, so blanks are made only when something follows them.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self.budget, self.blank_rows = budget, 0
@@ -69,15 +73,19 @@ class _Table:
             if text:
                 self.budget.spend(blanks + repeats, repeats * len(text))
                 row += [""] * blanks + [text] * repeats
-            blanks = 0 if text else blanks + repeats
+                blanks = 0
+            else:
+                blanks += repeats
         return row
 
 
 def _count(element: Element, what: str) -> int:
+    """A cell's or row's count of repeats or spans, which is 1 unless it says otherwise."""
     return max(int(element.get(f"{_TABLE}number-{what}", 1)), 1)
 
 
 def _text(cell: Element) -> str:
+    """A cell as text. A number comes from its saved value, which has the digits not displayed."""
     for part in cell.iter():
         if part.tag in _SPACES:
             part.text = " "
@@ -102,6 +110,7 @@ def _text(cell: Element) -> str:
 
 
 def _moment(text: str) -> str:
+    """A date or a duration, from its ISO 8601 form."""
     if span := re.fullmatch(r"PT(\d{1,9})H(\d\d?)M(\d\d?(?:\.\d+)?)S", text):
         hours, minutes, seconds = map(float, span.groups())
         return shown(datetime.timedelta(hours=hours, minutes=minutes, seconds=seconds))

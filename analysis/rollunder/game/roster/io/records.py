@@ -13,7 +13,7 @@ from rollunder.game.roster.io.grids import MOST_COLUMNS, Sheet
 from rollunder.words import listed
 
 Record: TypeAlias = Mapping[str, object]
-_Path: TypeAlias = tuple[str, ...]
+_Path: TypeAlias = tuple[str, ...]  # the keys that lead to a value, such as ("stats", "STR")
 
 _ATTACKS = {"attack", "attacks", "weapon", "weapons", "melee", "ranged", "thrown"}
 STATISTICS = {"attributes", "characteristics", "statistics", "stats"}
@@ -29,6 +29,11 @@ _LIKE_A_CHANCE = re.compile("chance|hit|percent|regular|skill|success|target", r
 
 
 def sheet_of(records: Sequence[Record], label: str, row_names: Sequence[str]) -> Sheet:
+    """A header, and then a row for each record. `row_names` are the records' places, for messages.
+
+    Nested objects are flattened, so {"stats": {"STR": 50}} gives a column STR. A list of skills or
+    attacks becomes one cell, written as a stat block would print it.
+    """
     limits.at_most(len(records), limits.CHARACTERS, f"characters in {label}")
     _check_size(records, label)
     flattener = _Flattener()
@@ -77,17 +82,21 @@ def key_of(record: Record, *names: str) -> str | None:
 def _headings(
     rows: list[dict[_Path, str]], apart: set[_Path]
 ) -> tuple[dict[_Path, str], list[str]]:
-    """A path is headed by its end, unless one record has two that end alike."""
+    """Choose a heading for each path: its end, unless one record has two paths that end alike.
+
+    Returns the headings by path, and a list of those that had to keep their full dotted names.
+    """
     short = {path: _short(path, apart) for row in rows for path in row}
     clashes: dict[_Path, str] = {}
-    for paths in dict.fromkeys(map(tuple, rows)):
+    shapes = dict.fromkeys(map(tuple, rows))  # each different set of paths that a record has
+    for paths in shapes:
         alike = defaultdict(list)
         for path in paths:
             alike[short[path].casefold()].append(path)
         for group in alike.values():
-            clashes |= {path: ".".join(path) for path in group if len(group) > 1 and path[1:]}
+            clashes |= {path: ".".join(path) for path in group if len(group) > 1 and len(path) > 1}
     headings = short | clashes
-    for paths in dict.fromkeys(map(tuple, rows)):
+    for paths in shapes:
         seen: dict[str, _Path] = {}
         for path in paths:
             if seen.setdefault(headings[path], path) != path:
@@ -96,6 +105,7 @@ def _headings(
 
 
 def _short(path: _Path, apart: set[_Path]) -> str:
+    """The least of a path's end that keeps its meaning: STR, but armour.head and hp.max."""
     for n, key in enumerate(path[:-1]):
         if key.casefold() in ("armour", "armor") or path[: n + 1] in apart:
             return ".".join(path[n:])
@@ -103,8 +113,10 @@ def _short(path: _Path, apart: set[_Path]) -> str:
 
 
 class _Flattener:
+    """Turns nested records into {path: text}, and remembers what it could not place."""
+
     def __init__(self) -> None:
-        self.unread: dict[str, None] = {}
+        self.unread: dict[str, None] = {}  # an ordered set of fields, such as "skills.notes"
         self.apart: set[_Path] = set()  # objects whose keys are not the character's own
         # Fields that may be an attack's missing chance or damage. Each gets a column of its own.
         self.unclear: dict[str, list[str]] = {}
@@ -120,6 +132,7 @@ class _Flattener:
         return row
 
     def _cells(self, path: _Path, value: object, is_named: bool) -> Iterator[tuple[_Path, str]]:
+        """Yield each cell that the `value` at `path` gives. `is_named`: its record has a name."""
         key, value = path[-1].strip().casefold(), _unwrapped(value)
         if not isinstance(value, dict | list | tuple):
             yield path, cell_text(value)
@@ -129,7 +142,8 @@ class _Flattener:
             self.unclear.clear()
             yield path, "; ".join(self._printed(value, "", key))
             yield from (((*path, name), "; ".join(texts)) for name, texts in self.unclear.items())
-            self.apart |= {path} if self.unclear else set()
+            if self.unclear:
+                self.apart.add(path)
         elif isinstance(value, dict):
             own = key_of(value, "value")
             # A mount has a name of its own, and its Strength is not its rider's.
@@ -139,6 +153,7 @@ class _Flattener:
                 below = path if inner == own else (*path, cell_text(inner))
                 yield from self._cells(below, item, is_named)
         elif key in STATISTICS and all(isinstance(item, dict) for item in value):
+            # As in "stats": [{"name": "STR", "value": 50}].
             for item in value:
                 name = key_of(item, "name")
                 rest = {inner: each for inner, each in item.items() if inner != name}
@@ -148,7 +163,10 @@ class _Flattener:
             yield path, _words(value)
 
     def _printed(self, value: object, name: str, kind: str) -> Iterator[str]:
-        """Skills or attacks as a stat block prints them. `name` is the key they came under."""
+        """Yield each skill or attack in `value` as a stat block prints it, such as "Dodge 45%".
+
+        `name` is the key just above `value`, if any. `kind` is "skills", or a word for attacks.
+        """
         value = _unwrapped(value)
         if isinstance(value, list | tuple):
             if name and not any(isinstance(item, dict) for item in value) and kind == "skills":
@@ -170,6 +188,7 @@ class _Flattener:
 
     def _entry(self, fields: Record, name: str, kind: str) -> str:
         """One skill or attack, or nothing if `fields` is a group of them."""
+        # Find the keys of its name, its chance, its damage and its range.
         texts = {key: _words(value) for key, value in fields.items()}
         numbers = {key: text for key, text in texts.items() if text[:1].isdigit()}
         words = {key: t for key, t in texts.items() if isinstance(fields[key], str) and t}
@@ -180,6 +199,8 @@ class _Flattener:
         if not (title or chance or damage):
             return ""
         reach = None if kind == "skills" else key_of(numbers, "range")
+
+        # Note the other fields, so that none is dropped in silence.
         for key, text in texts.items():
             if key in (title, chance, damage, reach):
                 continue
@@ -189,12 +210,14 @@ class _Flattener:
                 self.unclear.setdefault(cell_text(key), []).append(text)
             else:
                 self.unread[f"{kind}.{key}"] = None
+
         start = f"{texts[title] if title else name} {_percent(texts[chance]) if chance else ''}"
-        return ", ".join(
-            filter(
-                None, [start.strip(), damage and texts[damage], reach and f"range {texts[reach]}"]
-            )
-        )
+        parts = [start.strip()]
+        if damage:
+            parts.append(texts[damage])
+        if reach:
+            parts.append(f"range {texts[reach]}")
+        return ", ".join(filter(None, parts))
 
 
 def _unwrapped(value: object) -> object:
@@ -209,6 +232,7 @@ def _percent(text: str) -> str:
 
 
 def _words(value: object) -> str:
+    """Any value, however nested, as the text of one cell."""
     value = _unwrapped(value)
     if isinstance(value, dict):
         return f"({', '.join(f'{key}: {_words(item)}' for key, item in value.items())})"

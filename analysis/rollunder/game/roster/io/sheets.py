@@ -33,7 +33,11 @@ _OTHER_FORMATS = {
 
 
 def sheets_of(source: object, encoding: str | None = None) -> list[Sheet]:
-    """Read a DataFrame, a list of dicts, a path, or `book.xlsx#Sheet`."""
+    """Read a DataFrame, a list of dicts, a path, or `book.xlsx#Sheet`.
+
+    Returns every place where a table may be: a workbook's sheets, a page's tables, or one text
+    split at each likely separator. `encoding` is the user's, and is only for a text file.
+    """
     if isinstance(source, list) and all(isinstance(row, dict) for row in source):
         from rollunder.game.roster.io import records
 
@@ -83,6 +87,7 @@ def _from_workbook(data: bytes, path: Path, wanted: str) -> list[Sheet]:
 
 
 def _from_text(text: str, path: Path) -> list[Sheet]:
+    """JSON is known by its suffix or its opening. `delimited` hands Markdown on by itself."""
     if path.suffix.lower() == ".json" or re.match(r'\s*+(\[\s*+)?\{\s*+"', text):
         from rollunder.game.roster.io import json_lists
 

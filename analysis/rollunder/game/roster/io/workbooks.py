@@ -16,6 +16,7 @@ _STYLE_ELEMENTS = 200_000
 
 
 def read(data: bytes, path: Path) -> list[Sheet]:
+    """The sheets of the XLSX or ODS file whose bytes are `data`, each labelled for messages."""
     # Each reader is loaded only when needed, since openpyxl is slow to load.
     if path.suffix.lower() == ".ods":
         from rollunder.game.roster.io.ods import read as read_sheets

@@ -24,14 +24,18 @@ _is_date = cache(is_date_format)
 
 
 class Book:
-    """Where a workbook's sheets are, and what their cells refer to."""
+    """Where a workbook's sheets are, and what their cells refer to.
+
+    An XLSX file is a zip archive of XML files, which its standard calls parts. A cell holds only
+    the number of its shared string and of its style, and each of those has a part of its own.
+    """
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         main = dict(self._links("").values())["officeDocument"]
         self.root = ElementTree.fromstring(archive.read(main))
         links = self._links(main)
-        self.parts: dict[str, str] = {}
+        self.parts: dict[str, str] = {}  # each sheet's path in the archive, by its name
         self.hidden: set[str] = set()
         for sheet in self.root.iterfind("{*}sheets/{*}sheet"):
             name = _unescaped(sheet.attrib["name"])
@@ -50,6 +54,7 @@ class Book:
         self.is_calculated = False
 
     def is_on(self, section: str, setting: str) -> bool:
+        """Whether the workbook's element `section` has the attribute `setting` set to true."""
         return any(each.get(setting) in _TRUE for each in self.root.iterfind(f"{{*}}{section}"))
 
     def _links(self, part: str) -> dict[str, tuple[str, str]]:
@@ -65,6 +70,7 @@ class Book:
         }
 
     def _elements(self, part: str | None, *tags: str) -> Iterator[Element]:
+        """Stream a part's elements that have one of `tags`. Each is emptied once it is used."""
         if part in self.archive.namelist():
             with self.archive.open(part) as source:
                 for _, element in ElementTree.iterparse(source):
@@ -84,8 +90,10 @@ class Book:
         return {str(n): codes.get(number, "") for n, number in enumerate(styles)}
 
     def cells(self, name: str, budget: Budget) -> tuple[Grid, list[Area]]:
+        """One sheet's text, and the areas that are merged."""
         rows: Grid = []
-        merges, top = [], -1
+        merges = []
+        top = -1  # the latest row, from 0. The file counts from 1, and may leave the number out.
         for element in self._elements(self.parts[name], "row", "mergeCell"):
             if element.tag.endswith("mergeCell"):
                 merges.append(area(element.attrib["ref"]))
@@ -109,6 +117,11 @@ class Book:
         return rows, merges
 
     def _shown(self, cell: Element) -> str:
+        """A <c> element as text.
+
+        Its attribute `t` is its type: n for a number, s for a shared string, str for a formula's
+        text, e for an error, b for true or false, d for a date. <v> is its value, <f> its formula.
+        """
         kind, saved = cell.get("t", "n"), cell.findtext("{*}v", "")
         number_format = self.formats.get(cell.get("s", "0"), "")
         if kind == "inlineStr":
@@ -137,6 +150,7 @@ class Book:
 
 
 def read(archive: zipfile.ZipFile, budget: Budget) -> list[Sheet]:
+    """Every sheet, named but not yet labelled. `budget` limits the cells of them all."""
     book = Book(archive)
     sheets = {name: book.cells(name, budget) for name in book.parts}
     # Libraries that cannot calculate save every formula's value as 0, and ask for a recalculation.

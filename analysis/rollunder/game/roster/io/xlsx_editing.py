@@ -27,6 +27,11 @@ _NO_MACROS = b"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet
 
 
 class Editor:
+    """The XML of a roster's sheet and of every sheet with formulas. Call `change`, then `save`.
+
+    In that XML, <c> is a cell, <v> its saved value, <f> its formula and <is> its own text.
+    """
+
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
         self.book = Book(zipfile.ZipFile(io.BytesIO(sheet.workbook)))
@@ -41,6 +46,7 @@ class Editor:
                 self._index(name, minidom.parseString(source).documentElement)
 
     def _index(self, name: str, root: Element | None) -> None:
+        """Record a sheet's rows, cells and formulas, giving each row and cell its reference."""
         assert root is not None
         self.roots[name], top, shared = root, -1, {}
         for row in _all(root, "row"):
@@ -65,53 +71,59 @@ class Editor:
                     element.replaceChild(self.formulas[cell], formula)
 
     def change(self, changes: Mapping[Cell, str], needed: Set[Cell]) -> None:
-        """Set `changes`. What rests on them loses its value, or if `needed`, its formula."""
+        """Write each cell of `changes`, and see that no formula keeps a stale value.
+
+        `needed` are the cells that the roster was read from. They must go on holding what they do
+        now, so any whose formula reads a changed cell is given its present value in its place.
+        """
         for element in _all(self.roots[self.sheet.name], "mergeCell"):
             merge = Reach(self.sheet.name, area(element.getAttribute("ref")))
             if any(map(merge.holds, changes)):
                 # Each of the merged cells now needs a value of its own.
-                changes = {c: self._held(c) for c in needed if merge.holds(c)} | {**changes}
+                changes = {c: self._present_text(c) for c in needed if merge.holds(c)} | {**changes}
                 _remove(element)
         for element in _all(self.roots[self.sheet.name], "mergeCells"):
             element.setAttribute("count", str(len(_all(element, "mergeCell"))))
             if not _all(element, "mergeCell"):
                 _remove(element)
-        self._settle(changes, needed)
+        self._invalidate_dependents(changes, needed)
         for cell, text in changes.items():
             self._set(cell, text)
 
-    def _settle(self, changes: Mapping[Cell, str], needed: Set[Cell]) -> None:
+    def _invalidate_dependents(self, changes: Mapping[Cell, str], needed: Set[Cell]) -> None:
+        """Search breadth first through the formulas that read `changes`, directly or not."""
         names = defaultdict(list)
         for name in self.book.root.iterfind("{*}definedNames/{*}definedName"):
             names[name.attrib["name"].upper()].append(name.text or "")
-        waiting = {c: [*reads(_text(f), c.sheet, names)] for c, f in self.formulas.items()}
-        moved = list(changes)
-        while moved:
-            latest, moved = moved, []
-            for cell, reaches in list(waiting.items()):
+        unvisited = {c: [*reads(_text(f), c.sheet, names)] for c, f in self.formulas.items()}
+        stale = list(changes)
+        while stale:
+            latest, stale = stale, []
+            for cell, reaches in list(unvisited.items()):
                 filled = list(self._filled_by(cell))
                 is_changed = any(each in changes for each in filled)
                 if not (is_changed or any(r.holds(c) for r in reaches for c in latest)):
                     continue
-                del waiting[cell]
+                del unvisited[cell]
                 if is_changed or not needed.isdisjoint(filled):
+                    # Freeze it at its present value, so that the search ends here.
                     self.replaced.append(_label(cell))
                     for each in filled:
-                        self._set(each, self._held(each))
+                        self._set(each, self._present_text(each))
                 else:
                     # A spreadsheet works out a formula that has no value when it opens the file.
                     for each in filled:
                         _empty(self.cells[each], "v", "is")
-                    moved += filled
+                    stale += filled
 
     def _filled_by(self, cell: Cell) -> Iterator[Cell]:
-        """An array formula fills a range."""
+        """The cells that the formula in `cell` fills: its own, or an array formula's range."""
         if reference := self.formulas[cell].getAttribute("ref"):
             yield from filter(Reach(cell.sheet, area(reference)).holds, self.cells)
         else:
             yield cell
 
-    def _held(self, cell: Cell) -> str:
+    def _present_text(self, cell: Cell) -> str:
         return self.sheet.text_at(cell.row, cell.column)
 
     def _set(self, cell: Cell, text: str) -> None:
@@ -126,6 +138,7 @@ class Editor:
             )
 
     def _insert(self, cell: Cell) -> Element:
+        """Make the element for an empty cell, which the file leaves out."""
         row = self.rows[cell.sheet, cell.row]
         later = (c for c in _all(row, "c") if column_of(c.getAttribute("r"), 0) > cell.column)
         element = self.cells[cell] = _new(row, "c")
@@ -134,6 +147,7 @@ class Editor:
         return element
 
     def save(self, path: Path) -> None:
+        """Write the whole workbook to `path`, with the edited sheets in place of the old."""
         edited = {self.book.parts[name]: root for name, root in self.roots.items()}
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy:
             for part in self.book.archive.namelist():

@@ -43,7 +43,10 @@ class Reach(NamedTuple):
 
 
 def reads(formula: str, sheet: str, names: Mapping[str, list[str]]) -> Iterator[Reach]:
-    """What a formula on `sheet` reads. `names` has the workbook's defined names, in capitals."""
+    """The cells that a formula on `sheet` may read. Where in doubt, that is any cell at all.
+
+    `names` has the text of each of the workbook's defined names, by that name in capitals.
+    """
     try:
         tokens = Tokenizer(f"={formula}").items
     except (TokenizerError, IndexError):
@@ -65,5 +68,6 @@ def reads(formula: str, sheet: str, names: Mapping[str, list[str]]) -> Iterator[
 def _reach(text: str, sheet: str) -> Reach:
     if not (match := _RANGE.fullmatch(text)):
         return Reach()
+    # A sheet's name may be in single quotes, with any of its own doubled.
     named = re.sub("'(')?", r"\1", match["sheet"] or "")
     return Reach(named or sheet, area(match["cells"]))
