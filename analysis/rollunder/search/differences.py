@@ -1,5 +1,6 @@
 """Finds where two rule sets differ: by exact odds, or else by more than sampling noise."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -76,17 +77,20 @@ class Curves:
         """In each row, how far apart the rule sets are. 0 where noise could account for it."""
         frames = list(self.frames.values())
         p = np.array([frame.p for frame in frames])
-        # The same seed makes the errors alike, so taking them as separate is on the safe side.
+        # A z-test of the highest against the lowest, with a Bonferroni correction for the rows.
+        # The same seed correlates their errors, so taking them as independent is on the safe side.
         errors = np.array([frame.high - frame.low for frame in frames]) / 2 / Z95
         lowest, *_, highest = np.take_along_axis(errors, p.argsort(axis=0), axis=0)
         noise = np.hypot(lowest, highest)
-        sure = beyond_noise(int(np.count_nonzero(noise)))
+        critical = beyond_noise(int(np.count_nonzero(noise)))
         gaps = np.ptp(p, axis=0).round(12)
         least = _LEAST_IN_A_FIGHT if self.measure in OF_DUELS else 0
-        return pd.Series(gaps * (gaps > np.maximum(sure * noise, least)), frames[0].index)
+        is_real = gaps > np.maximum(critical * noise, least)
+        return pd.Series(np.where(is_real, gaps, 0.0), frames[0].index)
 
     @property
     def size(self) -> float:
+        """The widest gap."""
         return float(self.gaps.max())
 
     @property
@@ -106,11 +110,12 @@ class Curves:
         """Each rule set's chance where they are furthest apart, with any interval."""
         digits = 1 if self.size >= 0.001 else 3
         rows = (frame.loc[self.gaps.idxmax()] for frame in self.frames.values())
-        return [
-            percent(row.p, digits)
-            + f" ± {max(50 * (row.high - row.low), 0.1):.1f}" * bool(row.high > row.low)
-            for row in rows
-        ]
+        told = []
+        for row in rows:
+            half_width = 50 * (row.high - row.low)  # in percentage points
+            interval = f" ± {max(half_width, 0.1):.1f}" if half_width > 0 else ""
+            told.append(percent(row.p, digits) + interval)
+        return told
 
     @property
     def title(self) -> str:
@@ -137,7 +142,7 @@ def _frame(index: Iterable[object], chances: Estimate | ArrayLike) -> pd.DataFra
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ComparedRules:
     """A rule set, which remembers the slow parts since it may be in several pairs."""
 
     name: str
@@ -149,15 +154,17 @@ class Entrant:
 
     @cached_property
     def rivals(self) -> Targets:
-        return self.targets[:: -(-len(self.targets) // _MOST_RIVALS)]
+        """The targets that meet one another in opposed tests."""
+        return self.targets[:: math.ceil(len(self.targets) / _MOST_RIVALS)]
 
     @cached_property
     def contests(self) -> Floats:
-        """[A's target, B's target, outcome]"""
+        """The chances of opposed tests among the rivals, as [A's target, B's target, outcome]."""
         return contest_matrix(self.rules, self.rivals)
 
     @cached_property
     def outcomes(self) -> Floats:
+        """The chances of a plain test, as [target, outcome], with the best outcome first."""
         return odds.outcome_chances(self.rules, self.targets)
 
     def compiler(self, fighters: Roster) -> Compiler:
@@ -170,9 +177,10 @@ class Entrant:
         return self._duels[key]
 
 
-def in_tests(*both: Entrant) -> Iterator[Curves]:
+def in_tests(*both: ComparedRules) -> Iterator[Curves]:
+    """The chance to pass a plain test, and that of its best and its worst outcome."""
     targets = both[0].targets
-    chances: dict[tuple[str, str], Callable[[Entrant], Floats]] = {
+    chances: dict[tuple[str, str], Callable[[ComparedRules], Floats]] = {
         ("success", "success"): lambda each: odds.pass_chances(each.rules, targets),
         ("best", "the best outcome"): lambda each: each.outcomes[:, 0],
         ("worst", "the worst outcome"): lambda each: each.outcomes[:, -1],
@@ -182,7 +190,7 @@ def in_tests(*both: Entrant) -> Iterator[Curves]:
 
 
 def in_contests(
-    a: Entrant, b: Entrant, against: int, everyone: Sequence[Entrant]
+    a: ComparedRules, b: ComparedRules, against: int, everyone: Sequence[ComparedRules]
 ) -> Iterator[Curves]:
     """Against one opponent, and then against the one with whom the gap is widest."""
     foes = Targets.plain(np.full(len(a.targets), against))
@@ -202,7 +210,7 @@ def in_contests(
             return
 
 
-def _passing(measure: str, cases: _Cases, a: Entrant, b: Entrant) -> Iterator[Curves]:
+def _passing(measure: str, cases: _Cases, a: ComparedRules, b: ComparedRules) -> Iterator[Curves]:
     """Only where the targets differ, or a change to the roll itself would show in every case."""
     for case, targets_under in cases.items():
         mine, theirs = targets_under(a.rules), targets_under(b.rules)
@@ -214,19 +222,21 @@ def _passing(measure: str, cases: _Cases, a: Entrant, b: Entrant) -> Iterator[Cu
             yield Curves(measure, f"passing {case}", frames, "at value {}")
 
 
-def in_values(a: Entrant, b: Entrant) -> Iterator[Curves]:
+def in_values(a: ComparedRules, b: ComparedRules) -> Iterator[Curves]:
     """How a value and a modifier become a target."""
 
     def case(kind: str | None, modifier: int = 0) -> Callable[[Rules], Targets]:
         return lambda rules: targets_for(rules, a.targets.target, modifier, (), kind)
 
-    kinds = ["skill", *["statistic"] * all(e.rules.settings.test.tests_statistics for e in (a, b))]
+    kinds = ["skill"]
+    if all(each.rules.settings.test.tests_statistics for each in (a, b)):
+        kinds.append("statistic")
     yield from _passing("value", {f"a test of a {kind}": case(kind) for kind in kinds}, a, b)
     modified = {f"with a modifier of {n:+}": case(None, n) for n in _MODIFIERS}
     yield from _passing("value", modified, a, b)
 
 
-def in_situations(a: Entrant, b: Entrant, kin: bool) -> Iterator[Curves]:
+def in_situations(a: ComparedRules, b: ComparedRules, kin: bool) -> Iterator[Curves]:
     """In one game, a situation that was added or removed is set beside a plain test."""
 
     def case(name: str) -> Callable[[Rules], Targets]:
@@ -243,7 +253,7 @@ def in_situations(a: Entrant, b: Entrant, kin: bool) -> Iterator[Curves]:
     yield from _passing("situation", {f'in the situation "{n}"': case(n) for n in apart}, a, b)
 
 
-def in_initiative(*both: Entrant) -> Iterator[Curves]:
+def in_initiative(*both: ComparedRules) -> Iterator[Curves]:
     """The chance to act strictly before an ordinary foe, in each variant that both have."""
     mine, theirs = (each.rules.settings.initiative.variants for each in both)
     for variant in [None, *(name for name in mine if name in theirs)]:
@@ -273,6 +283,7 @@ def in_order(rosters: Mapping[str, Roster]) -> Iterator[Curves]:
         order, rules = order_for(roster.rules), roster.rules
         procedure, values = order.procedure, order.values(list(roster))
         line = procedure.line_up(targets_for(rules, values[:, 0], tested_as=None), values[:, 1:])
+        # For each character, the mean number of others who act before it.
         ahead = exact_positions(line).sum(axis=2) @ np.arange(len(roster))
         frames[name] = _frame(roster.names, 1 - ahead / (len(roster) - 1))
     yield Curves("order", "acting no later than another of the roster", frames, "for {}")
@@ -304,8 +315,9 @@ def fighters_of(rosters: Mapping[str, Roster]) -> dict[str, Roster]:
 
 
 def in_duels(
-    a: Entrant, b: Entrant, fighters: Mapping[str, Roster], sampler: Sampler
+    a: ComparedRules, b: ComparedRules, fighters: Mapping[str, Roster], sampler: Sampler
 ) -> Iterator[Curves]:
+    """Who wins, how soon and who dies. `fighters` has the roster under each rule set's name."""
     both_ways = not all(each.compiler(fighters[each.name]).symmetric for each in (a, b))
     found = {e.name: e.duels(fighters[e.name], sampler, both_ways) for e in (a, b)}
     names, duels = fighters[a.name].names, [f"{x} v {y}" for x, y in found[a.name].pairs]

@@ -14,16 +14,19 @@ from rollunder.words import counted, percent
 
 _CYCLES_NAMED = 3
 _ROUGH_TRIALS = 20_000
-_TILE = 16
+_TILE = 16  # characters
 
 
 @dataclass(frozen=True)
 class League:
+    """A round robin of duels."""
+
     names: list[str]
     shares: Shares  # [side A, side B]
 
     @staticmethod
     def of(characters: Sequence[Character], win_rates: WinRates, rough: bool = False) -> "League":
+        """Fight every duel. `rough` ones are for a search, and are not to be reported."""
         size = len(characters)
         mirrored = win_rates.compiler.symmetric
         a, b = np.triu_indices(size, 1) if mirrored else np.nonzero(~np.eye(size, dtype=bool))
@@ -31,9 +34,12 @@ class League:
         order = np.lexsort((b // _TILE, a // _TILE))
         a, b = a[order], b[order]
         sides = [[character] for character in characters]
-        match_ups = [(sides[i], sides[j]) for i, j in zip(a.tolist(), b.tolist(), strict=True)]
-        found = win_rates.rough(match_ups, _ROUGH_TRIALS) if rough else win_rates.shares(match_ups)
-        square = Shares(*np.full((3, size, size), 0.5), *np.zeros((2, size, size)))
+        pairings = [(sides[i], sides[j]) for i, j in zip(a.tolist(), b.tolist(), strict=True)]
+        found = win_rates.rough(pairings, _ROUGH_TRIALS) if rough else win_rates.shares(pairings)
+        # Against itself, a character has exactly a half.
+        p, low, high = np.full((3, size, size), 0.5)
+        unfinished, trials = np.zeros((2, size, size))
+        square = Shares(p, low, high, unfinished, trials)
         if mirrored:
             square[b, a] = found.mirrored()
         square[a, b] = found
@@ -42,8 +48,8 @@ class League:
     def refought(self, who: int, characters: Sequence[Character], win_rates: WinRates) -> "League":
         """The league after a change to one character, for a search."""
         others = [n for n in range(len(characters)) if n != who]
-        match_ups = [([characters[who]], [characters[n]]) for n in others]
-        found = win_rates.rough(match_ups, _ROUGH_TRIALS)
+        pairings = [([characters[who]], [characters[n]]) for n in others]
+        found = win_rates.rough(pairings, _ROUGH_TRIALS)
         square = Shares(*(column.copy() for column in vars(self.shares).values()))
         square[who, others], square[others, who] = found, found.mirrored()
         return League(self.names, square)
@@ -61,7 +67,7 @@ class League:
     @property
     def doubts(self) -> Floats:
         """Half the width of each mean's interval."""
-        # The duels are on separate dice, so their errors add as squares.
+        # The duels are independent, so their variances add.
         widths = np.linalg.norm(self.shares.high - self.shares.low, axis=1)
         return np.asarray(widths / 2 / (len(self.names) - 1))
 
@@ -78,6 +84,7 @@ class League:
         beats = (self.shares.low > 0.5 + 1e-9) & (self.shares.high.T < 0.5 - 1e-9)
         lead = np.where(beats, self.shares.p, 0)
         count, found = 0, []
+        # Each trio is found once, from its earliest member.
         for first in range(len(lead)):
             later = slice(first + 1, None)
             # [second, third]: the narrowest of the trio's three wins, or 0 if it is no cycle.
@@ -92,7 +99,7 @@ class League:
     def cycle_notes(self) -> list[str]:
         count, trios = self.cycles
         if not count and len(self.names) > 2:
-            clear = "clear " * bool(self.shares.trials.any())
+            clear = "clear " if self.shares.trials.any() else ""
             return [f"There is no {clear}rock-paper-scissors cycle among any three."]
         notes = []
         for trio in trios:

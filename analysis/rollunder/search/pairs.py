@@ -21,7 +21,7 @@ from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.options import Method
 from rollunder.search import differences
-from rollunder.search.differences import MEASURES, Curves, Entrant
+from rollunder.search.differences import MEASURES, ComparedRules, Curves
 from rollunder.words import counted, listed
 
 _OF_ROLLS = ("test", "opposed", "situations", "extended", "actions")
@@ -79,7 +79,7 @@ class Pair:
         both = " and ".join(self.names)
         if not self.changes:
             return [f"{both} are the same rules, and so have the same odds."]
-        rule = f"In {self.names[1]}, {listed(self.changes, _RULES_NAMED)}. " * self.kin
+        rule = f"In {self.names[1]}, {listed(self.changes, _RULES_NAMED)}. " if self.kin else ""
         if not self.apart:
             return [f"{rule}{both} {self.alike}", *self.remarks]
         first, *rest = self.chief
@@ -114,40 +114,44 @@ def together(pairs: Sequence[Pair], names: Sequence[str]) -> Pair:
 
 @dataclass(frozen=True)
 class Comparer:
-    targets: Targets
-    against: int
+    """Compares rule sets, with the options of `compare`."""
+
+    targets: Targets  # at which tests are compared
+    against: int  # the opponent's target in opposed tests
     sampler: Sampler
     method: Method  # as the user gave it, since trials alone do not turn exact duels into dice
     roster: Roster | None
-    sample: Callable[[Rules], Roster | None]
+    sample: Callable[[Rules], Roster | None]  # finds a game's sample roster, if there is no other
     fights: Mapping[str, Any]  # options of `fight`, for every duel
 
     def pairs(self, rule_sets: Mapping[str, Rules]) -> list[Pair]:
         """The furthest apart first. With many rule sets, each goes beside the first."""
-        entrants = [self._entrant(name, rules) for name, rules in rule_sets.items()]
+        compared = [self._compared(name, rules) for name, rules in rule_sets.items()]
         pairs = [
-            self._pair(a, b, entrants)
-            for a, b in itertools.combinations(entrants, 2)
-            if len(entrants) <= 3
-            or a is entrants[0]
+            self._pair(a, b, compared)
+            for a, b in itertools.combinations(compared, 2)
+            if len(compared) <= 3
+            or a is compared[0]
             or not settings_apart(a.rules.resolved, b.rules.resolved)
         ]
         return sorted(pairs, key=lambda p: (-p.apart[0].size if p.apart else 0, not p.changes))
 
-    def _entrant(self, name: str, rules: Rules) -> Entrant:
+    def _compared(self, name: str, rules: Rules) -> ComparedRules:
         own = self.roster.rules if self.roster else None
         if self.roster and own and same_game(own.resolved, rules.resolved):
             # A roster can bring tables of weapons, which are no difference between the rules.
             roster = load_roster(self.roster, rules)
-            return Entrant(name, roster.rules, self.targets, roster, self.fights)
-        return Entrant(name, rules, self.targets, fights=self.fights)
+            return ComparedRules(name, roster.rules, self.targets, roster, self.fights)
+        return ComparedRules(name, rules, self.targets, fights=self.fights)
 
-    def _pair(self, a: Entrant, b: Entrant, everyone: Sequence[Entrant]) -> Pair:
+    def _pair(self, a: ComparedRules, b: ComparedRules, everyone: Sequence[ComparedRules]) -> Pair:
         if kin := same_game(a.rules.resolved, b.rules.resolved):
             a, b = sorted((a, b), key=lambda each: len(each.rules.house_rules()))
         pair = Pair((a.name, b.name), kin, settings_apart(a.rules.resolved, b.rules.resolved))
         if not pair.changes:
             return pair
+
+        # Every game has tests. The other parts may not exist in both, which is only a remark.
         pair.curves += differences.in_tests(a, b)
         pair.curves += differences.in_contests(a, b, self.against, everyone)
         parts = {
@@ -163,6 +167,8 @@ class Comparer:
                 if self.roster and self.method == "exact" and pair.fighters:
                     raise
                 pair.remarks.append(f"{part} not compared: {error}")
+
+        # Say what is the same, what was not measured, and what the differences rest on.
         pair.remarks[:0] = _sameness(pair, a, b)
         pair.remarks += _unmeasured(pair, a, b)
         for each in (a, b):
@@ -172,11 +178,14 @@ class Comparer:
             pair.assumed += _assumed(each.name, each.rules, keys)
         return pair
 
-    def _with_a_roster(self, pair: Pair, a: Entrant, b: Entrant) -> Iterator[Curves]:
+    def _with_a_roster(self, pair: Pair, a: ComparedRules, b: ComparedRules) -> Iterator[Curves]:
+        """The curves for the order of acting and for duels. It adds its remarks to `pair`."""
         rosters = self._rosters(pair, a, b)
         if not rosters:
             return
         yield from differences.in_order(rosters)
+
+        # Only those who can fight under both rule sets take part.
         fighters = differences.fighters_of(rosters)
         cast = fighters[b.name]
         limits.at_most(len(cast), limits.COMBATANTS, "fighters")
@@ -186,6 +195,8 @@ class Comparer:
         compiler = b.compiler(cast)
         compiler.admit(cast.characters)
         compiler.notice_duels()
+
+        # The duels have a sampler of their own, since they take fewer trials by default.
         effort = self.sampler.effort
         if self.sampler.usual:
             effort = replace(effort, trials=trials_per_duel(len(cast)))
@@ -204,7 +215,7 @@ class Comparer:
             pair.assumed += [f"{name}: {says}" for says in compiler.assumed(roster.characters)]
         yield from found
 
-    def _rosters(self, pair: Pair, a: Entrant, b: Entrant) -> dict[str, Roster]:
+    def _rosters(self, pair: Pair, a: ComparedRules, b: ComparedRules) -> dict[str, Roster]:
         """The roster as each reads it. Empty when there is none to compare."""
         if a.roster and b.roster:
             return {a.name: a.roster, b.name: b.roster}
@@ -215,7 +226,8 @@ class Comparer:
         if not pair.kin:
             return {}
         if all(change.key.partition(".")[0] in _OF_ROLLS for change in pair.changes):
-            pair.remarks += ["To compare fights too, give --roster."] * a.rules.can_fight
+            if a.rules.can_fight:
+                pair.remarks.append("To compare fights too, give --roster.")
             return {}
         sample = self.sample(a.rules)
         if sample is None:
@@ -227,16 +239,16 @@ class Comparer:
         return {a.name: sample, b.name: load_roster(sample, b.rules)}
 
 
-def _sameness(pair: Pair, a: Entrant, b: Entrant) -> Iterator[str]:
+def _sameness(pair: Pair, a: ComparedRules, b: ComparedRules) -> Iterator[str]:
     """A line on what does not differ. If that is everything, the headline says part of it."""
     noisy = {MEASURES[c.measure][0]: c.simulated for c in pair.curves}
     # A situation whose settings are alike has no curves.
-    exact = ["tests", "opposed tests", *["situations"] * pair.kin]
+    exact = ["tests", "opposed tests", "situations"] if pair.kin else ["tests", "opposed tests"]
     same = [part for part in dict.fromkeys([*exact, *noisy]) if part not in pair.parts_apart]
-    outcomes = a.outcomes.shape == b.outcomes.shape and np.allclose(
-        a.outcomes, b.outcomes, 0, 1e-12
+    same_outcomes = a.outcomes.shape == b.outcomes.shape and np.allclose(
+        a.outcomes, b.outcomes, rtol=0, atol=1e-12
     )
-    if "tests" in same and not outcomes:
+    if "tests" in same and not same_outcomes:
         same.remove("tests")
         pair.alike = "differ only in the outcomes between the best and the worst."
         if pair.apart:
@@ -250,7 +262,8 @@ def _sameness(pair: Pair, a: Entrant, b: Entrant) -> Iterator[str]:
             yield f"{start} in {listed(parts)}."
 
 
-def _unmeasured(pair: Pair, a: Entrant, b: Entrant) -> Iterator[str]:
+def _unmeasured(pair: Pair, a: ComparedRules, b: ComparedRules) -> Iterator[str]:
+    """Remarks on the rules that differ, but whose effects no curve would show."""
     if not pair.kin:
         if lone := a.rules.settings.situations.keys() ^ b.rules.settings.situations.keys():
             yield f"Not compared: {counted(len(lone), 'situation')} that only one of them has."

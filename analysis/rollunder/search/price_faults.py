@@ -26,11 +26,15 @@ _MOST_NOTES = 5
 
 
 def accuracy(fresh: pd.DataFrame) -> tuple[float | None, float | None]:
-    """How often a quarter more points is the favourite, and how far equal points miss a half."""
+    """Two measures of the prices, from the line-ups of `Pricing.fresh`. None where there are none.
+
+    The first is how often a side with 25% more points won more than half of its fights. The
+    second is the mean distance from 50% of the win shares of sides with equal points.
+    """
     equal, more = fresh[fresh.gap == "equal"], fresh[fresh.gap != "equal"]
-    favourite = ((more.p - 0.5) * (more.ratio - 1) > 0).mean() if len(more) else None
-    miss = (equal.p - 0.5).abs().mean() if len(equal) else None
-    return favourite and float(favourite), miss and float(miss)
+    favourite = float(((more.p - 0.5) * (more.ratio - 1) > 0).mean()) if len(more) else None
+    miss = float((equal.p - 0.5).abs().mean()) if len(equal) else None
+    return favourite, miss
 
 
 def accuracy_notes(fresh: pd.DataFrame) -> Iterator[str]:
@@ -53,8 +57,9 @@ def accuracy_notes(fresh: pd.DataFrame) -> Iterator[str]:
 def fight_notes(pricing: Pricing) -> Iterator[str]:
     """Stalemates, and those whom the line-ups could not match."""
     evidence, names = pricing.evidence, np.array([each.name for each in pricing.entrants])
-    present = evidence.counts > 0
-    seen, stalled = present.any(axis=1), 1 - evidence.finished > MOST_UNFINISHED
+    present = evidence.counts > 0  # [line-up, side, entrant]
+    seen = present.any(axis=1)  # [line-up, entrant]
+    stalled = 1 - evidence.finished > MOST_UNFINISHED  # [line-up]
     if stalled.any():
         rates = stalled @ seen.astype(float) / np.maximum(seen.sum(axis=0), 1)
         worst = [n for n in np.argsort(-rates, kind="stable") if rates[n] >= 0.75 * rates.max()]
@@ -63,7 +68,8 @@ def fight_notes(pricing: Pricing) -> Iterator[str]:
             f"{counted(len(stalled), 'line-up')}, most often with {listed(names[worst], 3)}. "
             "Only finished fights set prices."
         )
-    # Only where it is on one side alone can a line-up say how good it is.
+    # Only where it is on one side alone can a line-up say how good it is. `lead` is
+    # [line-up, entrant]: the line-up's weight, positive for side A and negative for side B.
     lead = (present[:, 0].astype(float) - present[:, 1]) * evidence.finished[:, None]
     weight = np.abs(lead).sum(axis=0)
     record = (evidence.won - 0.5) @ lead / np.maximum(weight, 1e-12) + 0.5
@@ -110,6 +116,7 @@ def harm_notes(pricing: Pricing, advance: Advance) -> list[str]:
 def _targets(
     compiler: Compiler, cast: Sequence[Character], points: Sequence[float]
 ) -> Sequence[Character]:
+    """Those who might be too hard to hurt: in a large roster, the best armoured and the dearest."""
     if len(cast) <= _ALL_PAIRS:
         return cast
     by_armour = sorted(cast, key=lambda each: -sum(compiler.fighter(each).armour))

@@ -1,6 +1,7 @@
 """Puts fitted points on the designer's scale, and holds them against the listed prices.
 
-Each array of draws is [draw, row]. The first draw is the fit itself, and the rest are its noise.
+Each array of draws is [draw, row]. The first draw is the fit itself. The rest are drawn from its
+covariance, and go through the same arithmetic, so that their quantiles give an interval.
 """
 
 from collections.abc import Sequence
@@ -18,10 +19,13 @@ _TOLERANCE = 1.1
 
 @dataclass(frozen=True)
 class Scale:
+    """Fights fix only the ratios of points. This chooses their unit."""
+
     costs: Floats  # for each of the roster, or NaN
     anchor: tuple[int, float] | None  # whose points are fixed, and at what
 
     def of(self, draws: Floats) -> Floats:
+        """The draws on this scale: by the anchor, or the costs, or else with a median of 100."""
         cast = draws[:, : len(self.costs)]
         if self.anchor:
             return np.asarray(draws / cast[:, [self.anchor[0]]] * self.anchor[1])
@@ -31,14 +35,17 @@ class Scale:
 
 
 def _rate(draws: Floats, listed: Floats) -> Floats:
-    """What a point is listed at. A median, so that one bad price does not condemn the others."""
+    """The listed price of a point, as [draw, 1].
+
+    It is a median, so that one bad price does not condemn the others.
+    """
     usable = (listed > 0) & (draws[0] > 0)
     ratios = listed[usable] / np.maximum(draws[:, usable], 1e-9)
     return np.asarray(np.exp(np.median(np.log(ratios), axis=1, keepdims=True)))
 
 
 def bounds(draws: Floats) -> Floats:
-    """The 95% interval of each row."""
+    """The 95% percentile interval, as [low or high, row]."""
     low, high = np.quantile(draws[1:], [0.025, 0.975], axis=0)
     return np.array([np.minimum(low, draws[0]), np.maximum(high, draws[0])])
 
