@@ -87,7 +87,7 @@ def test_the_fates_match_a_plain_simulation(here):
 
 
 def test_the_sample_is_the_three_files_of_the_page(here):
-    page = (TESTS.parent / "docs" / "reference" / "combat.md").read_text("utf-8")
+    page = (TESTS.parent / "docs" / "guide" / "combat-rules.md").read_text("utf-8")
     for text, name in re.findall(r"^```toml\n(# (\S+)\n.*?)^```", page, re.DOTALL | re.MULTILINE):
         (here / name).write_text(text, "utf-8")
     assert ru.load_rules("arms.toml").resolved == ru.load_rules(SAMPLE).resolved
