@@ -22,9 +22,18 @@ def blocks(page):
     return re.findall(RUNNABLE, page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
-)
+def path_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def anchors(page):
+    """What can follow the # of a link to this page, as GitHub makes it from each heading."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=path_of)
 def test_a_page_runs_from_top_to_bottom(cli, page):
     """A TOML block starts with a comment that names its file, and a CSV block follows its name."""
     names = {}
@@ -67,10 +76,18 @@ def test_docstring_examples_run(here):
     assert not any(result.failed for result in results)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=path_of)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
+        path, _, heading = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not heading or heading in anchors(target), link
+
+
+def test_the_readme_lists_every_page():
+    text = PAGES[0].read_text("utf-8")
+    assert [page for page in PAGES[1:] if f"]({path_of(page)})" not in text] == []
 
 
 def test_the_reference_names_every_command_and_option():
@@ -86,7 +103,7 @@ def test_the_reference_names_every_command_and_option():
     ] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=path_of)
 def test_commands_can_be_pasted_into_zsh_and_cmd(page):
     commands = re.findall(r"^```sh\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
     assert not re.search(r"[#<'\\]", "".join(commands))
