@@ -256,9 +256,8 @@ def fight(
                 notes=notes,
                 assumed=assumed,
             )
-        setup = compiler.fight(side_a, side_b)
-        found = one_fight(setup, who, by, sampler)
-    notes += ["Nobody can hurt anybody, so the fight is unfinished."] if setup.harmless else []
+        found = one_fight(compiler, side_a, side_b, who, by, sampler)
+    notes += ["Nobody can hurt anybody, so the fight is unfinished."] if found.harmless else []
     if by in ("fate", "losses") and not _says_who_dies(roster.rules, found.losses):
         notes.append(_NO_DEATH)
     return FightResult(

@@ -11,7 +11,6 @@ from rollunder.commands._declare import command
 from rollunder.commands._party import in_actions, in_fights
 from rollunder.commands._results import VersusResult, basis, full_name
 from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
-from rollunder.game.combat import solve
 from rollunder.game.combat.circumstances import Circumstances, SideName
 from rollunder.game.combat.compile.compiler import Side
 from rollunder.game.combat.model import Targeting
@@ -275,7 +274,7 @@ def worth(
     points = curve_points(match_up, list(dict.fromkeys([*curved, unit])), reach)
     with sampling.start() as sampler:
         notes = []
-        exact = sampler.exact(solve.is_quick(match_up.fight()))
+        exact = sampler.exact(match_up.is_quick())
         rolls_for_attacks = match_up.sells_attacks and sampler.method != "exact"
         if exact and "attacks" in steps and unit != "attacks" and not rolls_for_attacks:
             del raised["attacks", 1, ""]

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from rollunder.errors import RollunderError
+from rollunder.game.combat.circumstances import Edge
 from rollunder.game.combat.compile.compiler import Compiler, Side
-from rollunder.game.combat.compile_tables import TableCompiler
-from rollunder.game.rolls.tables import outcome_names
+from rollunder.game.combat.compile.tests import Test
+from rollunder.game.rolls.tables import RollTable, Targets, outcome_names, roll_table
 from rollunder.game.roster.characters import Character
 from rollunder.words import spaced
 
@@ -43,27 +45,47 @@ def _own_steps(
     unnamed = not named
     if unnamed and compiler.health(was) != compiler.health(now):
         named.append(f"health {compiler.health(now)}")
-    if not isinstance(compiler, TableCompiler):
-        return named + _new_columns(compiler, was, now, read)
-    weaker, stronger = (
-        compiler.attacks.of("melee", compiler.fighter(each), compiler.fighter(foe))
-        for each in (was, now)
-    )
-    if unnamed and weaker.bonus != stronger.bonus:
-        named.append(f"damage bonus {stronger.bonus:+}")
-    # A face that turns into a better pass than the plainest one, such as 55 at target 55.
-    levels, passed = stronger.table.level[0], stronger.table.passed[0]
-    gained = levels[passed & (levels > weaker.table.level[0])]
-    if gained.size and gained.max() > levels[passed].min():
-        outcome = spaced(outcome_names(compiler.rules)[-1 - gained.max()])
-        named.append(f"target {stronger.target} adds a {outcome}")
-    return named
+    if unnamed or compiler.rules.settings.combat:
+        named += _new_columns(compiler, was, now, read)
+    return named + _new_best_outcome(compiler, was, now, foe)
+
+
+def _new_best_outcome(
+    compiler: Compiler, was: Character, now: Character, foe: Character
+) -> list[str]:
+    """A face of the roll to hit that turns into the best kind of pass, such as 55 at target 55."""
+    old, new = (_roll_to_hit(compiler, each, foe) for each in (was, now))
+    if old is None or new is None:
+        return []
+    levels, passed = new.level[0], new.passed[0]
+    best = len(outcome_names(compiler.rules)) - 1
+    if (
+        not (passed & (levels == best) & (old.level[0] < best)).any()
+        or levels[passed].min() == best
+    ):
+        return []
+    outcome = spaced(outcome_names(compiler.rules)[0])
+    return [f"target {new.scope['target'][0, 0]} adds a {outcome}"]
+
+
+def _roll_to_hit(compiler: Compiler, attacker: Character, foe: Character) -> RollTable | None:
+    """None if its target changes in the course of a fight."""
+    assembly = compiler.assembly([attacker], [foe])
+    names = assembly.names([0], foes=assembly.sides[1])
+    try:
+        needed = Test(names, compiler.rules.combat.attack["attack"], Edge()).needed
+    except RollunderError:
+        return None
+    if not all(node.constant for node in needed.values()):
+        return None
+    value, modified, target = (np.array([needed[n].low]) for n in ("value", "modified", "target"))
+    return roll_table(compiler.rules, Targets(value, modified, target))
 
 
 def _new_columns(compiler: Compiler, was: Character, now: Character, read: set[str]) -> list[str]:
     """The columns and values that change, such as a damage bonus. Skills change smoothly."""
     combat, named = compiler.rules.combat, list[str]()
-    sheets = [compiler.alone(each).names([0]) for each in (was, now)]
+    sheets = [compiler.alone(each).names_in_the_fight([0]) for each in (was, now)]
     of_the_sheet = [
         name
         for name, value in combat.values.items()
@@ -74,5 +96,7 @@ def _new_columns(compiler: Compiler, was: Character, now: Character, read: set[s
         if name in read - combat.skills and not (name == "bonus" and named):
             old, new = (sheet.named(name) for sheet in sheets)
             if (old.low, old.high) != (new.low, new.high):
-                named.append(f"{name} {new.low}" + f" to {new.high}" * (new.high > new.low))
+                span = f"{new.low} to {new.high}" if new.high > new.low else f"{new.low}"
+                signed = span if new.low < 0 else f"+{span}"
+                named.append(f"damage bonus {signed}" if name == "bonus" else f"{name} {span}")
     return named

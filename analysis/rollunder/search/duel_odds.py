@@ -10,8 +10,9 @@ from numpy.random import Generator
 
 from rollunder.arrays import Floats
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile.compiler import AnyFight, Compiler
-from rollunder.game.combat.model import MEASURES, Endings, wins
+from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.engine.simulate import batch_for, play
+from rollunder.game.combat.model import MEASURES, Endings, Fight, wins
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.blocks import Job
 from rollunder.montecarlo.intervals import Estimate, wilson
@@ -76,7 +77,7 @@ def _fought(
     found = list(itertools.chain.from_iterable(sampler.map(pieces, len(starts))))
     rolled = [pair for pair, exact in zip(pairs, found, strict=True) if exact is None]
     fights = (compiler.fight([a], [b]) for a, b in rolled)
-    jobs = (Job(partial(_played, fight), solve.block_for(fight), _estimate) for fight in fights)
+    jobs = (Job(partial(_played, fight), batch_for(fight), _estimate) for fight in fights)
     tallies = iter(sampler.simulate(jobs, len(rolled)))
 
     def simulated() -> Estimate:
@@ -92,8 +93,8 @@ def _exact(
 ) -> list[Estimate | None]:
     if method == "simulate":
         return [None] * len(pairs)
-    fights = (solve.exact_fight(compiler, [a], [b], method == "exact") for a, b in pairs)
-    return [Estimate.exact(_summary(solve.exact(fight))) if fight else None for fight in fights]
+    found = (solve.exact(compiler, [a], [b], method == "exact") for a, b in pairs)
+    return [Estimate.exact(_summary(ends)) if ends else None for ends in found]
 
 
 def _summary(ends: Endings) -> Floats:
@@ -103,8 +104,8 @@ def _summary(ends: Endings) -> Floats:
     )
 
 
-def _played(fight: AnyFight, rng: Generator, trials: int) -> Floats:
-    return _summary(solve.play(fight, False, rng, trials))
+def _played(fight: Fight, rng: Generator, trials: int) -> Floats:
+    return _summary(play(fight, False, rng, trials))
 
 
 def _estimate(counts: Floats, trials: int) -> Estimate:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rollunder.arrays import Floats
+from rollunder.game.combat.exact.attacks import has_exact_answers
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.breakpoints import breakpoint_between
 from rollunder.search.gains import gains
@@ -30,7 +31,7 @@ def gain_curve(
     match_up: MatchUp, points: list[tuple[str, int]], in_full: bool, sampler: Sampler
 ) -> pd.DataFrame:
     steps_made = dict(zip(points, _breakpoints(match_up, points), strict=True))
-    if not in_full and match_up.roster.rules.settings.combat is not None:
+    if not in_full and not has_exact_answers(match_up.roster.rules):
         points = _telling(steps_made)
     sides = [match_up.raised(*point) for point in points]
     found = gains(match_up, sides, sampler, 0 if in_full else CURVE_TRIALS)

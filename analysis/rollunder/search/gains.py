@@ -5,9 +5,8 @@ from collections.abc import Hashable, Sequence
 import pandas as pd
 
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile.compiler import AnyFight, Side
-from rollunder.game.combat.fast.model import TableFight
-from rollunder.game.combat.model import wins
+from rollunder.game.combat.compile.compiler import Side
+from rollunder.game.combat.model import Fight, wins
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.match_up import MatchUp
 
@@ -21,41 +20,31 @@ def gains(
 
     A `sketch` has at most so many trials.
     """
+    compiler, insist = match_up.compiler, sampler.method == "exact"
+    before = solve.exact(compiler, match_up.a, match_up.b, insist) if sampler.exact() else None
     base = match_up.fight()
-    general = match_up.compiler.assembly
     keys: list[Hashable] = []
-    known: dict[Hashable, tuple[float, float, float]] = {}
-    bases = {type(base): base}
-    rolled: dict[type, dict[Hashable, AnyFight]] = {}
-    exact = sampler.exact(solve.is_quick(base))
-    before = wins(solve.exact(base).outcomes) if exact else 0
+    known: dict[Hashable, tuple[float, float, float]] = {base.key: (0.0, 0.0, 0.0)}
+    rolled: dict[Hashable, Fight] = {}
     for side in sides:
-        fight = match_up.fight(side)
-        if type(fight) is not type(base):
-            # The same dice need the same engine, and only the general one knows both fights.
-            fight = general(side, match_up.b).fight()
-            if type(fight) not in bases:
-                bases[type(fight)] = general(match_up.a, match_up.b).fight()
-        keys.append(key := fight.key)
-        if key in known:
+        if before and (after := solve.exact(compiler, side, match_up.b, insist)):
+            gain = round(wins(after.outcomes) - wins(before.outcomes), 14) + 0.0
+            keys.append(gain)
+            known[gain] = gain, gain, gain
             continue
-        if key == bases[type(fight)].key:
-            known[key] = 0.0, 0.0, 0.0
-        elif exact and sampler.exact(isinstance(fight, TableFight) or solve.is_quick(fight)):
-            gain = round(wins(solve.exact(fight).outcomes) - before, 14) + 0.0
-            known[key] = gain, gain, gain
-        else:
-            rolled.setdefault(type(fight), {})[key] = fight
+        fight = match_up.fight(side)
+        keys.append(fight.key)
+        if fight.key not in known:
+            rolled[fight.key] = fight
     batches = [
-        (bases[engine], list(fights.values())[n : n + _VARIANTS_AT_ONCE])
-        for engine, fights in rolled.items()
-        for n in range(0, len(fights), _VARIANTS_AT_ONCE)
+        (base, list(rolled.values())[n : n + _VARIANTS_AT_ONCE])
+        for n in range(0, len(rolled), _VARIANTS_AT_ONCE)
     ]
     jobs = (solve.paired_job(*batch) for batch in batches)
     if sketch:
         tallies = sampler.scout(jobs, len(batches), min(sampler.effort.trials, sketch), stream=1)
     else:
-        size = sum(solve.size_of(fight) for base, fights in batches for fight in (base, *fights))
+        size = sum(solve.WORK * len(fight) for base, fights in batches for fight in (base, *fights))
         tallies = sampler.simulate(jobs, len(batches), size=size)
     for (_, fights), tally in zip(batches, tallies, strict=True):
         found = zip(tally.estimate.p, tally.estimate.low, tally.estimate.high, strict=True)

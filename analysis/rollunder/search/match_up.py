@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 
 from rollunder import parsing
+from rollunder.game.combat import solve
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile.compiler import AnyFight, Side
-from rollunder.game.combat.solve import compiler_for
+from rollunder.game.combat.compile.compiler import Compiler, Side
+from rollunder.game.combat.model import Fight
 from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.search.levers import WEAPON, Levers
 from rollunder.words import listed
@@ -25,7 +26,7 @@ class MatchUp:
         circumstances: Circumstances,
         growing: bool = False,
     ) -> None:
-        self.roster, self.compiler = roster, compiler_for(roster.rules, circumstances)
+        self.roster, self.compiler = roster, Compiler(roster.rules, circumstances)
         self.a, self.b = roster.side(a), roster.side(b)
         self.compiler.admit([*self.a, *self.b])
         if len(self.a) + len(self.b) == 2 and not growing:
@@ -39,9 +40,13 @@ class MatchUp:
         # Then they are worth dice, even in a duel that would be exact without them.
         self.sells_attacks = "attacks" in roster.rules.settings.costs
 
-    def fight(self, side: Side | None = None) -> AnyFight:
+    def fight(self, side: Side | None = None) -> Fight:
         """With side A as it stands, or as changed."""
         return self.compiler.fight(side or self.a, self.b)
+
+    def is_quick(self, side: Side | None = None) -> bool:
+        """Whether that fight has an exact answer, and soon."""
+        return solve.is_quick(self.compiler, side or self.a, self.b)
 
     def changed(self, change: Callable[[Character], Character]) -> Side:
         """Side A with everyone changed. Side B stays as it is, even in a mirror match."""

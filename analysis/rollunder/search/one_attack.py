@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
@@ -14,20 +15,15 @@ from rollunder.arrays import Array, Ints
 from rollunder.errors import RollunderError, refuse_all
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.compile.exchange import exchange, harm_of
-from rollunder.game.combat.compile_tables import TableCompiler
-from rollunder.game.combat.exact.attacks import Attack, names_read
-from rollunder.game.combat.fast.unread import notice_unread
+from rollunder.game.combat.compile.notices import notice_situations
+from rollunder.game.combat.exact.attacks import AttackTable, exact_attack
 from rollunder.game.combat.fighter import SLOTS, Kind
 from rollunder.game.combat.model import Fight
-from rollunder.game.dice.throw import throw
-from rollunder.game.ratios import Rounding
-from rollunder.game.rolls.tables import FACES, keys_for_target, notice_unused, situations_for
+from rollunder.game.rolls.tables import keys_for_target, notice_unused, situations_for
 from rollunder.game.roster.characters import Character
-from rollunder.game.roster.derived import missing
 from rollunder.game.roster.notices import tell
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros
 from rollunder.game.rules.combat_schema import FOE
-from rollunder.montecarlo import draws
 from rollunder.montecarlo.blocks import Job, generator
 from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
@@ -47,8 +43,7 @@ class Damage:
 
 
 def one_attack(compiler: Compiler, kind: Kind, pairs: Sequence[Pair], sampler: Sampler) -> Damage:
-    if isinstance(compiler, TableCompiler):
-        compiler.check_kind(kind)
+    compiler.check_kind(kind)
     fighters = [compiler.fighter(character) for pair in pairs for character in pair]
     # In a [combat] section, a firearm in the weapon column shoots too.
     shoots = kind == "ranged" and any(s.ranged for s in compiler.tactics.stances(fighters[0], True))
@@ -59,14 +54,18 @@ def one_attack(compiler: Compiler, kind: Kind, pairs: Sequence[Pair], sampler: S
     tell([attacker], compiler.rules, ["weapon", SLOTS[kind], *attacker.numbers])
     tell([foe], compiler.rules, ["armour", *foe.numbers])
     notice_zeros(pairs[0], compiler.rules)
-    compiler.notice_presumed([*map(compiler.fighter, pairs[0])])
-    plain = all(fighter.strikes_plainly for fighter in fighters)
-    if (
-        isinstance(compiler, TableCompiler)
-        and plain
-        and not compiler.circumstances.edges[0].bonus_dice
-    ):
-        return _from_tables(compiler, kind, pairs, sampler)
+    # A sheet that lacks what only a whole fight needs can still have an exact attack.
+    with suppress(RollunderError):
+        shooting = replace(compiler.circumstances, volleys=int(kind != "melee"))
+        armed = {a.weapons.get(SLOTS[kind]): a for a, _ in pairs}
+        Compiler(compiler.rules, shooting).notice_equipment([*armed.values(), pairs[-1][1]])
+    if sampler.exact():
+        edge = compiler.circumstances.edges[0]
+        found = [
+            exact_attack(kind, compiler.fighter(a), compiler.fighter(b), edge) for a, b in pairs
+        ]
+        if all(found):
+            return _exactly(compiler, kind, pairs, [each for each in found if each])
     if sampler.method == "exact":
         raise RollunderError(
             "No exact method knows this attack's steps. Use --method simulate, or auto."
@@ -84,8 +83,7 @@ def _from_the_engine(
 ) -> Damage:
     fights, characters = [], [character for pair in pairs for character in pair]
     refuse_all(list(dict.fromkeys(fault for c in characters for fault in compiler.faults(c))))
-    compiler.notice_unread([*map(compiler.fighter, characters)])
-    compiler.notice_situations()
+    notice_situations(compiler.rules, compiler.circumstances)
     for attacker, foe in pairs:
         if kind == "thrown":
             # In a volley, a ranged weapon would come first.
@@ -127,61 +125,31 @@ def _estimated(counts: Counter[int], trials: int) -> Estimate:
     return wilson(np.array([*counts.values()]), trials)
 
 
-def _from_tables(
-    compiler: TableCompiler, kind: Kind, pairs: Sequence[Pair], sampler: Sampler
+def _exactly(
+    compiler: Compiler, kind: Kind, pairs: Sequence[Pair], attacks: Sequence[AttackTable]
 ) -> Damage:
-    rules, edge = compiler.rules, compiler.circumstances.edges[0]
-    read = _check_cells(compiler, kind, *pairs[0])
-    fighters = [(compiler.fighter(attacker), compiler.fighter(foe)) for attacker, foe in pairs]
-    attacks = [
-        compiler.attacks.of(kind, *pair, edge.situations, edge.modifier) for pair in fighters
-    ]
+    attacker, foe = pairs[0]
+    unusable = [(attacker, "skill"), (foe, "armour")]
+    refuse_all([c.lacks(key) for c, kept in unusable for key in c.unusable if key.startswith(kept)])
+    rules, situations = compiler.rules, compiler.circumstances.edges[0].situations
     tested = getattr(rules.fight, kind).tests.names
-    notice_unused(rules, edge.situations, situations_for(rules, edge.situations, tested))
-    notice_unread(rules, [fighter for pair in fighters for fighter in pair], [kind])
+    notice_unused(rules, situations, situations_for(rules, situations, tested))
     limits.rows(sum(len(each.on_hit.totals) + 1 for each in attacks))
-    if sampler.exact():
-        estimates = [Estimate.exact(np.r_[1 - each.hit, each.on_hit.chances]) for each in attacks]
-    else:
-        jobs = (Job(partial(_strike, each, rules.settings.rounding), 2**18) for each in attacks)
-        estimates = [tally.estimate for tally in sampler.simulate(jobs, len(attacks))]
-    used = [f"fight.{kind}", "fight.damage", "fight.uses_skill", *rules.keys_behind(read)]
-    used += [*keys_for_target(rules, edge.situations), *keys_for_zeros(pairs[0][:1], rules)]
     tables = [
-        _table(each.on_hit.totals, estimate, each.target)
-        for each, estimate in zip(attacks, estimates, strict=True)
+        _table(
+            each.on_hit.totals,
+            Estimate.exact(np.r_[1 - each.hit, each.on_hit.chances]),
+            each.target,
+        )
+        for each in attacks
     ]
-    return Damage(tables, used)
+    return Damage(tables, _keys(compiler, kind, attacker))
 
 
-def _check_cells(
-    compiler: TableCompiler, kind: str, attacker: Character, foe: Character
-) -> set[str]:
-    """Refuse an empty cell that the attack needs, and return the names that it reads."""
-    how = getattr(compiler.settings, kind)
-    formulas = [compiler.settings.damage]
-    if how:
-        tested = how.tests if compiler.fighter(attacker).skill is None else None
-        formulas += filter(None, [how.modifier, how.bonus, tested])
-    names = [name for formula in formulas for name in formula.names]
-    theirs = [name.removeprefix(FOE) for name in names if name.startswith(FOE)]
-    unrolled = [
-        c.lacks(key)
-        for c, kept in ((attacker, "skill"), (foe, "armour"))
-        for key in c.unusable
-        if key.startswith(kept)
-    ]
-    rules = compiler.rules
-    refuse_all(missing([attacker], rules, names) + missing([foe], rules, theirs) + unrolled)
-    return names_read([*formulas])
-
-
-def _strike(each: Attack, rounding: Rounding, rng: Generator, trials: int) -> Ints:
-    """Count the misses, and then each amount of damage."""
-    rows = each.rows.take(draws.faces(rng, FACES, trials))
-    rows = rows[rows >= 0]
-    if not rows.size:
-        return np.asarray(np.r_[trials, np.zeros(len(each.on_hit.totals), int)])
-    damage = each.damage[rows, each.totals.searchsorted(throw(each.dice, rounding, rng, rows.size))]
-    hits = np.bincount(each.on_hit.totals.searchsorted(damage), minlength=len(each.on_hit.totals))
-    return np.asarray(np.r_[trials - rows.size, hits])
+def _keys(compiler: Compiler, kind: Kind, attacker: Character) -> list[str]:
+    """The settings that an attack under a [fight] section rests on."""
+    rules, edge = compiler.rules, compiler.circumstances.edges[0]
+    formulas = [rules.fight.damage, *dict(getattr(rules.fight, kind)).values()]
+    read = {name.removeprefix(FOE) for formula in formulas if formula for name in formula.names}
+    used = [f"fight.{kind}", "fight.damage", "fight.uses_skill", *rules.keys_behind(read)]
+    return [*used, *keys_for_target(rules, edge.situations), *keys_for_zeros([attacker], rules)]

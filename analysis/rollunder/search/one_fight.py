@@ -10,8 +10,9 @@ import pandas as pd
 from rollunder import limits
 from rollunder.arrays import Array, Floats
 from rollunder.game.combat import solve
-from rollunder.game.combat.compile.compiler import AnyFight, Compiler, Side
-from rollunder.game.combat.model import FATES, MEASURES, OUTCOMES, UNFINISHED, Endings
+from rollunder.game.combat.compile.compiler import Compiler, Side
+from rollunder.game.combat.engine.simulate import batch_for, play
+from rollunder.game.combat.model import FATES, MEASURES, OUTCOMES, UNFINISHED, Endings, Fight
 from rollunder.game.combat.replay import Replay
 from rollunder.montecarlo.blocks import Job, generator
 from rollunder.montecarlo.intervals import Estimate, mean, wilson
@@ -25,11 +26,15 @@ class FightTables:
     table: pd.DataFrame
     length: Estimate  # the mean number of rounds
     losses: pd.DataFrame  # the chance that at least one of a side is lost
+    harmless: bool  # whether nobody can hurt anybody
 
 
-def one_fight(setup: AnyFight, who: dict[str, list[str]], by: str, sampler: Sampler) -> FightTables:
+def one_fight(
+    compiler: Compiler, a: Side, b: Side, who: dict[str, list[str]], by: str, sampler: Sampler
+) -> FightTables:
     """`who` has each fighter's side and name."""
-    ends, played = _ended(setup, by, sampler)
+    setup = compiler.fight(a, b)
+    ends, played = _ended(compiler, a, b, setup, by, sampler)
 
     def estimated(counts: Array) -> Estimate:
         return wilson(counts.ravel(), played) if played else Estimate.exact(counts.ravel())
@@ -47,7 +52,7 @@ def one_fight(setup: AnyFight, who: dict[str, list[str]], by: str, sampler: Samp
         table = _crossed(_SIDES, {"count": range(len(setup))}).assign(**estimate.columns())
         table = table[table["count"] <= table.side.map(who["side"].count)].reset_index(drop=True)
     losses = pd.DataFrame(_SIDES | estimated(ends.anyone).columns())
-    return FightTables(table, _length(ends, played), losses)
+    return FightTables(table, _length(ends, played), losses, setup.harmless)
 
 
 def _crossed(outer: Mapping[str, object], inner: Mapping[str, object]) -> pd.DataFrame:
@@ -64,17 +69,22 @@ def replayed(
     return pd.DataFrame(replay.told(), dtype=object)
 
 
-def _ended(setup: AnyFight, by: str, sampler: Sampler) -> tuple[Endings, int | None]:
+def _ended(
+    compiler: Compiler, a: Side, b: Side, setup: Fight, by: str, sampler: Sampler
+) -> tuple[Endings, int | None]:
     """How the fight ends, and over how many trials unless that is exact."""
-    if setup.harmless or sampler.exact(solve.is_quick(setup)):
-        return solve.exact(setup), None
+    ends = setup.foregone if setup.harmless or sampler.exact() else None
+    if not ends and sampler.exact():
+        ends = solve.exact(compiler, a, b, sampler.method == "exact")
+    if ends:
+        return ends, None
 
     def estimate(ends: Endings, trials: int) -> Estimate:
         return wilson(_reported(ends, by), trials)
 
-    play = partial(solve.play, setup, by not in ("outcome", "rounds"))
-    job = Job(play, solve.block_for(setup), estimate)
-    tally = sampler.simulate([job], size=solve.size_of(setup))[0]
+    roll = partial(play, setup, by not in ("outcome", "rounds"))
+    job = Job(roll, batch_for(setup), estimate)
+    tally = sampler.simulate([job], size=solve.WORK * len(setup))[0]
     return tally.counts, tally.trials
 
 

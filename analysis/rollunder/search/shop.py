@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from rollunder import limits, parsing
-from rollunder.game.combat import solve
 from rollunder.game.combat.compile.compiler import Side
 from rollunder.game.combat.equipment import armed
 from rollunder.game.roster.characters import Character
@@ -51,7 +50,7 @@ class Shop:
         idle = [
             k for k in keys if k in (*self.levers.skills, "attacks") and not match_up.matters(k)
         ]
-        quick = solve.is_quick(match_up.fight())
+        quick = match_up.is_quick()
         stays_exact = method == "exact" or (method == "auto" and not match_up.sells_attacks)
         if quick and stays_exact and "attacks" in keys and "attacks" not in idle:
             idle.append("attacks")
@@ -62,7 +61,7 @@ class Shop:
         self.nothing: Spending = (0,) * len(self.slots)
         self._sides: dict[Spending, Side] = {}
         self.exact = quick and all(
-            solve.is_quick(match_up.fight(self.side(with_amount(self.nothing, n, amount))))
+            match_up.is_quick(self.side(with_amount(self.nothing, n, amount)))
             for n, slot in enumerate(self.slots)
             for amount in (range(len(slot.items)) if slot.items else [1] * (slot.key == "attacks"))
         )

@@ -62,13 +62,10 @@ class Shares:
 
 def _exact(compiler: Compiler, match_ups: Sequence[Pairing], insist: bool) -> Floats:
     """Each match-up's `solve.summary`, or NaN where dice are needed."""
-    known: dict[object, Floats] = {}
     answers = np.full((len(match_ups), 4), np.nan)
     for row, (a, b) in zip(answers, match_ups, strict=True):
-        if fight := solve.exact_fight(compiler, a, b, insist):
-            if fight.key not in known:
-                known[fight.key] = solve.summary(solve.exact(fight))
-            row[:] = known[fight.key]
+        if ends := solve.exact(compiler, a, b, insist):
+            row[:] = solve.summary(ends)
     return answers
 
 
@@ -94,7 +91,7 @@ class WinRates:
 
         def simulate(rolled: Sequence[Pairing]) -> list[Tally]:
             jobs = (solve.share_job(self.compiler.fight(*each), precise) for each in rolled)
-            size = self.compiler.WORK * sum(len(a) + len(b) for a, b in rolled)
+            size = solve.WORK * sum(len(a) + len(b) for a, b in rolled)
             return self.sampler.simulate(jobs, len(rolled), size=size)
 
         return self._settled(match_ups, exactly, simulate)

@@ -1,7 +1,8 @@
-"""There is one meaning of a fight: the engine agrees with the tables, and with plain references."""
+"""There is one meaning of a fight: the engine agrees with the exact duel and plain references."""
 
 import itertools
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,16 +12,11 @@ from reference.agreement import Way, assert_samples_alike, chances
 from reference.battles import Battle
 from reference.characters import commoner, human
 from reference.fight_odds import fight_odds
-from reference.scenarios import CASES, asking, house_rules, made_up
+from reference.fights import many_fights
+from reference.scenarios import CASES, asking, made_up, troops
 from reference.verdicts import check_against_odds
 
-# Any [combat] section sends a fight to the engine, even one that changes no step.
-ENGINE = {"combat.left_out": "nothing"}
 COC = Path(__file__).parents[2] / "samples" / "combat" / "coc7.csv"
-
-
-def by_engine(battle, **changes):
-    return asking(ru.fight, battle, set=house_rules(battle) | ENGINE, **changes)
 
 
 @pytest.mark.parametrize(("game", "option"), CASES)
@@ -29,25 +25,30 @@ def test_the_engine_agrees_with_the_exact_duel(game, option):
     battle, way = made_up(rng, game, option, (1, 1)), Way(30_000, rng.getrandbits(32))
     for by, keys in (("rounds", ["rounds"]), ("fate", ["name", "fate"])):
         exact = asking(ru.fight, battle)(by=by, method="exact").table
-        rolled = by_engine(battle)(by=by, **way.options).table
+        rolled = asking(ru.fight, battle)(by=by, **way.options).table
         way.check(chances(rolled, *keys), chances(exact, *keys))
 
 
-@pytest.mark.parametrize(("game", "option"), CASES)
-def test_the_engine_agrees_with_the_tables_in_groups(game, option):
-    rng = random.Random(f"groups {game} {option}")
-    battle, way = made_up(rng, game, option, (3, 2)), Way(10_000, rng.getrandbits(32))
-    tables, engine = (
-        chances(ask(by="fate", **way.options).table, "name", "fate")
-        for ask in (asking(ru.fight, battle), by_engine(battle))
-    )
-    assert_samples_alike(engine, way.trials, tables, way.trials)
+@pytest.mark.parametrize(
+    ("game", "option"),
+    [
+        ("imperium", "plain"),
+        ("imperium", "first"),
+        ("imperium", "together-weakest"),
+        ("tempestas", "plain"),
+    ],
+)
+def test_a_large_battle_agrees_with_the_plain_reference(game, option):
+    battle = made_up(random.Random(game), game, option, (1, 1), most_health=6)
+    battle, way = troops(replace(battle, b=battle.a), (14, 13)), Way(2_000)
+    found = chances(asking(ru.fight, battle)(**way.options).table, "outcome")
+    assert_samples_alike(found, way.trials, many_fights(battle, 500, 1).outcomes, 500)
 
 
 @pytest.mark.parametrize("game", ["imperium", "tempestas"])
 def test_the_engine_has_a_small_groups_exact_odds(game):
     battle = made_up(random.Random(game), game, "zones", (2, 1), most_health=4)
-    check_against_odds(by_engine(battle), fight_odds(battle, 1e-10), Way(50_000, 1))
+    check_against_odds(asking(ru.fight, battle), fight_odds(battle, 1e-10), Way(50_000, 1))
 
 
 @pytest.mark.parametrize(
@@ -83,11 +84,10 @@ def test_a_rosters_attacks_are_its_own():
     check_against_odds(asking(ru.fight, battle, set={}), fight_odds(battle), Way(50_000, 1))
 
 
-@pytest.mark.parametrize("settings", [{}, ENGINE])
-def test_a_sides_modifier_moves_its_targets(settings):
+def test_a_sides_modifier_moves_its_targets():
     a, b = human("A", T=14), human("B", T=14)
     truth = fight_odds(Battle("imperium", [a | {"WS": 65}], [b | {"WS": 30}]))
-    options = {"modifier_a": 20, "difficulty_a": 5, "situations_b": "off-hand", "set": settings}
+    options = {"modifier_a": 20, "difficulty_a": 5, "situations_b": "off-hand"}
     check_against_odds(
         asking(ru.fight, Battle("imperium", [a], [b]), **options), truth, Way(50_000, 2)
     )
@@ -118,7 +118,7 @@ def test_the_largest_mirror_match_is_even():
 def test_a_fight_that_nobody_can_win_is_known_to_be_unfinished():
     rows = [commoner(name, weapon="D4", STR=10) for name in "AB"]
     result = ru.fight(
-        rows, "A", "B", rules="tempestas", set=ENGINE | {"combat.attack.hit.hurt.foe": "weapon - 4"}
+        rows, "A", "B", rules="tempestas", set={"combat.attack.hit.hurt.foe": "weapon - 4"}
     )
     assert (result.method, result.table.p.tolist()) == ("exact", [0, 0, 0, 1])
 

@@ -70,7 +70,7 @@ def test_dice_in_the_ranged_column_are_a_ranged_weapon():
         ),
         ([commoner("Ida", armour=2)], {}, "Armour does nothing"),
         ([human("Ida", skill=70)], {}, "skill column does nothing"),
-        ([human("Ida")], {"fight.damage": "dice"}, "fight.melee.bonus does nothing"),
+        ([human("Ida")], {"fight.damage": "dice"}, "The damage bonus does nothing"),
     ],
 )
 def test_what_no_formula_reads_is_named(caplog, question, roster, options, told):
@@ -81,6 +81,12 @@ def test_what_no_formula_reads_is_named(caplog, question, roster, options, told)
 def test_a_skill_that_no_fight_reads_is_among_the_results_notices():
     result = ru.fight(brawlers("HP"), "Ida", "Lev", rules="coc7", set=BRAWLING)
     assert 'only as skills, for tests outside a fight: "Dodge"' in result.notices[0]
+
+
+def test_a_guns_modifier_is_named_where_only_blows_read_one(caplog):
+    gun = {"weapons.gun": {"damage": "D6", "modifier": 9}}
+    ru.attack([human("Ida", ranged="gun")], "Ida", "Ida", kind="ranged", set=gun)
+    assert "A ranged weapon's modifier does nothing" in caplog.text
 
 
 def test_a_plain_fight_has_nothing_to_say(caplog):

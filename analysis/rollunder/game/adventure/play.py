@@ -47,7 +47,9 @@ def block_for(plan: Plan) -> int:
 
 def size_of(plan: Plan) -> int:
     """The work in one trial, as `Sampler.simulate` counts it. Outside a fight there is little."""
-    fights = (s.repeat * solve.size_of(s.event) for s in plan.stages if isinstance(s.event, Fight))
+    fights = (
+        s.repeat * solve.WORK * len(s.event) for s in plan.stages if isinstance(s.event, Fight)
+    )
     return sum(fights) + sum(stage.repeat * len(stage.members) for stage in plan.stages) // 4
 
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from rollunder.errors import RollunderError
@@ -53,7 +54,7 @@ class Fighter:
         """The names of its attacks in hand that nothing tells from a gun's."""
         return [attack.called for attack in self.attacks["melee"] if attack.presumed_melee]
 
-    @property
+    @cached_property
     def strikes_plainly(self) -> bool:
         """Whether its attack is no more than a [fight] section's: one weapon, and one roll."""
         attacks = [attack for own in self.attacks.values() for attack in own]

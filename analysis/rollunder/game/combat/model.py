@@ -102,10 +102,21 @@ class Fight:
     @cached_property
     def harmless(self) -> bool:
         """Whether both sides stand, and nothing can ever change that."""
-        stand = all((self.fates[self.side(side)] == STANDING).any() for side in (0, 1))
+        stand = all(self._sides_stand)
         troops = self.phases["melee"]
         opening = len(self.phases) > 1 or any(troop.programs["start"] for troop in troops)
         return stand and not (opening or self.can_hurt is None or self.can_hurt.any())
+
+    @property
+    def foregone(self) -> "Endings | None":
+        """How it ends, if that needs no dice: it is harmless, or a side is dead already."""
+        if self.harmless or not all(self._sides_stand):
+            return Endings.foregone(self.sizes[0], self.fates, self.starts["health"].sum(axis=0))
+        return None
+
+    @property
+    def _sides_stand(self) -> list[bool]:
+        return [bool((self.fates[self.side(side)] == STANDING).any()) for side in (0, 1)]
 
     @cached_property
     def key(self) -> Hashable:
@@ -149,6 +160,17 @@ class Endings:
             (2, 2, fighters),
         )
         return Endings(*(np.zeros(shape) for shape in (*shapes, (fighters,), (fighters,))))
+
+    @staticmethod
+    def foregone(size_a: int, fates: Ints, health: Ints) -> "Endings":
+        """The chances for a fight that ends just as it begins. Both arrays are [fighter]."""
+        ends = Endings.none(len(fates))
+        a, b = (bool((own == STANDING).any()) for own in (fates[:size_a], fates[size_a:]))
+        ends.outcomes[:] = a and not b, b and not a, not (a or b), a and b
+        ends.rounds[0] = not (a and b)
+        ends.count(size_a, fates[:, None], health[:, None])
+        ends.anyone[:] = 1 - ends.losses[..., 0]
+        return ends
 
     @property
     def standing(self) -> Array:

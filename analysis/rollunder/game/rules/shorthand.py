@@ -1,6 +1,7 @@
 """Spells a [fight] section out as the steps that it stands for."""
 
 import re
+from collections.abc import Iterable
 
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.rules.combat_schema import FOE
@@ -87,3 +88,13 @@ def as_steps(fight: FightRules, settings: Settings) -> dict[str, object]:
             "out": {"down": f"not zone_passed and health <= ({spelt(zones.unconscious)})"},
         }
     return combat | {"state": state, "attack": attack, "wound": wound}
+
+
+def keys_in_play(settings: Settings, parts: Iterable[str]) -> list[str]:
+    """The settings that a fight rests on, given the kinds of attack and the options that it has."""
+    fight = settings.fight
+    if fight is None or settings.combat is not None:
+        return ["combat", "fight", "test.outcomes"]
+    always = ("attacks", "initiative", "damage", "uses_skill", "health", "location", "zones")
+    keys = [f"fight.{key}" for key in (*always, *parts)]
+    return [*keys, "test.margin"] if "margin" in fight.damage.names else keys

@@ -67,6 +67,7 @@ class Assembly:
         self.side_of = [0] * self.sizes[0] + [1] * self.sizes[1]
         self.together = self.procedure.ties == "together" and self.watch != "harm"
         self.read: set[str] = set()
+        self.read_in_volleys: set[str] = set()  # by their attacks
         self._lone_names: dict[str, list[FightNames]] = {}
         self.bounds: dict[str, tuple[int, int]] = {}
 
@@ -101,6 +102,13 @@ class Assembly:
         names = FightNames(self.rules, grid, setting, Builder(rows, self.watch != "everything"))
         names.bounds, names.read = self.bounds, self.read
         return names
+
+    def names_in_the_fight(
+        self, members: Sequence[int], foes: Sequence[Fighter] = ()
+    ) -> FightNames:
+        """The same, where formulas can also read states."""
+        self.starts  # noqa: B018 (working these out gives the states their bounds)
+        return self.names(members, "melee", foes)
 
     def beforehand(
         self, value: Callable[[FightNames], Node], what: str, phase: str = "melee"
@@ -235,6 +243,8 @@ class Assembly:
         if len(self.compiled) > _MOST_COMPILED:
             del self.compiled[next(iter(self.compiled))]
         self.read |= names.read
+        if phase == "volley" and moment == "attack":
+            self.read_in_volleys |= names.read
         return program
 
     def _attacks(self, names: FightNames, phase: str) -> Node:

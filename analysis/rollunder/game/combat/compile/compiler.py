@@ -6,35 +6,33 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from rollunder import limits
-from rollunder.errors import RollunderError, notice, notice_ignored, quoted, refuse_all
+from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.compile import tactics
+from rollunder.game.combat.compile import notices, tactics
 from rollunder.game.combat.compile.assembly import Assembly, Compiled
 from rollunder.game.combat.compile.steps import Watch
-from rollunder.game.combat.fast.model import TableFight
-from rollunder.game.combat.fighter import SLOTS, Fighter, Stance
-from rollunder.game.combat.model import Fight
+from rollunder.game.combat.compile.tests import as_a_skill
+from rollunder.game.combat.fighter import SLOTS, Fighter, Kind, Stance
+from rollunder.game.combat.model import Fight, Phase
 from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.procedure import Procedure
-from rollunder.game.rolls.tables import keys_for_target, notice_unused, situations_for
+from rollunder.game.rolls.tables import keys_for_target
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import missing
 from rollunder.game.roster.notices import tell
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros
 from rollunder.game.rules.combat_references import idle_steps
-from rollunder.game.rules.combat_schema import FOE, OWN_COLUMNS
+from rollunder.game.rules.combat_schema import OWN_COLUMNS
 from rollunder.game.rules.names import formulas
 from rollunder.game.rules.rules import Rules
+from rollunder.game.rules.shorthand import keys_in_play
 from rollunder.words import listed
 
 Side: TypeAlias = Sequence[Character]
-AnyFight: TypeAlias = Fight | TableFight
 _MOST_KEPT = 20_000
 
 
 class Compiler:
-    WORK = 3  # of a fighter's part in one trial, where one in a plain fight is 1
-
     def __init__(self, rules: Rules, circumstances: Circumstances | None = None) -> None:
         self.rules = rules
         self.circumstances = given = circumstances or Circumstances()
@@ -48,7 +46,8 @@ class Compiler:
         self.procedure = Procedure(rules, given.variant)
         self.tactics = tactics.Tactics(self.procedure)
         self._fighters: dict[Character, Fighter] = {}
-        self._read: dict[Character, set[str]] = {}
+        self._read: dict[Character, dict[Phase, set[str]]] = {}
+        self._health: dict[Character, int] = {}
         self._compiled: Compiled = {}
 
     def lacking(self) -> dict[str, str]:
@@ -56,12 +55,14 @@ class Compiler:
         self.rules.check_combat()
         combat = self.rules.combat
         ambush = any("ambushed" in name for _, f in formulas(combat) for name in f.names)
-        return ({} if combat.charge else {"charge": "as combat.charge"}) | (
-            {} if ambush else {"ambush": "with a step that reads ambushed"}
-        )
+        ways = {"charge": "as combat.charge", "ambush": "with a step that reads ambushed"}
+        if self.rules.settings.combat is None:
+            ways = {option: f"as fight.{option}" for option in ways}
+        has = {"charge": bool(combat.charge), "ambush": ambush}
+        return {option: way for option, way in ways.items() if not has[option]}
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _arrived, (pickle.dumps((type(self), self.rules, self.circumstances)),)
+        return _arrived, (pickle.dumps((self.rules, self.circumstances)),)
 
     @property
     def symmetric(self) -> bool:
@@ -73,15 +74,13 @@ class Compiler:
         if character not in self._fighters:
             if len(self._fighters) > _MOST_KEPT:
                 self.forget()
-            self._fighters[character] = self.new_fighter(character)
+            self._fighters[character] = Fighter(character, self.rules)
         return self._fighters[character]
-
-    def new_fighter(self, character: Character) -> Fighter:
-        return Fighter(character, self.rules)
 
     def forget(self) -> None:
         self._fighters.clear()
         self._read.clear()
+        self._health.clear()
         self._compiled.clear()
 
     def assembly(self, a: Side, b: Side, watch: Watch = "nothing") -> Assembly:
@@ -91,12 +90,8 @@ class Compiler:
         given = self.rules, self.circumstances, self.procedure
         return Assembly(*given, sides, self.tactics.choose, watch, compiled=self._compiled)
 
-    def fight(self, a: Side, b: Side) -> AnyFight:
+    def fight(self, a: Side, b: Side) -> Fight:
         return self.assembly(a, b).fight()
-
-    def may_be_exact(self, a: Side, b: Side) -> bool:
-        """Whether it is worth compiling this fight to look for an exact answer."""
-        return False
 
     def line_up(self, a: Side, b: Side) -> LineUp:
         return self.assembly(a, b).line
@@ -129,26 +124,41 @@ class Compiler:
         """Full health, or with locations the value that each is worked out from."""
         if self.fighter(character).dead:
             return 0
-        base = self.alone(character).beforehand(lambda names: names.named("base_health"), "Health")
-        return int(base[0])
+        if character not in self._health:
+            alone = self.alone(character)
+            base = alone.beforehand(lambda names: names.named("base_health"), "Health")
+            self._health[character] = int(base[0])
+        return self._health[character]
 
     def value(self, character: Character, column: str) -> int | None:
-        """A column's value for this character, whether given or by default. None if it is dice."""
-        assembly = self.alone(character)
-        assembly.starts  # noqa: B018 (gives the states their bounds, which a default may read)
-        names = assembly.names([0])
-        known = column in self.rules.combat.columns or column == "attacks"
-        node = names.named(column) if known else None
-        return node.low if node and node.constant else None
+        """A column's value for this character, whether given or by default.
+
+        None if that is not one number: it is dice, or it changes in the course of a fight.
+        """
+        declared = self.rules.combat.columns.get(column)
+        if declared is None and column != "attacks":
+            return None
+        names = self.alone(character).names_in_the_fight([0])
+        node = names.named(column)
+        default = declared.default if declared and column in self.rules.combat.skills else None
+        if default and names.given(names.grid[0][0][0], column) is None:
+            node = as_a_skill(names, default)
+        return node.low if node.constant else None
 
     def names_read(self, character: Character) -> set[str]:
         """The names that this character's fights need, in any of its stances."""
+        return set().union(*self._read_by(character).values())
+
+    def _read_by(self, character: Character) -> dict[Phase, set[str]]:
+        """The same by phase, found by compiling its fight against its twin."""
         if character not in self._read:
-            read = set[str]()
+            read: dict[Phase, set[str]] = {}
             for stance in self.tactics.stances(self.fighter(character), False):
                 assembly = self.alone(character, stance)
                 assembly.fight()
-                read |= assembly.read
+                read.setdefault("melee", set()).update(assembly.read)
+                if self.volleys:
+                    read.setdefault("volley", set()).update(assembly.read_in_volleys)
             self._read[character] = read
         return self._read[character]
 
@@ -173,6 +183,8 @@ class Compiler:
         """Why a character cannot fight: empty cells, an unknown weapon, or no health."""
         try:
             fighter = self.fighter(character)
+            if self.volleys and fighter.volley:
+                self.check_kind(fighter.volley)
             needed = ("armour", "health", "skill", "initiative", *OWN_COLUMNS[1:])
             faults = [character.lacks(key) for key in character.unusable if key.startswith(needed)]
             faults += missing([character], self.rules, self.names_read(character))
@@ -182,6 +194,12 @@ class Compiler:
         except RollunderError as error:
             return [str(error)]
 
+    def check_kind(self, kind: Kind) -> None:
+        """A [fight] section has a part for each kind of attack, and may leave some out."""
+        settings = self.rules.settings
+        if settings.combat is None and getattr(settings.fight, kind) is None:
+            raise RollunderError(f"The rule set {self.rules.name} has no [fight.{kind}] section.")
+
     def admit(self, characters: Side) -> None:
         """Refuse, all in one go, those who cannot fight, and say what the rules will ignore."""
         characters = list(dict.fromkeys(characters))
@@ -189,63 +207,22 @@ class Compiler:
         tell(characters, self.rules, self.columns_read(characters))
         notice_zeros(characters, self.rules)
         fighters = [*map(self.fighter, characters)]
-        self.notice_unread(fighters)
-        self.notice_presumed(fighters)
+        self.notice_equipment(characters)
         if not self.volleys and any(fighter.volley for fighter in fighters):
             notice("Ranged and thrown weapons are used only with --volleys.")
         if self.volleys and not any(self.tactics.stances(fighter, True) for fighter in fighters):
             notice("Nobody has a ranged or thrown weapon, so nothing happens in the volleys.")
-        self.notice_situations()
+        notices.notice_situations(self.rules, self.circumstances)
         self.procedure.notice_replaced()
         for step in idle_steps(self.rules.combat) if self.rules.settings.combat else ():
             notice(f"The step {step} changes nothing. Should it go `before` another?")
 
-    def notice_presumed(self, fighters: Sequence[Fighter]) -> None:
-        """Name the attacks that are only presumed to be melee, where a shot would differ."""
-        presumed = [
-            f"{fighter.name}'s {quoted(name)}"
-            for fighter in fighters
-            for name in fighter.presumed_melee
-            if self.names_read(fighter.character) & {"ranged", "weapon_ranged"}
-        ]
-        if presumed:
-            notice(
-                f"Presumed to be melee: {listed(dict.fromkeys(presumed), 30)}. "
-                'Write ", ranged" or ", melee" after the damage.'
-            )
-
-    def notice_situations(self) -> None:
-        for edge in self.circumstances.edges:
-            if edge.situations:
-                used = situations_for(self.rules, edge.situations, self.tested_names())
-                notice_unused(self.rules, edge.situations, used)
-
-    def tested_names(self) -> set[str]:
-        combat, order = self.rules.combat, self.rules.settings.initiative.value
-        tests = [f for key, f in formulas(combat) if key.endswith((".test", ".default"))]
-        names = combat.behind(name for f in [*tests, order, *combat.order] if f for name in f.names)
-        return {name.removeprefix(FOE) for name in names}
-
-    def notice_unread(self, fighters: Sequence[Fighter]) -> None:
-        read = {name for fighter in fighters for name in self.names_read(fighter.character)}
-        weapons = [a.weapon for f in fighters for attacks in f.attacks.values() for a in attacks]
-        unread = {
-            "Armour": any(any(f.armour) for f in fighters) and not read & {"armour", "most_armour"},
-            "The skill column": "skill" not in self.rules.combat.columns
-            and any(self.has_skill(fighter) for fighter in fighters),
-            **{
-                f"A weapon's {key}": f"weapon_{key}" not in read
-                and any(getattr(w, key) for w in weapons)
-                for key in ("modifier", "minimum", "parry")
-            },
-        }
-        for what in filter(unread.get, unread):
-            notice(f"{what} does nothing in {self.rules.name}: no step of its combat reads it.")
-
-    @staticmethod
-    def has_skill(fighter: Fighter) -> bool:
-        own = (attack.chance for attacks in fighter.attacks.values() for attack in attacks)
-        return "skill" in fighter.character.numbers or any(chance is not None for chance in own)
+    def notice_equipment(self, characters: Side) -> None:
+        """Say what the steps will not read of these characters, and what they only presume."""
+        notices.notice_unread(self.rules, {self.fighter(c): self._read_by(c) for c in characters})
+        # Where no step tells a shot from a blow, it changes nothing to take one for the other.
+        matters = [c for c in characters if self.names_read(c) & {"ranged", "weapon_ranged"}]
+        notices.notice_presumed([*map(self.fighter, matters)])
 
     def notice_duels(self) -> None:
         notice_ignored("in a duel", targeting=self.circumstances.targeting)
@@ -265,7 +242,10 @@ class Compiler:
 
     def own_keys(self, characters: Side) -> list[str]:
         order = [] if self.rules.combat.order else ["initiative.value"]
-        return ["combat", "fight", "test.outcomes", *order]
+        kinds = {self.fighter(c).volley for c in characters if self.volleys}
+        options = [option for option in ("charge", "ambush") if getattr(self, option)]
+        in_play = ["melee", *sorted(filter(None, kinds)), *options]
+        return [*keys_in_play(self.rules.settings, in_play), *order]
 
     def assumed(self, characters: Side) -> list[str]:
         """What these fights rest on, or leave out, that is not a setting."""
@@ -300,9 +280,7 @@ class Compiler:
 
 @lru_cache(maxsize=1)
 def _unpickled(sent: bytes) -> Compiler:
-    kind, *arguments = pickle.loads(sent)
-    compiler: Compiler = kind(*arguments)
-    return compiler
+    return Compiler(*pickle.loads(sent))
 
 
 def _arrived(sent: bytes) -> Compiler:

@@ -10,6 +10,7 @@ from rollunder.game.combat.circumstances import Edge
 from rollunder.game.combat.compile.names import FightNames
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.dice.notation import parse_dice
+from rollunder.game.formulas.formula import Formula
 from rollunder.game.rolls.tables import (
     FACES,
     RollTable,
@@ -182,6 +183,13 @@ class Test:
             for name, numbers in scope.items()
             if name not in self.needed
         }
+
+
+def as_a_skill(names: FightNames, default: Formula) -> Node:
+    """A skill's default as a skill. One that names a statistic is what that is tested at."""
+    if names.rules.tested_as(default.text) != "statistic":
+        return names.whole(default)
+    return Test(names, Step.model_construct(test=default), Edge()).needed["modified"]
 
 
 @lru_cache(maxsize=1024)

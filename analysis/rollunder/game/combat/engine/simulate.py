@@ -11,8 +11,9 @@ from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
 from rollunder.game.combat.engine.rounds import play_round
 from rollunder.game.combat.model import MEASURES, STANDING, Endings, Fight
-from rollunder.game.combat.trials import WORTH_DROPPING, count_outcomes
 
+# Ended trials are harmless to carry, so they are dropped only once this share of them has ended.
+_WORTH_DROPPING = 0.3
 # For fights with at most so many numbers in a trial's state, the log2 of a batch's trials.
 _BATCHES = (4, 20), (24, 19), (100, 18), (300, 17), (800, 16), (2000, 15)
 
@@ -36,7 +37,7 @@ def played(batch: Batch, rounds: Floats) -> Iterator[Flags]:
             going &= _can_go_on(batch, batch.fight.can_hurt)
         if not (left := np.count_nonzero(going)):
             break
-        if left < batch.trials * (1 - WORTH_DROPPING):
+        if left < batch.trials * (1 - _WORTH_DROPPING):
             yield ~going
             batch.keep(np.flatnonzero(going))
             decided = 0
@@ -56,7 +57,9 @@ def play(fight: Fight, detailed: bool, rng: Generator, trials: int) -> Endings:
         batch = Batch(fight, min(size, trials - start), RandomSource(rng))
         for over in played(batch, ends.rounds):
             a, b = batch.standing > 0
-            ends.outcomes[:] += count_outcomes(a, b, over)
+            ends.outcomes[:] += [
+                np.count_nonzero(way) for way in (a > b, b > a, ~(a | b), a & b & over)
+            ]
             for side in (0, 1):
                 worst = batch.fate[fight.side(side)].max(axis=0)
                 ends.anyone[side] += [

@@ -1,147 +1,173 @@
-"""The exact duel.
+"""The exact duel. It knows a fixed list of rules, and is never handed a fight that has another."""
 
-Until one falls, the harm that each fighter takes does not depend on the other's. So a duel is a
-race between two independent countdowns, and only the last round's order matters.
-"""
-
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from rollunder.arrays import Floats
+from rollunder import limits
 from rollunder.errors import RollunderError
-from rollunder.game.combat.exact.zones import zoned_duel
-from rollunder.game.combat.fast.model import NO_ATTACK, Phase, TableFight
-from rollunder.game.combat.model import A_WINS, B_WINS, DOWN, DRAW, Endings
-from rollunder.game.dice.attrition import wear_down
+from rollunder.game.combat.compile.compiler import Compiler, Side
+from rollunder.game.combat.exact.attacks import chance_to_pass, exact_attack, has_exact_answers
+from rollunder.game.combat.exact.model import Duel, RiskZone, Stretch
+from rollunder.game.combat.exact.race import race
+from rollunder.game.combat.exact.zones import with_zones
+from rollunder.game.combat.fighter import Fighter
+from rollunder.game.combat.model import A_WINS, B_WINS, DEAD, DOWN, DRAW, STANDING, Endings, Phase
 from rollunder.game.dice.distribution import Distribution
+from rollunder.game.formulas.formula import Formula
+from rollunder.game.initiative.procedure import Procedure
+from rollunder.game.rolls.tables import Targets, situations_for
 
-_NOTHING = Distribution(np.zeros(1, int), np.ones(1))
+# In sums: about a second's work, and a few minutes'.
 _QUICK, _POSSIBLE = 3e8, 3e10
 
 
-def _work(fight: TableFight) -> float:
-    """Roughly how many sums the exact answer takes."""
-    most = max(fight.health)
-    if most < 100 and not fight.zones:
-        return 0
-    means = [float(np.minimum(loss.totals, most) @ loss.chances) for loss in fight.melee.losses]
-    steps = len(fight.opening) + min(
-        1000 * fight.melee.attacks, 40 * (1 + most / max(min(means), 1e-9))
+def exact_duel(compiler: Compiler, a: Side, b: Side) -> Duel | None:
+    """This fight as a `Duel`, or None if it is not one or has a rule that only the engine knows."""
+    if len(a) + len(b) != 2 or not has_exact_answers(compiler.rules):
+        return None
+    pair, settings = [compiler.fighter(a[0]), compiler.fighter(b[0])], compiler.rules.fight
+    usual = (f.cell("attacks") in (None, settings.attacks) for f in pair)
+    plain = all(usual) and all(f.strikes_plainly and not f.cell("flees_at") for f in pair)
+    if not (plain and _edges_touch_only_attacks(compiler)):
+        return None
+    health = tuple(compiler.health(fighter.character) for fighter in pair)
+    given, melee = compiler.circumstances, _stretch(compiler, "melee", pair, health)
+
+    opening: list[tuple[int, Stretch]] = []
+    if given.volleys:
+        volley = _stretch(compiler, "volley", pair, health)
+        opening += [(number, volley) for number in range(1, given.volleys + 1)]
+    first_plain_round = given.volleys + 1
+    if given.charge:
+        opening.append((first_plain_round, _stretch(compiler, "charge", pair, health)))
+    if given.ambush and not given.volleys:
+        opening.append((1, melee))
+        first_plain_round = 2
+    alert = [1.0, 1.0]
+    if given.ambush and settings.ambush:
+        ambushed = "ab".index(given.ambush)
+        alert[ambushed] = chance_to_pass(settings.ambush, pair[ambushed])
+        opening = [(number, each._replace(surprise=number == 1)) for number, each in opening]
+
+    values = tuple(compiler.procedure.values_of(fighter.profile) for fighter in pair)
+    return Duel(
+        health,
+        _orders(compiler.procedure, values),
+        settings.initiative == "once",
+        tuple(opening),
+        first_plain_round,
+        melee,
+        tuple(alert),
+        _zones(pair),
     )
-    if fight.zones:
+
+
+def _edges_touch_only_attacks(compiler: Compiler) -> bool:
+    """Whether no side has bonus dice, or a situation for initiative, an ambush or a risk zone."""
+    rules, edges = compiler.rules, compiler.circumstances.edges
+    if not any(edge.situations or edge.bonus_dice for edge in edges):
+        return True
+    zones, known = rules.fight.zones, rules.settings.situations
+    others = [rules.fight.ambush, zones.tests if zones else None, rules.settings.initiative.value]
+    tested = {name for formula in others if formula for name in formula.names}
+    named = [[name for name in edge.situations if known[name].statistics] for edge in edges]
+    touched = any(situations_for(rules, names, tested) for names in named)
+    return not (touched or any(edge.bonus_dice for edge in edges))
+
+
+def _stretch(
+    compiler: Compiler, phase: Phase, pair: Sequence[Fighter], health: Sequence[int]
+) -> Stretch:
+    settings, given = compiler.rules.fight, compiler.circumstances
+
+    def loss(side: int) -> Distribution | None:
+        attacker, edge = pair[side], given.edges[side]
+        kind = attacker.volley if phase == "volley" else "melee"
+        if kind is None or (phase == "charge" and "ab"[side] != given.charge):
+            return None
+        if phase == "charge":
+            edge = replace(edge, situations=(*edge.situations, settings.charge))
+        attack = exact_attack(kind, attacker, pair[1 - side], edge)
+        assert attack is not None
+        return attack.loss_for(health[1 - side])
+
+    return Stretch(1 if phase == "charge" else settings.attacks, (loss(0), loss(1)))
+
+
+@lru_cache(maxsize=2**14)
+def _orders(
+    procedure: Procedure, values: tuple[tuple[int, ...], ...]
+) -> tuple[float, float, float]:
+    """As `Duel.orders`, from each fighter's Initiative and tie-breaks."""
+    table = np.array(values)
+    line = procedure.line_up(Targets.plain(table[:, 0]), table[:, 1:])
+    a, b = line.by_score
+    level = float(a @ b)
+    a_first, b_first = float(a[1:] @ b.cumsum()[:-1]), float(b[1:] @ a.cumsum()[:-1])
+    if line.together:
+        return a_first, b_first, level
+    return a_first + level / 2, b_first + level / 2, 0.0
+
+
+def _zones(pair: Sequence[Fighter]) -> tuple[RiskZone, ...]:
+    zones = pair[0].rules.fight.zones
+    if not (zones and (zones.knock_down or zones.unconscious)):
+        return ()
+
+    def highest(zone: Formula | None, fighter: Fighter) -> int:
+        return int(zone.exact(fighter.profile).rounded("down")) if zone else 0
+
+    return tuple(
+        RiskZone(
+            highest(zones.knock_down, fighter),
+            highest(zones.unconscious, fighter),
+            chance_to_pass(zones.tests, fighter),
+        )
+        for fighter in pair
+    )
+
+
+def is_quick(duel: Duel) -> bool:
+    return _work(duel) < _QUICK
+
+
+def _is_foregone(duel: Duel) -> bool:
+    """Whether one is dead already, or neither can ever hurt the other."""
+    stretches = [duel.melee, *(stretch for _, stretch in duel.opening)]
+    losses = (loss for stretch in stretches for loss in stretch.losses if loss)
+    return not all(duel.health) or not any(loss.totals[-1] > 0 for loss in losses)
+
+
+def _work(duel: Duel) -> float:
+    """Roughly how many sums the exact answer takes."""
+    most = max(duel.health)
+    if (most < 100 and not duel.zones) or _is_foregone(duel):
+        return 0
+    losses = [loss for loss in duel.melee.losses if loss]
+    slowest = min(float(np.minimum(loss.totals, most) @ loss.chances) for loss in losses)
+    # A countdown runs until what is left is negligible, which is some 40 times its mean length.
+    steps = min(limits.ROUNDS * duel.melee.attacks, 40 * (1 + most / max(slowest, 1e-9)))
+    steps += len(duel.opening)
+    if duel.zones:
         return steps * most**3 / 2
-    return steps * (most + 1000) * max(len(loss.totals) for loss in fight.melee.losses)
+    return steps * (most + 1000) * max(len(loss.totals) for loss in losses)
 
 
-def is_quick(fight: TableFight) -> bool:
-    foregone = fight.harmless or not all(fight.sides_standing)
-    return foregone or (len(fight) == 2 and _work(fight) < _QUICK)
-
-
-def exact(fight: TableFight) -> Endings:
-    a, b = fight.sides_standing
-    if fight.harmless or not (a and b):
-        ends = Endings.none(len(fight))
-        ends.outcomes[:] = a > b, b > a, not (a or b), a and b
-        ends.rounds[0] = not (a and b)
-        health = np.array(fight.health)[:, None]
-        ends.count(fight.size_a, fight.fates(health), health)
-        ends.anyone[:] = 1 - ends.losses[..., 0]
-        return ends
-    if len(fight) > 2:
-        raise RollunderError("Only a duel has an exact answer. Use --method simulate, or auto.")
-    if _work(fight) > _POSSIBLE:
+@lru_cache(maxsize=256)
+def endings_of(duel: Duel) -> Endings:
+    """The chances of all the ways that it can end. They are shared, so do not change them."""
+    if _is_foregone(duel):
+        health = np.array(duel.health)
+        return Endings.foregone(1, np.where(health > 0, STANDING, DEAD), health)
+    if _work(duel) > _POSSIBLE:
         raise RollunderError(
             "This duel has too much health to work out exactly. Use --method simulate."
         )
-    mine, theirs = fight.line.by_score
-    level = float(mine @ theirs)
-    first = float(mine[1:] @ theirs.cumsum()[:-1])
-    second = float(theirs[1:] @ mine.cumsum()[:-1])
-    orders = (
-        (first, second, level)
-        if fight.line.together
-        else (first + level / 2, second + level / 2, 0.0)
-    )
-    ends = zoned_duel(fight, orders) if fight.zones else _race(fight, orders)
+    ends = with_zones(duel) if duel.zones else race(duel)
     down = ends.outcomes[[B_WINS, A_WINS]] + ends.outcomes[DRAW]
     ends.fates[:, DOWN] = ends.anyone[:, 0] = ends.losses[:, 0, 1] = down
     ends.losses[:, 0, 0], ends.losses[:, 1, 0] = ends.standing, 1
-    return ends
-
-
-@lru_cache(maxsize=1024)
-def _countdown(
-    health: int, opening: tuple[Distribution, ...], loss: Distribution, steps: int
-) -> Floats:
-    return wear_down(health, opening, loss, steps)
-
-
-def _loss(phase: Phase, attacker: int) -> Distribution:
-    row = phase.table[attacker][1 - attacker]
-    return _NOTHING if row == NO_ATTACK else phase.losses[row]
-
-
-def _endurance(fight: TableFight, victim: int) -> Floats:
-    """The victim's countdown, with every step of the fight padded to the same number of attacks."""
-    attacker, each = 1 - victim, fight.melee.attacks
-
-    def countdown(surprised: bool) -> Floats:
-        opening = tuple(
-            _loss(step.phase, attacker)
-            if n < step.phase.attacks and not (surprised and step.surprise)
-            else _NOTHING
-            for step in fight.opening
-            for n in range(each)
-        )
-        return _countdown(
-            fight.health[victim],
-            opening,
-            _loss(fight.melee, attacker),
-            each * len(fight.plain_rounds),
-        )
-
-    if fight.alert is None:
-        return countdown(False)
-    ready = countdown(False)
-    surprised = countdown(True)
-    alert = fight.alert[attacker].mean()
-    size = max(len(ready), len(surprised))
-    return np.asarray(alert * _padded(ready, size) + (1 - alert) * _padded(surprised, size))
-
-
-def _padded(curve: Floats, size: int) -> Floats:
-    return (
-        curve[:size]
-        if len(curve) >= size
-        else np.concatenate([curve, np.zeros((size - len(curve), 2))])
-    )
-
-
-def _race(fight: TableFight, orders: tuple[float, float, float]) -> Endings:
-    each = fight.melee.attacks
-    whole = len(fight.opening) + len(fight.plain_rounds)
-    curves = _endurance(fight, 0), _endurance(fight, 1)
-    steps = min(whole, -(-min(map(len, curves)) // each))
-    both = np.stack([_padded(curve, steps * each + 1) for curve in curves])
-    # `falls` is [fighter, step, attack]. `after` adds an axis: the chance to stand, and health.
-    falls = np.maximum(both[:, :-1, 0] - both[:, 1:, 0], 0).reshape(2, steps, each)
-    after = both[:, 1:].reshape(2, steps, each, 2)
-    before = both[:, :-1:each, None]
-    leads = np.array(orders[:2])[:, None, None, None]
-    unhurt = leads * before + leads[::-1] * after[:, :, -1:] + orders[2] * after
-    wins = np.einsum("fsa,fsak->fsk", falls[::-1], unhurt)
-    draws = orders[2] * (falls[0] * falls[1]).sum(axis=1)
-    ends = Endings.none(2)
-    left = both[:, -1] * both[::-1, -1, :1] * (steps == whole)
-    ends.standing[:], ends.health[:] = (wins.sum(axis=1) + left).T
-    ends.outcomes[:] = *wins[..., 0].sum(axis=1), draws.sum(), left[0, 0]
-    numbers = np.concatenate(
-        [
-            np.array([step.round for step in fight.opening], int),
-            fight.first_plain_round + np.arange(steps),
-        ]
-    )
-    np.add.at(ends.rounds, numbers[:steps] - 1, wins[..., 0].sum(axis=0) + draws)
     return ends

@@ -1,66 +1,73 @@
-"""The exact duel with risk zones, where a Knock-down ties the two fighters' fates together."""
+"""The exact duel with risk zones, as a Markov chain over both fighters' states.
+
+A Knock-down costs its victim an attack, which ties the two together, so this is no plain race.
+"""
 
 import numpy as np
 
 from rollunder.arrays import Floats
-from rollunder.game.combat.fast.model import NO_ATTACK, Phase, TableFight
-from rollunder.game.combat.fast.simulate import steps
+from rollunder.game.combat.exact.model import Duel, Stretch
 from rollunder.game.combat.model import A_WINS, B_WINS, DRAW, UNFINISHED, Endings
 from rollunder.game.dice.attrition import NEGLIGIBLE, step_matrix
 
-# Who strikes, moment by moment, when A leads, when B leads, and when they are level.
-_ORDERS = (((0,), (1,)), ((1,), (0,)), ((0, 1),))
+# Who strikes, one set after another, when A is first, when B is, and when they act together.
+_ORDERS = (({0}, {1}), ({1}, {0}), ({0, 1},))
 
 
-def zoned_duel(fight: TableFight, orders: tuple[float, float, float]) -> Endings:
+def with_zones(duel: Duel) -> Endings:
+    """Fills in the same as `race`."""
+    # What is settled once for the whole duel is not part of the chain: each case has its own.
+    alert = min(duel.alert)
+    surprises = [(None, alert), (int(np.argmin(duel.alert)), 1 - alert)]
+    mixes = [(np.array(duel.orders), 1.0)]
+    if duel.order_once:
+        mixes = [(np.eye(3)[n], chance) for n, chance in enumerate(duel.orders)]
     total = Endings.none(2)
-    alert = [1.0, 1.0] if fight.alert is None else fight.alert.mean(axis=1).tolist()
-    branches = [(None, min(alert)), (int(np.argmin(alert)), 1 - min(alert))]
-    mixes = (
-        [(np.eye(3)[n], weight) for n, weight in enumerate(orders)]
-        if fight.order_once
-        else [(np.array(orders), 1.0)]
-    )
-    for surprised, chance in branches:
-        for mix, weight in mixes:
+    for surprised, chance in surprises:
+        for orders, weight in mixes:
             if chance * weight > 0:
-                total += _Duel(fight).played(mix, surprised) * (chance * weight)
+                total += _Chain(duel).played(orders, surprised) * (chance * weight)
     return total
 
 
-class _Duel:
-    """A fighter's state is its health, or health + size once knocked down. Rows are A's."""
+class _Chain:
+    """Its `state` arrays hold the chance of each [A's state, B's state].
 
-    def __init__(self, fight: TableFight) -> None:
-        self.fight, self.ends = fight, Endings.none(2)
-        self.sizes = [health + 1 for health in fight.health]
-        self.health = [np.tile(np.arange(size), 2) for size in self.sizes]
-        self._wounds: dict[tuple[Phase, int], Floats] = {}
+    A fighter's states are its healths from 0 up, and then the same again for when knocked down.
+    """
 
-    def played(self, mix: Floats, surprised: int | None) -> Endings:
+    def __init__(self, duel: Duel) -> None:
+        self.duel, self.ends = duel, Endings.none(2)
+        self.sizes = [health + 1 for health in duel.health]
+        self.health = [np.tile(np.arange(size), 2) for size in self.sizes]  # each [state]
+        self._transitions: dict[tuple[Stretch, int], Floats] = {}
+
+    def played(self, orders: Floats, surprised: int | None) -> Endings:
+        """`orders` has the chance of each of _ORDERS in a round."""
         state = np.zeros([2 * size for size in self.sizes])
-        state[self.fight.health] = 1
-        for step in steps(self.fight):
-            able = {n for n in (0, 1) if step.phase.table[n][1 - n] != NO_ATTACK}
-            able -= {surprised} if step.surprise else set()
+        state[self.duel.health] = 1
+        for number, stretch in self.duel.stretches():
+            able = {n for n in (0, 1) if stretch.losses[n] is not None}
+            if stretch.surprise:
+                able -= {surprised}
             after = np.zeros_like(state)
-            for weight, order in zip(mix, _ORDERS, strict=True):
-                part = state * weight
-                for strikers in order if weight else ():
-                    for _ in range(step.phase.attacks):
-                        part = self.without_the_fallen(
-                            self.struck(part, step.phase, able & {*strikers}), step.round
-                        )
+            for chance, order in zip(orders, _ORDERS, strict=True):
+                part = state * chance
+                for strikers in order if chance else ():
+                    for _ in range(stretch.attacks):
+                        part = self._struck(part, stretch, able & strikers)
+                        part = self._without_the_fallen(part, number)
                 after += part
             state = after
             if state.sum() <= NEGLIGIBLE:
                 return self.ends
         self.ends.outcomes[UNFINISHED] = state.sum()
-        self.count_standing(state)
+        self._count_standing(state)
         return self.ends
 
-    def struck(self, state: Floats, phase: Phase, strikers: set[int]) -> Floats:
-        # Each way that the strikers can be up or down. One who is down gets up instead of striking.
+    def _struck(self, state: Floats, stretch: Stretch, strikers: set[int]) -> Floats:
+        """The state after one attack by each of `strikers`, at once."""
+        # Split it by which of them are up. One who is down gets up instead of striking.
         parts: list[tuple[Floats, set[int]]] = [(state, strikers)]
         for striker in strikers:
             size, split = self.sizes[striker], []
@@ -73,35 +80,39 @@ class _Duel:
             parts = split
         total = np.zeros_like(state)
         for part, striking in parts:
-            on_b = part @ self.wounds(phase, 1) if 0 in striking else part
-            total += self.wounds(phase, 0).T @ on_b if 1 in striking else on_b
+            b_struck = part @ self._transition(stretch, 1) if 0 in striking else part
+            total += self._transition(stretch, 0).T @ b_struck if 1 in striking else b_struck
         return total
 
-    def wounds(self, phase: Phase, victim: int) -> Floats:
-        """The chance of going from each of the victim's states to each other in one attack."""
-        if (phase, victim) not in self._wounds:
-            zones, size = self.fight.zones, self.sizes[victim]
-            assert zones is not None
-            plain = step_matrix(size - 1, phase.losses[phase.table[1 - victim][victim]])
-            fails = np.tril(plain, -1) * (1 - zones.resists[victim].mean())
+    def _transition(self, stretch: Stretch, victim: int) -> Floats:
+        """[state before, state after]: the victim's transition matrix for one attack."""
+        if (stretch, victim) not in self._transitions:
+            zone, size = self.duel.zones[victim], self.sizes[victim]
+            loss = stretch.losses[1 - victim]
+            assert loss is not None
+            plain = step_matrix(size - 1, loss)
+            fails = np.tril(plain, -1) * (1 - zone.resists)  # only a wound calls for the test
             left = np.arange(size)
-            out = fails * (left <= zones.unconscious[victim])
-            down = (fails - out) * (left <= zones.knock_down[victim])
+            out = fails * (left <= zone.unconscious)
+            down = (fails - out) * (left <= zone.knock_down)
             unmoved = plain - out - down
             unmoved[:, 0] += out.sum(axis=1)
-            self._wounds[phase, victim] = np.block([[unmoved, down], [0 * plain, unmoved + down]])
-        return self._wounds[phase, victim]
+            self._transitions[stretch, victim] = np.block(
+                [[unmoved, down], [np.zeros_like(plain), unmoved + down]]
+            )
+        return self._transitions[stretch, victim]
 
-    def without_the_fallen(self, state: Floats, number: int) -> Floats:
+    def _without_the_fallen(self, state: Floats, round_number: int) -> Floats:
+        """Move the chance of the states that end the duel into `ends`."""
         a, b = self.health[0][:, None] > 0, self.health[1] > 0
         over = state * ~(a & b)
         for outcome, where in ((A_WINS, a & ~b), (B_WINS, b & ~a), (DRAW, ~a & ~b)):
             self.ends.outcomes[outcome] += over[where].sum()
-        self.ends.rounds[number - 1] += over.sum()
-        self.count_standing(over)
+        self.ends.rounds[round_number - 1] += over.sum()
+        self._count_standing(over)
         return state - over
 
-    def count_standing(self, state: Floats) -> None:
+    def _count_standing(self, state: Floats) -> None:
         for fighter, health in enumerate(self.health):
             chances = state.sum(axis=1 - fighter)
             self.ends.standing[fighter] += chances @ (health > 0)

@@ -1,0 +1,71 @@
+"""Names what a roster or an option gives, but a fight will ignore or only presume."""
+
+from collections.abc import Mapping, Sequence
+
+from rollunder.errors import notice, quoted
+from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.fighter import Fighter, Kind
+from rollunder.game.combat.model import Phase
+from rollunder.game.rolls.tables import notice_unused, situations_for
+from rollunder.game.rules.combat_schema import FOE
+from rollunder.game.rules.names import formulas
+from rollunder.game.rules.rules import Rules
+from rollunder.words import listed
+
+# For each fighter and each phase of its fights, the names that the compiled steps read.
+NamesRead = Mapping[Fighter, Mapping[Phase, set[str]]]
+
+
+def notice_unread(rules: Rules, read: NamesRead) -> None:
+    """Armour, skills, bonuses and weapons' numbers that no step reads."""
+    anywhere = {name for phases in read.values() for names in phases.values() for name in names}
+    unread = []
+    if any(any(fighter.armour) for fighter in read) and not anywhere & {"armour", "most_armour"}:
+        unread.append("Armour")
+    if "skill" not in rules.combat.columns and any(map(_has_a_skill, read)):
+        unread.append("The skill column")
+    bonus = rules.combat.bonus
+    if bonus and bonus.value.text != "0" and "bonus" not in anywhere:
+        unread.append("The damage bonus")
+    for fighter, phases in read.items():
+        held: list[tuple[Kind, Sequence[str], set[str]]] = [
+            ("melee", ("modifier", "minimum", "parry"), anywhere)
+        ]
+        if fighter.volley and "volley" in phases:
+            held.append((fighter.volley, ("modifier", "minimum"), phases["volley"]))
+        for kind, keys, names in held:
+            weapons = [attack.weapon for attack in fighter.attacks[kind]]
+            unread += [
+                f"A {kind} weapon's {key}"
+                for key in keys
+                if f"weapon_{key}" not in names and any(getattr(each, key) for each in weapons)
+            ]
+    for what in dict.fromkeys(unread):
+        notice(f"{what} does nothing in {rules.name}: no step of its combat reads it.")
+
+
+def _has_a_skill(fighter: Fighter) -> bool:
+    chances = (attack.chance for attacks in fighter.attacks.values() for attack in attacks)
+    return "skill" in fighter.character.numbers or any(chance is not None for chance in chances)
+
+
+def notice_presumed(fighters: Sequence[Fighter]) -> None:
+    """Attacks that are only presumed to be melee."""
+    presumed = [f"{f.name}'s {quoted(name)}" for f in fighters for name in f.presumed_melee]
+    if presumed:
+        notice(
+            f"Presumed to be melee: {listed(dict.fromkeys(presumed), 30)}. "
+            'Write ", ranged" or ", melee" after the damage.'
+        )
+
+
+def notice_situations(rules: Rules, circumstances: Circumstances) -> None:
+    """Situations for statistics that no step tests, and that the order does not read."""
+    combat = rules.combat
+    tests = [formula for key, formula in formulas(combat) if key.endswith((".test", ".default"))]
+    tests += filter(None, [rules.settings.initiative.value, *combat.order])
+    names = combat.behind(name for formula in tests for name in formula.names)
+    tested = {name.removeprefix(FOE) for name in names}
+    for edge in circumstances.edges:
+        if edge.situations:
+            notice_unused(rules, edge.situations, situations_for(rules, edge.situations, tested))
