@@ -13,7 +13,7 @@ from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.model import DEAD, FLED, REROLLS, STANDING
 from rollunder.game.combat.program.nodes import ACTOR
 from rollunder.game.formulas.formula import Formula
-from rollunder.game.roster.derived import way_to
+from rollunder.game.rules.derivation import derive
 from rollunder.game.rules.rules import Rules
 
 HEALTH, FULL_HEALTH = "health", "full_health"
@@ -66,16 +66,18 @@ class Party:
 
     def _unchanged(self, key: str, member: int, trials: Ints) -> Ints:
         """What the sheet gives, or for a derived value what its formula now does."""
-        rules, known = self.rules, dict[str, Ints]()
-        for name in way_to(rules, key):
-            if rule := rules.settings.derived.get(name):
-                value = rule.whole({n: known[rules.character_names[n]] for n in rule.names})
-            else:
-                value = np.asarray(self.sheets.numbers[member][name])
-            known[name] = np.atleast_1d(value)
-            if name != key:
-                known[name] = self._changed(known[name], name, member, trials)
-        return known[key]
+        sheet = self.sheets.numbers[member]
+        if key not in self.rules.settings.derived:
+            return np.atleast_1d(sheet[key])
+
+        def given(name: str) -> Ints:
+            return self._changed(np.atleast_1d(sheet[name]), name, member, trials)
+
+        def evaluate(name: str, formula: Formula, scope: Mapping[str, Ints]) -> Ints:
+            value = np.atleast_1d(formula.whole(scope))
+            return value if name == key else self._changed(value, name, member, trials)
+
+        return derive(self.rules, [key], given, evaluate)[key]
 
     def health(self, member: int) -> Ints:
         """[trial], over all locations."""

@@ -11,21 +11,20 @@ from rollunder.game.dice.distribution import Distribution, distribution_of
 from rollunder.game.dice.notation import Dice
 from rollunder.game.dice.sums import TooIntricateError
 from rollunder.game.dice.throw import throw
+from rollunder.game.rules.derivation import derive
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.histogram import Histograms
 
 _MOST_COMBINATIONS = 4_000_000
 
 
-def _worked_out(
-    rules: Rules, values: Mapping[str, Ints | int], steps: list[str]
+def _with_derived(
+    rules: Rules, values: Mapping[str, Ints | int], stats: list[str]
 ) -> dict[str, Ints | int]:
-    known = dict(values)
-    for step in steps:
-        formula = rules.settings.derived[step]
-        scope = {name: known[rules.character_names[name]] for name in formula.names}
-        known[step] = formula.whole(scope)
-    return known
+    """`values`, and those of `stats` that are derived from them."""
+    wanted = [stat for stat in stats if stat in rules.settings.derived]
+    derived = derive(rules, wanted, values.__getitem__, lambda _, rule, scope: rule.whole(scope))
+    return {**values, **derived}
 
 
 def exact_values(
@@ -40,7 +39,7 @@ def exact_values(
     # An axis for each of `keys`, along which its totals run.
     grid = dict(zip(keys, np.ix_(*(one.totals for one in each)), strict=True))
     chances = np.asarray(math.prod(np.ix_(*(one.chances for one in each))), float)
-    values = _worked_out(rules, {**fixed, **grid}, rules.steps_to(stat) if derived else [])
+    values = _with_derived(rules, {**fixed, **grid}, [stat])
     return Distribution.gather(np.broadcast_to(values[stat], chances.shape), chances)
 
 
@@ -54,5 +53,5 @@ def count_values(
 ) -> Histograms:
     rounding = rules.settings.rounding
     thrown = {key: throw(dice, rounding, rng, trials) for key, dice in rolled.items()}
-    values = _worked_out(rules, {**fixed, **thrown}, [s for s in rules.derived_order if s in stats])
+    values = _with_derived(rules, {**fixed, **thrown}, stats)
     return Histograms.of([np.broadcast_to(values[stat], trials) for stat in stats])

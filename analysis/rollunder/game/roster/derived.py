@@ -8,6 +8,7 @@ from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.characters import Character, Roster
+from rollunder.game.rules.derivation import derive
 from rollunder.game.rules.rules import Rules
 
 
@@ -24,9 +25,7 @@ class Profile(dict[str, int]):
         if key != name:
             value = self[key]
         elif key in settings.derived:
-            # Inputs first and in order, so that a long chain of values does not recurse.
-            for needed in self.rules.steps_to(key):
-                self[needed] = settings.derived[needed].number(self)
+            self.update(derive(self.rules, [key], self.__getitem__, _number))
             value = self[key]
         elif (default := _default(self.character, self.rules, key)) is not None:
             value = default
@@ -34,6 +33,10 @@ class Profile(dict[str, int]):
             raise RollunderError(self.character.lacks(key))
         self[name] = value
         return value
+
+
+def _number(key: str, formula: Formula, scope: Mapping[str, int]) -> int:
+    return formula.number(scope)
 
 
 def _default(character: Character, rules: Rules, key: str) -> int | None:
@@ -74,11 +77,20 @@ class Profiles:
 
     def __init__(self, rules: Rules, given: Mapping[str, Ints], known: Mapping[str, Flags]) -> None:
         self.rules = rules
-        self.values = dict(given)  # name: [character]
-        self.known = dict(known)  # name: [character]
         self.size = len(next(iter(given.values())))
-        for name in rules.derived_order:
-            self.values[name], self.known[name] = self.work_out(rules.settings.derived[name])
+        self.known = dict(known)  # name: [character]
+        self.values = dict(given)  # name: [character]
+        self.values |= derive(rules, rules.derived_order, given.__getitem__, self._derived)
+
+    def _derived(self, key: str, formula: Formula, scope: Mapping[str, Ints]) -> Ints:
+        self.known[key] = known = self._all_known(formula.names)
+        return np.broadcast_to(formula.whole(scope, known), self.size)
+
+    def _all_known(self, names: Iterable[str]) -> Flags:
+        known = np.ones(self.size, bool)
+        for name in names:
+            known &= self.known[self.rules.character_names[name]]
+        return known
 
     @staticmethod
     def of(characters: Sequence[Character], rules: Rules, extra: Iterable[str] = ()) -> "Profiles":
@@ -104,9 +116,8 @@ class Profiles:
         self, formula: Formula, others: Mapping[str, int] | None = None
     ) -> tuple[Ints, Flags]:
         """A formula's result for each character, and whether it is known."""
-        scope, known = dict[str, int | Ints](others or {}), np.ones(self.size, bool)
-        for name in formula.names - scope.keys():
-            key = self.rules.character_names[name]
-            scope[name] = self.values[key]
-            known &= self.known[key]
+        scope = dict[str, int | Ints](others or {})
+        own = formula.names - scope.keys()
+        scope |= {name: self.values[self.rules.character_names[name]] for name in own}
+        known = self._all_known(own)
         return np.broadcast_to(formula.whole(scope, known), known.shape), known
