@@ -10,7 +10,7 @@ from pydantic import Field
 from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.adventure.plan import Planner
-from rollunder.game.adventure.schema import Names, Step, fight_options, step_place
+from rollunder.game.adventure.schema import AdventureStep, Names, fight_options, step_place
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike
@@ -23,11 +23,13 @@ from rollunder.studies.study import Cast, Study, beside, opened
 
 class AdventureFile(Cast):
     party: Names | None = None
-    step: Annotated[list[Step], Field(min_length=1, max_length=limits.STEPS)]
+    step: Annotated[list[AdventureStep], Field(min_length=1, max_length=limits.STEPS)]
 
 
 @dataclass(frozen=True)
 class Adventure:
+    """An adventure file, with its roster read and its party looked up."""
+
     title: str
     file: AdventureFile
     roster: Roster
@@ -60,7 +62,10 @@ def read_adventure(
     column: Renames = None,
     fights: Changes = None,
 ) -> Adventure:
-    """Any other argument overrides the file, but for `fights`, which its steps override."""
+    """Read an adventure file, with the rules, roster and party that it names.
+
+    Each other argument overrides the file, except `fights`, which its steps override.
+    """
     file, options = _file(path), fight_options(fights)
     file = file.model_copy(update={"step": [step.under(options) for step in file.step]})
     _, cast = opened(file, path.parent, rules, set, encoding, column, roster)

@@ -24,6 +24,8 @@ _MOST_READ = 100 * limits.VALUE
 
 @dataclass(frozen=True)
 class Change:
+    """One entry of `on_pass` or `on_fail`, such as `health = "-1D3"`, ready to roll."""
+
     key: str  # the value that it is added to
     text: str
     amount: Node
@@ -33,28 +35,37 @@ class Change:
     def of(
         key: str, text: str, place: str, rounding: Rounding, meant: Callable[[str], str | int]
     ) -> "Change":
-        """`meant` gives the value that a name stands for, or its number if it is a constant."""
+        """Compile the formula `text`, whose result is added to the value `key`.
+
+        `place` says where it was typed, for messages. For each name in the formula, `meant` gives
+        the key of the value that it reads, or its number if it is a constant.
+        """
         if re.search(r"/\s*-?\s*\d*[dw]\d", text, re.IGNORECASE):
             raise RollunderError(
                 f"{place}: {quoted(text)} may be a loss on a pass and on a fail: give one as "
                 "on_pass and the other as on_fail. To divide, put the dice in brackets."
             )
-        names = _Names(rounding, meant)
-        amount = names.build.runnable(names.whole(Formula(text, place, rounding, dice=True)))
+        compiler = _ChangeCompiler(rounding, meant)
+        amount = compiler.build.runnable(compiler.whole(Formula(text, place, rounding, dice=True)))
         finished([Instruction("note", amount)])
-        return Change(key, text, amount, frozenset(names.read))
+        return Change(key, text, amount, frozenset(compiler.read))
 
     def worked_out(self, values: Mapping[str, Ints], trials: int, random: RandomSource) -> Ints:
-        """[trial]. `values` has all that it `reads`."""
+        """Roll the amount to add, as [trial].
+
+        `values` has each name that it `reads`, as [trial] or as one entry for all trials.
+        """
         known = dict[Hashable, Ints]()
         for name in self.reads:
             if np.abs(values[name]).max() > _MOST_READ:
                 raise RollunderError(f"{name} is too large for a change to read.")
             known[_READ + name] = np.broadcast_to(values[name].astype(np.int32), trials)
-        return Frame(_Dice(random), trials, known).numbers(self.amount).astype(np.int64)
+        return Frame(_DiceOnly(random), trials, known).numbers(self.amount).astype(np.int64)
 
 
-class _Names(Arithmetic):
+class _ChangeCompiler(Arithmetic):
+    """Turns a change's formula into nodes, and notes in `read` which values it needs."""
+
     def __init__(self, rounding: Rounding, meant: Callable[[str], str | int]) -> None:
         super().__init__(Builder([]), rounding)
         self.meant, self.read = meant, set[str]()
@@ -66,8 +77,8 @@ class _Names(Arithmetic):
         return self.build.given(_READ + key, -_MOST_READ, _MOST_READ)
 
 
-class _Dice:
-    """A world for nodes with no fight in it, only dice."""
+class _DiceOnly:
+    """Stands in for a fight's batch, for nodes that roll dice but read no fighter."""
 
     def __init__(self, random: RandomSource) -> None:
         self.random, self.state, self.round = random, dict[str, Ints](), 0

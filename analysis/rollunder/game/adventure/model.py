@@ -17,6 +17,8 @@ PASSED, FAILED, SKIPPED, NOT_REACHED = range(4)
 
 @dataclass(frozen=True)
 class Test:
+    """A test that each standing member rolls. `needs` says how many must pass, if any."""
+
     key: str  # the value that is tested
     attempt: Attempt
     needs: Share | int | None
@@ -24,6 +26,8 @@ class Test:
 
 @dataclass(frozen=True)
 class Rest:
+    """Days without a fight, in which values recover."""
+
     days: int
 
 
@@ -43,6 +47,8 @@ class Stage:
 
 @dataclass(frozen=True)
 class Plan:
+    """A whole adventure, compiled. It holds all that a worker needs to play it."""
+
     sheets: Sheets
     stages: Sequence[Stage]
     # The party against a stand-in, with only the programs for a wound from outside a fight.
@@ -52,13 +58,16 @@ class Plan:
 
 @dataclass(frozen=True)
 class Counts:
-    """A moment is the start, or the end of one repeat of a stage."""
+    """The tallies of a block of trials, which add up over blocks.
+
+    A moment is the start of the adventure, or the end of one repeat of a stage.
+    """
 
     outcomes: Floats  # [stage, outcome]
     endings: Floats  # [stage], where the party fell, and last those who got through
     fates: Floats  # [member, fate]
     anyone: Floats  # [measure]: the trials in which at least one was lost
-    going: Floats  # [moment]
+    going: Floats  # [moment]: the trials in which the adventure has not ended
     sums: Floats  # [sum or sum of squares, moment, followed value]
     values: Histograms  # [followed value], at the end
 

@@ -34,7 +34,12 @@ class Sheets:
 
 
 class Party:
-    """Methods take one member, and the `trials` to look at. They return [one of those trials]."""
+    """The members' fates and values, in every trial of a block.
+
+    Most methods take one `member`, by its place in the party, and `trials`, the indices of the
+    trials to look at. Amounts and results then have one entry for each of those trials. A result
+    that is the same in all of them may have a single entry, which broadcasts.
+    """
 
     def __init__(self, sheets: Sheets, trials: int) -> None:
         self.sheets, self.rules, self.size = sheets, sheets.rules, len(sheets.names)
@@ -47,6 +52,7 @@ class Party:
         self.changes = {key: np.zeros((self.size, trials), np.int16) for key in sheets.changing}
 
     def standing(self, member: int, among: Flags) -> Ints:
+        """The indices of the trials in which a member stands, of those true in `among`: [trial]."""
         return np.flatnonzero(among & (self.fate[member] == STANDING))
 
     def value(self, key: str, member: int, trials: Ints) -> Ints:
@@ -58,6 +64,7 @@ class Party:
         return self._changed(self._unchanged(key, member, trials), key, member, trials)
 
     def _changed(self, value: Ints, key: str, member: int, trials: Ints) -> Ints:
+        """`value`, plus what the steps so far have added to `key`."""
         if key not in self.changes:
             return value
         # A derived value can fall after it was lowered, and still stops at 0.
@@ -85,6 +92,7 @@ class Party:
         return np.asarray(own[0] if len(own) == 1 else own.sum(axis=0, dtype=np.int32))
 
     def work_out(self, formula: Formula, member: int, trials: Ints) -> Ints:
+        """A rule file's formula, read with the member's values as they now are."""
         meant = self.rules.character_names
         return formula.whole({n: self.value(meant[n], member, trials) for n in formula.names})
 
@@ -117,6 +125,7 @@ class Party:
         health[place, trials] = np.minimum(health[place, trials] + amounts, full[place])
 
     def rest(self, member: int, trials: Ints, days: int) -> None:
+        """Restore what so many days restore. At full health, lasting states end too."""
         rates = {key: self.work_out(f, member, trials) for key, f in self.sheets.recovery.items()}
         for key, rate in rates.items():
             gain = days * np.maximum(rate, 0)
@@ -127,6 +136,7 @@ class Party:
                     now[hurt] = np.minimum(now.take(hurt) + own, full)
             elif key in self.changes:
                 self.add(key, member, trials, gain)
+        # Lasting states, such as injuries, end in the trials where the member is whole again.
         if HEALTH in self.carried:
             whole = self.value(HEALTH, member, trials) >= self.value(FULL_HEALTH, member, trials)
             for name in self.carried.keys() - {HEALTH, REROLLS}:

@@ -12,7 +12,7 @@ from rollunder.game.actions import action_labels, attempt_at, unopposed_action
 from rollunder.game.adventure.changes import Change
 from rollunder.game.adventure.model import FAILED, PASSED, Plan, Rest, Stage, Test
 from rollunder.game.adventure.party import FULL_HEALTH, HEALTH, Sheets
-from rollunder.game.adventure.schema import FightSection, Step, TestSection, step_place
+from rollunder.game.adventure.schema import AdventureStep, FightSection, TestSection, step_place
 from rollunder.game.adventure.values import Values
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.assembly import Assembly
@@ -35,7 +35,11 @@ _LOCATED = (
 
 
 class Planner:
-    """`plan` gives the adventure. By then `used` and `assumed` say what its numbers rest on."""
+    """Compiles one adventure for one party. `source` names its file, for messages.
+
+    After `plan`, `used` has the keys of the rules that its numbers rest on, and `assumed` has our
+    assumptions in words.
+    """
 
     def __init__(
         self, roster: Roster, party: Sequence[Character], source: str, watch: Watch = "nothing"
@@ -52,9 +56,11 @@ class Planner:
         self._fights: dict[tuple[object, ...], Fight] = {}
         self._compilers: dict[Circumstances, Compiler] = {}
 
-    def plan(self, steps: Sequence[Step]) -> Plan:
+    def plan(self, steps: Sequence[AdventureStep]) -> Plan:
+        """Compile the steps, or refuse them with a line for each mistake."""
         names = [step.name.strip() or f"Step {n}" for n, step in enumerate(steps, 1)]
         limits.at_most(sum(step.repeat for step in steps), limits.ALL_REPEATS, "steps with repeats")
+        # Compile each step in turn, and gather the mistakes in all of them.
         stages, faults = [], []
         for number, step in enumerate(steps):
             place = step_place(self.source, number + 1, step.name)
@@ -65,18 +71,21 @@ class Planner:
         refuse_all(faults)
         self._notice_idle(steps, stages)
         notice_zeros(self.party, self.rules)
+        # Only now is it known which values change, and so what the party must carry.
         accidents = self._accidents()
         sheets = self._sheets(accidents)
         for stage in stages:
             if isinstance(stage.event, Rest):
                 self._check_rest(stage, sheets)
+        # The report follows health, and each changed value in each member whom it touches.
         followed = [(HEALTH, n) for n in range(len(self.party)) if accidents]
         followed += [(key, n) for key in sheets.changing for n in sorted(self._changed[key])]
         limits.rows(len(followed) * sum(step.repeat for step in steps))
         self._assume(stages, sheets)
         return Plan(sheets, stages, accidents, followed)
 
-    def _stage(self, step: Step, names: list[str], number: int, place: str) -> Stage:
+    def _stage(self, step: AdventureStep, names: list[str], number: int, place: str) -> Stage:
+        """Compile the step at index `number`. `names` has the name of every step."""
         refuse_all(step.faults())
         if names[number].casefold() in map(str.casefold, [*names[:number], "through"]):
             raise RollunderError("That name is taken. Give each step its own.")
@@ -88,6 +97,7 @@ class Planner:
             for way, key in ((True, "on_pass"), (False, "on_fail"))
         }
         every = [change for each in changes.values() for change in each]
+        # A fight is compiled for the values that earlier steps may have changed.
         before = frozenset(self._changed) - {HEALTH}
         for change in every:
             self._changed.setdefault(change.key, set()).update(members)
@@ -108,7 +118,8 @@ class Planner:
         required = isinstance(event, Fight) if step.required is None else step.required
         return Stage(names[number], place, event, members, only_if, step.repeat, required, changes)
 
-    def _members(self, step: Step) -> list[int]:
+    def _members(self, step: AdventureStep) -> list[int]:
+        """The places in the party of those whom a step touches."""
         if step.who is None:
             return list(range(len(self.party)))
         chosen = self.roster.side(step.who)
@@ -118,6 +129,7 @@ class Planner:
         return [n for n, each in enumerate(self.party) if each in chosen]
 
     def _require(self, keys: set[str], members: Sequence[int]) -> None:
+        """Refuse members who lack any of these values, and note that the values are used."""
         refuse_all([fault for n in members for fault in self.values.faults(self.party[n], keys)])
         tell([self.party[n] for n in members], self.rules, keys)
         self.used += self.rules.keys_behind(keys)
@@ -125,6 +137,7 @@ class Planner:
     def _changes(
         self, given: dict[str, str], label: str, members: Sequence[int], rolled: bool
     ) -> list[Change]:
+        """Compile `on_pass` or `on_fail`, as `label` says. With `rolled` it may read a roll."""
         changes, rounding = list[Change](), self.rules.settings.rounding
         for name, text in given.items():
             key = self.values.key(name)
@@ -135,7 +148,7 @@ class Planner:
             self._require({key, *changes[-1].reads}, members)
         return changes
 
-    def _test(self, step: Step, tested: str, members: Sequence[int]) -> Test:
+    def _test(self, step: AdventureStep, tested: str, members: Sequence[int]) -> Test:
         action = unopposed_action(self.roster, tested)
         given = Attempt.read(self.rules, step.options(TestSection))
         attempt = attempt_at(self.roster, action, given)
@@ -168,7 +181,8 @@ class Planner:
             self._compilers[circumstances] = Compiler(self.rules, circumstances)
         return self._compilers[circumstances]
 
-    def _fight(self, step: Step, named: str | list[str], changed: frozenset[str]) -> Fight:
+    def _fight(self, step: AdventureStep, named: str | list[str], changed: frozenset[str]) -> Fight:
+        """The fight against the foes `named`, in which the `changed` values vary by trial."""
         compiler = self._compiler(Circumstances.read(self.rules, step.options(FightSection)))
         foes = self.roster.side(named)
         if (key := (compiler, changed, *foes)) not in self._fights:
@@ -183,12 +197,15 @@ class Planner:
         self.assumed += compiler.assumed(everyone)
         assembly = compiler.assembly(self.party, foes, self.watch)
         fight = _with_changes(lambda keys: replace(assembly, changed=keys).fight(), changed)
-        theirs = [name + " (foe)" * (name in self.names) for name in numbered(foes)]
+        theirs = [f"{name} (foe)" if name in self.names else name for name in numbered(foes)]
         self.setups[fight] = replace(assembly, changed=changed), [*self.names, *theirs]
         return fight
 
     def _accidents(self) -> Fight | None:
-        """None if the party has no health that could be worked out, and no step needs any."""
+        """The programs for wounds from outside a fight, which also give each member's health.
+
+        None if the party has no health that could be worked out, and no step needs any.
+        """
         if not self.values.fights:
             return None
         changed, place = self._before_health or (frozenset(), "")
@@ -204,11 +221,9 @@ class Planner:
             notice(f"No step needs health, and it is left out: {error}")
             return None
         self.setups[fight] = assembly, [*self.names, ""]
-        self.used += [
-            "fight.health",
-            "combat.health",
-            *["combat.wound"] * (HEALTH in self._changed),
-        ]
+        self.used += ["fight.health", "combat.health"]
+        if HEALTH in self._changed:
+            self.used.append("combat.wound")
         return fight
 
     def _sheets(self, accidents: Fight | None) -> Sheets:
@@ -238,6 +253,7 @@ class Planner:
         )
 
     def _assume(self, stages: Sequence[Stage], sheets: Sheets) -> None:
+        """Add to `assumed` what we chose where the rules are silent, if it bears on these."""
         changes = [c for stage in stages for each in stage.changes.values() for c in each]
         if any(change.amount.low < 0 and change.key in sheets.changing for change in changes):
             self.assumed.append(_FLOOR)
@@ -256,7 +272,8 @@ class Planner:
         if passing := listed(spaced(name) for name in states if not states[name].lasts):
             self.assumed.append(f"These last only for one fight: {passing}.")
 
-    def _notice_idle(self, steps: Sequence[Step], stages: Sequence[Stage]) -> None:
+    def _notice_idle(self, steps: Sequence[AdventureStep], stages: Sequence[Stage]) -> None:
+        """Give a notice where `required` or `if_failed` can have no effect."""
         for number, (step, stage) in enumerate(zip(steps, stages, strict=True)):
             if_failed = any((number, FAILED) in later.only_if for later in stages)
             if step.fight is None and step.needs is None and (step.required or if_failed):
@@ -266,6 +283,7 @@ class Planner:
 
 
 def _earlier(name: str, names: list[str], number: int) -> int:
+    """The index of the step called `name`, which must be below `number`."""
     found = names.index(choose("step", name, names))
     if found >= number:
         raise RollunderError(f"It can depend only on an earlier step, and {quoted(name)} is not.")

@@ -23,6 +23,8 @@ _ONLY = np.zeros(1, int)
 
 
 class Teller(Watcher):
+    """Writes down a single trial in `events`, as rows with the keys in `COLUMNS`."""
+
     reads = frozenset(("target", "roll", "level"))
 
     def __init__(self, setups: Mapping[Fight, tuple[Assembly, Sequence[str]]]) -> None:
@@ -33,17 +35,17 @@ class Teller(Watcher):
         self._in_a_fight = False
 
     def _tell(self, event: str, text: str, name: str | None = None) -> None:
-        self._take_over()
+        self._collect_fight_events()
         self.events.append({"step": self.step, "event": event, "name": name, "text": text})
 
-    def _take_over(self) -> None:
-        """What the engine has told since last time."""
+    def _collect_fight_events(self) -> None:
+        """Move into `events` whatever the fight's replay has recorded since last time."""
         while self._replay and self._replay.events:
             event = self._replay.events.pop(0) | {"step": self.step}
             self.events.append(event if self._in_a_fight else event | {"round": None})
 
     def batch(self, fight: Fight, trials: int, random: RandomSource) -> Batch:
-        self._take_over()
+        self._collect_fight_events()
         self._replay = Replay(*self.setups[fight], random.rng, fight)
         return self._replay.batch
 
@@ -53,7 +55,7 @@ class Teller(Watcher):
         self._in_a_fight = True
         with self._replay.fighting():
             yield
-        self._take_over()
+        self._collect_fight_events()
         self._in_a_fight = False
 
     def skipped(self, stage: Stage) -> None:
@@ -61,7 +63,9 @@ class Teller(Watcher):
         self._tell("skipped", "Skipped.")
 
     def began(self, stage: Stage, nth: int) -> None:
-        self.step = stage.name + f" ({nth + 1} of {stage.repeat})" * (stage.repeat > 1)
+        self.step = stage.name
+        if stage.repeat > 1:
+            self.step += f" ({nth + 1} of {stage.repeat})"
 
     def tested(self, party: Party, member: int, test: Test, rolled: Mapping[str, Ints]) -> None:
         name, passed = party.sheets.names[member], rolled["passed"][0]
@@ -74,7 +78,8 @@ class Teller(Watcher):
     def changed(self, party: Party, member: int, change: Change, amount: Ints) -> None:
         name, now = party.sheets.names[member], party.value(change.key, member, _ONLY)[0]
         text = f"{name}'s {spaced(change.key)} changes by {amount[0]:+}"
-        text += f" ({change.text})" * (change.text.lstrip("+") != str(amount[0]))
+        if change.text.lstrip("+") != str(amount[0]):
+            text += f" ({change.text})"
         # The wound steps say what a loss of health leaves.
         text += "" if change.key == HEALTH and amount[0] < 0 else f", to {now}"
         self._tell("change", f"{text}.", name)
@@ -83,16 +88,19 @@ class Teller(Watcher):
         name = party.sheets.names[member]
         pools = (key for key in party.sheets.recovery if key in (HEALTH, *party.changes))
         now = listed(f"{party.value(key, member, _ONLY)[0]} {spaced(key)}" for key in pools)
-        self._tell("rest", f"{name} rests{f', and has {now}' * bool(now)}.", name)
+        self._tell("rest", f"{name} rests, and has {now}." if now else f"{name} rests.", name)
 
     def finished(self, stage: Stage, passed: bool) -> None:
         event = stage.event
         if isinstance(event, Fight) or (isinstance(event, Test) and event.needs):
             self._tell("passed" if passed else "failed", "Passed." if passed else "Failed.")
-        self._take_over()
+        self._collect_fight_events()
 
     def ended(self, through: bool, party: Party) -> None:
         fates = zip(party.sheets.names, party.fate[:, 0], strict=True)
         lost = listed(f"{name} ({FATES[fate]})" for name, fate in fates if fate != STANDING)
         self.step, verdict = "The end", "gets through" if through else "does not get through"
-        self._tell("end", f"The party {verdict}." + f" Not standing: {lost}." * bool(lost))
+        text = f"The party {verdict}."
+        if lost:
+            text += f" Not standing: {lost}."
+        self._tell("end", text)

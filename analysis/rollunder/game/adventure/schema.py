@@ -69,7 +69,9 @@ def fight_options(given: layers.Changes) -> dict[str, Any]:
     return validated(FightSection, settings, lambda _: "--fights").keywords()
 
 
-class Step(TestSection, FightSection):
+class AdventureStep(TestSection, FightSection):
+    """One `[[step]]` as it was typed: a test, a fight, a rest, or only changes."""
+
     name: str = ""
     test: str | None = None
     fight: Names | None = None
@@ -101,7 +103,7 @@ class Step(TestSection, FightSection):
             faults.append("Only a test or a fight can fail, so nothing would come of on_fail.")
         return faults
 
-    def under(self, fights: dict[str, Any]) -> "Step":
+    def under(self, fights: dict[str, Any]) -> "AdventureStep":
         """With these options, if it is a fight and does not give its own."""
         taken = {key: value for key, value in fights.items() if key not in self.model_fields_set}
         return self if self.fight is None else self.model_copy(update=taken)

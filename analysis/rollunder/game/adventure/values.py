@@ -14,6 +14,11 @@ from rollunder.words import plain
 
 
 class Values:
+    """The values that an adventure's steps can test, read and change.
+
+    `keys` maps each name that a file may use, such as an alias, to the value's one key.
+    """
+
     def __init__(self, roster: Roster) -> None:
         self.rules, self.fights = roster.rules, roster.rules.can_fight
         rules, settings = self.rules, roster.rules.settings
@@ -43,13 +48,13 @@ class Values:
         return name if name == FULL_HEALTH and self.fights else self.key(name)
 
     def faults(self, character: Character, keys: set[str]) -> list[str]:
-        """Why a character lacks any of these."""
+        """A message for each of `keys` that this character has no number for."""
         own = keys & {*self.keys.values()} - ({HEALTH} if self.fights else set())
         others = sorted(own - self.rules.character_names.keys() - character.numbers.keys())
         return [*missing([character], self.rules, own), *map(character.lacks, others)]
 
     def numbers(self, character: Character) -> dict[str, int]:
-        """With the defaults that stand in for empty cells."""
+        """A character's numbers by key, with the defaults that stand in for empty cells."""
         profile, columns = Profile(character, self.rules), self.rules.settings.columns
         given = {
             key: profile[key] for key in columns if not missing([character], self.rules, [key])
@@ -58,11 +63,13 @@ class Values:
 
     @cached_property
     def _stated(self) -> dict[str, Formula]:
+        """The rule file's `[recovery]`, by the key of the value that each formula restores."""
         names = self.keys | {"rerolls": REROLLS}
         return {names.get(key, key): each for key, each in self.rules.settings.recovery.items()}
 
     @property
     def states_recovery(self) -> bool:
+        """Whether the rule file says how fast health comes back."""
         return HEALTH in self._stated
 
     @property

@@ -1,4 +1,4 @@
-"""Whoever is told of a run's first trial. By default nobody is."""
+"""The observer that is told what happens in the first trial of an adventure."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,9 +13,15 @@ from rollunder.game.combat.model import Fight
 
 
 class Watcher:
+    """Has a hook for each event, and ignores them all. A replay overrides them.
+
+    A `member` is a place in the party. A watcher that reads the arrays is given one trial.
+    """
+
     reads: frozenset[str] = frozenset()  # what it wants to know of each roll
 
     def batch(self, fight: Fight, trials: int, random: RandomSource) -> Batch:
+        """Make the batch in which the engine plays a fight, or a wound from outside one."""
         return Batch(fight, trials, random)
 
     @contextmanager
