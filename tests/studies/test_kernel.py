@@ -128,7 +128,7 @@ def test_the_kernel_suits_windows_event_loop_and_its_ctrl_c(here, monkeypatch):
 
     waiting = threading.Condition.wait
     endless = book("import threading; open('started', 'w').close(); threading.Event().wait(60)")
-    run = kernel.Run(Path("endless.ipynb"), endless, here)
+    run = kernel.NotebookRun(Path("endless.ipynb"), endless, here)
     monkeypatch.setattr(asyncio.events, "new_event_loop", proactor)
     with (
         pytest.raises(KeyboardInterrupt),

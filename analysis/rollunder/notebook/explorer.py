@@ -32,7 +32,7 @@ _TABLE_STYLE = (
 )
 
 
-class _Heard(logging.Handler):
+class _NoticeCollector(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.messages: list[str] = []
@@ -42,24 +42,27 @@ class _Heard(logging.Handler):
 
 
 @contextmanager
-def _hearing() -> Iterator[list[str]]:
+def _collecting_notices() -> Iterator[list[str]]:
     """Gather notices, since what a moved slider prints belongs to no cell."""
-    LOGGER.addHandler(heard := _Heard())
+    LOGGER.addHandler(collector := _NoticeCollector())
     try:
-        yield heard.messages
+        yield collector.messages
     finally:
-        LOGGER.removeHandler(heard)
+        LOGGER.removeHandler(collector)
 
 
 def _stamp(path: Path) -> object:
+    """A file's time and size, which change when it is saved. None if it is not there."""
     with suppress(OSError):
         return path.stat().st_mtime_ns, path.stat().st_size
     return None
 
 
 class Explorer:
+    """The whole `widget`. Any change to a control calls `draw`, which asks the command again."""
+
     def __init__(self, roster: RosterLike | None, rules: RulesLike) -> None:
-        with _hearing():  # The first drawing gives these notices again.
+        with _collecting_notices():  # The first drawing gives these notices again.
             self._given = as_files(roster, rules)
         self.rule_set = widgets.Dropdown(description="Rule set", layout={"width": "250px"})
         self.command = widgets.ToggleButtons(options=list(_TABS), style={"button_width": "6.5em"})
@@ -94,33 +97,34 @@ class Explorer:
         if any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
             self._sources.clear()
         if not self._sources:
-            with _hearing() as heard:
+            with _collecting_notices() as collected:
                 own = read_source(*self._given)
             rules = own.study.rules
             is_preset = rules.name in presets() and own.rules_code == code_of(rules.name)
             label = rules.name if is_preset else f"{rules.name} (yours)"
-            self._sources[label] = own, heard
+            self._sources[label] = own, collected
             files = [*(own.study.roster or rules).files, *filter(None, [nearby_study()])]
             self._stamps = {path: _stamp(path) for path in files}
             offer(self.rule_set, list(dict.fromkeys([label, *presets()])), label)
         chosen = self.rule_set.value
         if chosen not in self._sources:
             own, first = next(iter(self._sources.values()))
-            with _hearing() as heard:
+            with _collecting_notices() as collected:
                 other = own.under(chosen)
-            self._sources[chosen] = other, heard if other.sample else [*first, *heard]
+            self._sources[chosen] = other, collected if other.sample else [*first, *collected]
         source, messages = self._sources[chosen]
         for message in messages:
             notice(message)
         return source
 
     def draw(self, change: object = None) -> None:
+        """Show the result for the controls as they are, or the error, with any notices."""
         # Laying out the controls may change some, and one drawing serves them all.
         if self._drawing:
             return
         self._drawing = True
         try:
-            with _hearing() as heard:
+            with _collecting_notices() as collected:
                 self._show()
         except RollunderError as error:
             self.chart.layout.display, self.code.value = "none", ""
@@ -129,8 +133,8 @@ class Explorer:
             )
         finally:
             self._drawing = False
-        notices = html_list(list(dict.fromkeys(heard)))
-        self.notices.value = f'<div class="rollunder">{notices}</div>' if heard else ""
+        notices = html_list(list(dict.fromkeys(collected)))
+        self.notices.value = f'<div class="rollunder">{notices}</div>' if collected else ""
 
     def _show(self) -> None:
         source = self._source()

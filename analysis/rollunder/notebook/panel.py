@@ -20,9 +20,10 @@ def offer(menu: widgets.Dropdown, options: list[str], usual: str) -> None:
 
 
 class Panel:
-    """Keeps each control from one drawing to the next, for as long as its usual value stands.
+    """An immediate-mode interface: each drawing asks for every control, from `start` to `finish`.
 
-    So a setting outlasts an edit to a file, unless the edit is to that very number.
+    A control is kept from one drawing to the next, for as long as its `usual` value is the same. So
+    a setting outlasts an edit to a file, unless the edit is to that very number.
     """
 
     def __init__(self, changed: Callable[[object], None]) -> None:
@@ -34,21 +35,24 @@ class Panel:
         self._title = ""
 
     def start(self, tab: Hashable) -> None:
+        """Begin a drawing. Each `tab` has controls of its own."""
         self._tab, self._columns = tab, {}
 
     def finish(self) -> None:
+        """Put on the screen the controls asked for since `start`, and no others."""
         for column, controls in self._columns.items():
             column.children = controls
         self.widget.children = list(self._columns)
 
     def column(self, title: str) -> None:
+        """Begin a column, which takes the controls that follow."""
         self._title = title
         layout = {"flex_flow": "row wrap", "width": "256px", "margin": "0 8px 8px 0"}
         self._columns[self._keep("column", lambda: widgets.HBox(layout=layout))] = []
         self.heading(title)
 
     def slider(self, name: str, usual: int, least: int, most: int, of: str = "") -> int:
-        """`of` tells apart sliders that share a name and a column."""
+        """A slider's value, at first `usual`. `of` tells apart those of one name and column."""
         ends = min(least, usual), max(most, usual)
         look = {"style": _STYLE, "layout": _WIDTH, "continuous_update": False}
         slider = self._add(
@@ -58,6 +62,7 @@ class Panel:
         return int(slider.value)
 
     def menu(self, name: str, options: list[str], usual: str = "", of: str = "") -> str:
+        """A menu's choice, at first `usual` or else the first option. `of` is as in `slider`."""
         menu = self._add(
             (name, of, of and usual),
             lambda: widgets.Dropdown(description=name, style=_STYLE, layout=_WIDTH),
@@ -90,6 +95,7 @@ class Panel:
         return control
 
     def _keep(self, key: Hashable, make: Callable[[], widgets.Widget]) -> widgets.Widget:
+        """The control with this key in this tab and column, made when first asked for."""
         key = self._tab, self._title, key
         if key not in self._kept:
             self._kept[key] = make()

@@ -65,7 +65,11 @@ _Result = TypeVar("_Result", bound=Result)
 
 
 class Session(Selection):
-    """A study, open in a notebook."""
+    """A study, open in a notebook: what `open_study` gives, and our notebooks call `study`.
+
+    In a report, `scratch` is the folder through which results go back to it, and `for_page` says
+    that charts are drawn for the HTML page. In the lab there is no such folder.
+    """
 
     def __init__(self, study: Study, scratch: Path | None = None, for_page: bool = False) -> None:
         super().__init__(study)
@@ -94,6 +98,7 @@ class Session(Selection):
         return self._simulated(command(*args, **{"rules": self.rules, **usual, **keywords}))
 
     def _simulated(self, exact: _Result) -> _Result:
+        """The same question simulated, beside its exact answer, if it can be and is not large."""
         exact = replace(exact, scope=self._scope(exact))
         crowded = isinstance(exact, TournamentResult | ActionsResult) and (
             len(exact.characters) > _MOST_SIMULATED
@@ -166,6 +171,7 @@ class Session(Selection):
         self._display(f"<p {PLAIN_TEXT}>{escape(text)}</p>", Passage("note", text))
 
     def _display(self, html: str, item: object) -> None:
+        """Show `html` in the notebook. In a report, also hand `item` back for the chapter."""
         from IPython import display
 
         metadata = {}
@@ -212,9 +218,11 @@ class Session(Selection):
         return tabulations.initiative_leads(self, self.ask, most)
 
     def point_values(self) -> Result:
+        """What one point of each statistic adds to each derived value, before rounding."""
         return tabulations.point_values(self.rules)
 
     def wasted_points(self) -> Result:
+        """The points of each statistic that each character could lose with nothing changing."""
         return tabulations.wasted_points(self.roster)
 
     def ranking(

@@ -18,7 +18,7 @@ from rollunder.studies.study import Study, beside, example_for, nearest_preset, 
 
 
 @dataclass(frozen=True)
-class Spelt:
+class ValueWithCode:
     """A value, and the Python that gives it once `setup` has run."""
 
     value: object
@@ -27,13 +27,15 @@ class Spelt:
 
 
 def code_of(value: object) -> str:
-    if isinstance(value, Spelt):
+    """The Python that gives this value, for a user to paste into a cell."""
+    if isinstance(value, ValueWithCode):
         return value.code
     # The text, numbers, lists and dicts of JSON are also Python's.
     return json.dumps(value.as_posix() if isinstance(value, Path) else value, ensure_ascii=False)
 
 
 def row_of(character: Character) -> dict[str, object]:
+    """A character as a row that could be typed in as a roster."""
     return {
         "name": character.name,
         **character.numbers,
@@ -45,6 +47,8 @@ def row_of(character: Character) -> dict[str, object]:
 
 @dataclass(frozen=True)
 class Source:
+    """Rules and a roster, each with the Python that loads it."""
+
     study: Study
     rules_code: str
     roster_code: str = ""  # none for a roster that was made in Python
@@ -55,18 +59,18 @@ class Source:
         return Selection(self.study)
 
     @property
-    def rules(self) -> Spelt:
-        return Spelt(self.study.rules, self.rules_code)
+    def rules(self) -> ValueWithCode:
+        return ValueWithCode(self.study.rules, self.rules_code)
 
     @property
-    def roster(self) -> Spelt:
-        return Spelt(self.study.roster, self.roster_code)
+    def roster(self) -> ValueWithCode:
+        return ValueWithCode(self.study.roster, self.roster_code)
 
     @property
-    def rules_for_rows(self) -> Spelt:
+    def rules_for_rows(self) -> ValueWithCode:
         """Typed characters still need the weapons and armour in the roster's workbook."""
         if self.roster_code and self.study.roster and self.study.roster.beside:
-            return Spelt(self.study.rules, f"{self._loading}.rules")
+            return ValueWithCode(self.study.rules, f"{self._loading}.rules")
         return self.rules
 
     @property
@@ -82,7 +86,8 @@ class Source:
         if names == roster.names:
             return self.roster
         code = f"everyone.only(everyone[name] for name in {code_of(names)})"
-        return Spelt(roster.only(roster[n] for n in names), code, f"everyone = {self._loading}")
+        chosen = roster.only(roster[name] for name in names)
+        return ValueWithCode(chosen, code, f"everyone = {self._loading}")
 
     def under(self, preset: str) -> "Source":
         """The same roster under a preset, unless that is another game."""

@@ -10,7 +10,7 @@ from rollunder.errors import RollunderError, notice
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.notebook.panel import Panel
-from rollunder.notebook.sources import Source, Spelt, code_of, row_of
+from rollunder.notebook.sources import Source, ValueWithCode, code_of, row_of
 from rollunder.output.result import Result
 from rollunder.search.levers import Levers
 from rollunder.studies.selection import Selection
@@ -37,14 +37,14 @@ class Call:
     @property
     def code(self) -> str:
         """What draws the same chart in a cell."""
-        setup = [each.setup for each in self.args if isinstance(each, Spelt) and each.setup]
+        setup = [each.setup for each in self.args if isinstance(each, ValueWithCode) and each.setup]
         keywords = (f"{name}={code_of(value)}" for name, value in self.keywords.items())
         parts = ", ".join([*map(code_of, self.args), *keywords])
         return "\n".join([*setup, f"ru.{self.command.__name__}({parts}).plot();"])
 
 
 def _value(argument: object) -> object:
-    return argument.value if isinstance(argument, Spelt) else argument
+    return argument.value if isinstance(argument, ValueWithCode) else argument
 
 
 def _choice(panel: Panel, name: str, usual: str, *others: str) -> str:
@@ -53,7 +53,8 @@ def _choice(panel: Panel, name: str, usual: str, *others: str) -> str:
     return "" if chosen == usual else chosen
 
 
-def _edge(panel: Panel, selection: Selection, side: str = "") -> dict[str, object]:
+def _test_conditions(panel: Panel, selection: Selection, side: str = "") -> dict[str, object]:
+    """A side's modifier and situations, as keywords. `side` is their ending, such as "_a"."""
     return {
         f"modifier{side}": panel.slider("Modifier", 0, -60, 60),
         f"situations{side}": panel.ticks("Situations", selection.rules.settings.situations),
@@ -73,19 +74,19 @@ def test_tab(panel: Panel, source: Source) -> Call:
     every = shown == "every value"
     values = f"1..{most}" if every else panel.slider("Value", selection.ordinary, 0, most)
     advantage = panel.slider("Advantage", 0, -2, 2)
-    edge, by = _edge(panel, selection), "margin" if shown == "margins" else ""
-    return Call(test, values, **edge, advantage=advantage, by=by, rules=source.rules)
+    conditions, by = _test_conditions(panel, selection), "margin" if shown == "margins" else ""
+    return Call(test, values, **conditions, advantage=advantage, by=by, rules=source.rules)
 
 
 def opposed_tab(panel: Panel, source: Source) -> Call:
     selection = source.selection
     values = []
-    edges: dict[str, object] = {}
+    conditions: dict[str, object] = {}
     for side in "ab":
         panel.column(f"Side {side.upper()}")
         values.append(panel.slider("Value", selection.ordinary, 0, selection.values[-1]))
-        edges |= _edge(panel, selection, f"_{side}")
-    return Call(opposed, *values, **edges, rules=source.rules)
+        conditions |= _test_conditions(panel, selection, f"_{side}")
+    return Call(opposed, *values, **conditions, rules=source.rules)
 
 
 def initiative_tab(panel: Panel, source: Source) -> Call:
@@ -127,7 +128,7 @@ def fight_tab(panel: Panel, source: Source) -> Call:
         panel.column(f"Side {side.upper()}")
         names.append(panel.menu("Fighter", roster.names, usual))
         changes.append(_changes(panel, selection, roster[names[n]]))
-        options |= _edge(panel, selection, f"_{side}")
+        options |= _test_conditions(panel, selection, f"_{side}")
     panel.heading("The chart")
     options["by"] = _choice(panel, "Show", "outcome", "rounds", "fate")
     if selection.simulated:

@@ -32,7 +32,7 @@ _START = (
 
 
 @dataclass(frozen=True)
-class Run:
+class NotebookRun:
     """A notebook to execute in place."""
 
     path: Path
@@ -53,8 +53,14 @@ def notebook_bytes(notebook: NotebookNode) -> bytes:
 
 
 @contextmanager
-def executing(runs: Sequence[Run], kernels: int, folder: Path, scratch: Path) -> Iterator[None]:
-    """Meanwhile, each kernel takes the next notebook whenever it is free."""
+def executing(
+    runs: Sequence[NotebookRun], kernels: int, folder: Path, scratch: Path
+) -> Iterator[None]:
+    """Execute notebooks in the background, while the `with` block waits for each to `finish`.
+
+    Up to `kernels` kernels work in `folder`, and each takes the next of `runs` whenever it is free.
+    Their own files go in `scratch`. Leaving the block ends them all.
+    """
     waiting, abandoned = deque(runs), threading.Event()
 
     def serve(manager: KernelManager) -> None:
@@ -82,6 +88,7 @@ def executing(runs: Sequence[Run], kernels: int, folder: Path, scratch: Path) ->
 
 @contextmanager
 def _kernel(folder: Path, scratch: Path) -> Iterator[KernelManager]:
+    """A kernel that works in `folder`. An error in the `with` block kills it at once."""
     manager = KernelManager(
         kernel_name="python3",
         kernel_spec_manager=KernelSpecManager(kernel_dirs=[str(write_kernel_spec(scratch))]),
@@ -104,7 +111,8 @@ def _kernel(folder: Path, scratch: Path) -> Iterator[KernelManager]:
     manager.cleanup_resources()
 
 
-async def _serve(manager: KernelManager, waiting: deque[Run]) -> None:
+async def _serve(manager: KernelManager, waiting: deque[NotebookRun]) -> None:
+    """Execute notebooks from the shared queue in one kernel, until none is left."""
     channels: Any = manager.client()
     try:
         for number, run in enumerate(_taken(waiting)):
@@ -126,13 +134,14 @@ async def _serve(manager: KernelManager, waiting: deque[Run]) -> None:
         channels.stop_channels()
 
 
-def _taken(waiting: deque[Run]) -> Iterator[Run]:
+def _taken(waiting: deque[NotebookRun]) -> Iterator[NotebookRun]:
+    """Take from a queue that other threads also take from, until it is empty."""
     with suppress(IndexError):
         while True:
             yield waiting.popleft()
 
 
-async def _execute(manager: KernelManager, channels: Any, run: Run) -> None:
+async def _execute(manager: KernelManager, channels: Any, run: NotebookRun) -> None:
     # Cell by cell, since `execute` would take over Ctrl-C and the kernel's end.
     client = NotebookClient(run.notebook, km=manager, record_timing=False)
     client.log.disabled, client.kc = True, channels
@@ -143,6 +152,7 @@ async def _execute(manager: KernelManager, channels: Any, run: Run) -> None:
 
 
 def _explained(error: Exception, path: Path) -> Exception:
+    """The error to show a user whose notebook failed."""
     if isinstance(error, CellExecutionError):
         kind = "" if error.ename == "RollunderError" else f"{error.ename}: "
         return RollunderError(f"The notebook {path.name} failed. {kind}{error.evalue}")

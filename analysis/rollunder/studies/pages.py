@@ -29,6 +29,8 @@ _LETTERS_ON_PAPER, _LETTERS_BEFORE_WRAPPING = 112, 24
 
 @dataclass(frozen=True)
 class Contents:
+    """All that a report says, from which its page and its other files are made."""
+
     study: Study
     chapters: list[Chapter]
     notices: list[str]
@@ -56,11 +58,13 @@ class Contents:
         return found | {says: found.get(says, []) for each in users for says in each.assumptions}
 
     def figures(self) -> dict[str, bytes]:
+        """Each chart as a PNG, by its path in the report's folder."""
         return {
             f"figures/{each.name}.png": each.picture.data for each in self.exhibits if each.picture
         }
 
     def tables(self) -> dict[str, bytes]:
+        """Each table as a CSV, by its path in the report's folder."""
         return {
             f"tables/{each.name}.csv": spreadsheets.csv_file(rows_of(each.table))
             for each in self.exhibits
@@ -68,6 +72,7 @@ class Contents:
         }
 
     def rendered(self, template: str, **more: object) -> bytes:
+        """Fill in a Jinja template from templates/. `more` gives it further variables."""
         jinja = Environment(
             loader=FileSystemLoader(_TEMPLATES),
             autoescape=template.endswith(".html"),
@@ -106,6 +111,7 @@ class Contents:
         return text.encode("utf-8", "replace")
 
     def as_html(self, tables: dict[str, bytes], calculator: dict[str, object]) -> bytes:
+        """The page, with its scripts, its styles, the CSVs of `tables` and the calculator."""
         script, style = (
             "\n".join(path.read_text("utf-8") for path in sorted(_TEMPLATES.glob(kind)))
             for kind in ("*.js", "*.css")
@@ -136,7 +142,7 @@ def _on_paper(table: Table) -> list[Table]:
             title=f"{table.title} ({number} of {len(groups)})",
             header=[table.header[n] for n in group],
             rows=[[row[n] for n in group] for row in table.rows],
-            footnote=table.footnote * (number == len(groups)),
+            footnote=table.footnote if number == len(groups) else "",
         )
         for number, group in enumerate(groups, 1)
     ]

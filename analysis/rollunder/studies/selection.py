@@ -52,6 +52,12 @@ def _left_out(faults: dict[str, list[str]], where: str) -> list[str]:
 
 
 class Selection:
+    """What a study's chapters ask about, where neither the study nor a notebook says.
+
+    It picks the values to test, the duel and the line-up, keeps each within a size that is quick,
+    and words the notices on who is left out.
+    """
+
     def __init__(self, study: Study) -> None:
         self.study, self.rules = study, study.rules
         self.ordinary = study.rules.ordinary_value
@@ -82,11 +88,13 @@ class Selection:
 
     @cached_property
     def _fight_faults(self) -> dict[str, list[str]]:
+        """By name, why each character cannot fight. The list is empty for one who can."""
         compiler = compiler_for(self.rules)
         return {character.name: compiler.faults(character) for character in self.roster}
 
     @cached_property
     def _able(self) -> list[Character]:
+        """The characters who can fight."""
         return [
             self._whole_roster[name] for name, faults in self._fight_faults.items() if not faults
         ]
@@ -98,6 +106,7 @@ class Selection:
 
     @property
     def fighters(self) -> Roster:
+        """Those who can fight. Simulated duels take only so many, with the study's pair."""
         if not self.simulated:
             return self._whole_roster.only(self._able)
         duel = [self._whole_roster.find(name) for name in self.study.file.duel or ()]
@@ -164,6 +173,7 @@ class Selection:
 
     @property
     def given_trials(self) -> int | None:
+        """The trials that the study file asks for, or None if it leaves them to us."""
         file = self.study.file
         return file.trials if "trials" in file.model_fields_set else None
 
@@ -199,6 +209,7 @@ class Selection:
 
     @property
     def foes(self) -> list[str] | None:
+        """The study's foes. None if it names nobody who is in the roster."""
         return self._in_roster("foes", self.study.file.foes)
 
     def sides(
@@ -334,6 +345,7 @@ class Selection:
 
     @cached_property
     def usual_initiative(self) -> int:
+        """The Initiative of a character who is ordinary in everything."""
         formula = self.rules.settings.initiative.value
         if formula is None or not self.rules.settings.statistics:
             return self.ordinary

@@ -21,7 +21,7 @@ from rollunder.studies.calculator import calculator_tables
 from rollunder.studies.changes import Earlier
 from rollunder.studies.chapters import BRIEF, Chapter, chapter_of, unused
 from rollunder.studies.inputs import inputs_of
-from rollunder.studies.kernel import Run, executing, notebook_bytes
+from rollunder.studies.kernel import NotebookRun, executing, notebook_bytes
 from rollunder.studies.pages import Contents
 from rollunder.studies.parameters import fill
 from rollunder.studies.selection import Selection
@@ -55,7 +55,11 @@ def check_folder(study: Study, folder: Path, markdown: bool = False) -> None:
 def write_reports(
     orders: Sequence[Order], sampling: Sampling, markdown: bool = False
 ) -> list[Path]:
-    """Each is written once its own notebooks have run. The studies must be in one folder."""
+    """Run each study's notebooks and write its report. Gives the path of each page.
+
+    The studies must be in one folder, since they share kernels. `sampling` says which workers or
+    cluster the notebooks may use. With `markdown`, a report is a README.md with its figures.
+    """
     with files.scratch_folder() as scratch:
         drafts = [_Draft(order, scratch / str(n), markdown) for n, order in enumerate(orders)]
         kernels, where = _shared_out(sampling, all(draft.side_by_side for draft in drafts))
@@ -85,7 +89,7 @@ class _Draft:
         self.selection = selection = Selection(order.study)
         check_adventures(order.study)
         notebooks, self.left_out = _chosen(selection)
-        self.runs = [Run(path, notebook, scratch) for path, notebook in notebooks]
+        self.runs = [NotebookRun(path, notebook, scratch) for path, notebook in notebooks]
         self.calculator = {} if markdown else calculator_tables(selection)
         for message in selection.notices:
             notice(message)
@@ -100,6 +104,7 @@ class _Draft:
         return small and all(is_ours(run.notebook) for run in self.runs)
 
     def brief(self, where: Sampling) -> None:
+        """Leave the study for the notebooks' `open_study`, with `where` they may simulate."""
         study = self.order.study
         # They run in the study's folder, from which a relative path would lead elsewhere.
         anchored = replace(study, path=study.path and study.path.absolute())
@@ -107,6 +112,7 @@ class _Draft:
         (self.scratch / BRIEF).write_bytes(pickle.dumps((anchored, where, not self.markdown)))
 
     def write(self) -> Path:
+        """Wait for the notebooks, and put the report in its folder. Gives the path of its page."""
         (study, folder, earlier), page = self.order, _page(self.markdown)
         chapters = self._chapters()
         notices = [*self.selection.notices, *self.selection.roster_notices]
@@ -117,6 +123,7 @@ class _Draft:
         inputs = inputs_of(study, contents.exhibits)
         if earlier:
             chapters.insert(0, earlier.chapter(contents.exhibits, study.rules, inputs))
+        # Make every file in memory first, so that the folder changes whole or not at all.
         written = contents.figures()
         if self.markdown:
             written[page] = contents.rendered("report.md")
@@ -127,6 +134,7 @@ class _Draft:
             for run in self.runs:
                 name = _distinct(run.path.stem, names)
                 written[f"notebooks/{name}.ipynb"] = notebook_bytes(run.notebook)
+        # The manifest records what a later `--since` needs to know of this report.
         saved = [each for each in contents.exhibits if f"tables/{each.name}.csv" in written]
         facts = {
             "version": version("rollunder"),
@@ -172,6 +180,7 @@ def _distinct(name: str, taken: set[str]) -> str:
 
 
 def _workbook(contents: Contents, scratch: Path) -> bytes:
+    """An .xlsx file with a sheet for each table that fits in one."""
     tables = {each.name: each.table for each in contents.exhibits if each.table is not None}
     fitting = {name: table for name, table in tables.items() if len(table) <= _MOST_IN_A_WORKBOOK}
     study = contents.study
