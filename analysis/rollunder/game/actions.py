@@ -33,7 +33,10 @@ def action_labels(roster: Roster, name: str) -> list[str]:
 
 
 def attempt_at(roster: Roster, action: Action, attempt: Attempt) -> Attempt:
-    """A situation for one statistic, such as a load on Initiative, leaves other actions alone."""
+    """`attempt` as it applies to one action: with the action's situations, and those that fit it.
+
+    A situation for one statistic, such as a load on Initiative, leaves other actions alone.
+    """
     known = roster.rules.settings.situations
     certain = any(known[name].no_roll for name in action.situations)
     fitting = [

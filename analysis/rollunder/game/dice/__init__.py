@@ -1,1 +1,1 @@
-"""Dice notation, distributions and throws."""
+"""Dice: `notation` parses them, `distribution` gives exact chances, and `throw` rolls them."""

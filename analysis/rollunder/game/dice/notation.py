@@ -1,7 +1,7 @@
 """Dice notation, as virtual tabletops write it. Weapons, rosters and formulas all parse it here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -44,6 +44,8 @@ Term: TypeAlias = Fraction | DicePool | Chain
 
 @dataclass(frozen=True)
 class Dice:
+    """A parsed dice expression. `term` is its syntax tree."""
+
     text: str
     term: Term
     count: int  # dice thrown
@@ -99,7 +101,7 @@ def parse_dice(text: str, doubtful: bool = False) -> Dice:
         if not doubtful:
             raise RollunderError(doubt)
     parser = _Parser(text)
-    term = parser.chain("+-")
+    term = parser.sum()
     if parser.tokens:
         parser.refuse()
     return Dice(text.strip(), term, parser.count, doubt)
@@ -126,7 +128,15 @@ def _two_meanings(text: str) -> str:
 
 
 class _Parser:
-    """Recursive descent. The next token is the last of `tokens`."""
+    """A recursive-descent parser, with a method for each rule of this grammar:
+
+        sum     = product {("+" | "-") product}
+        product = signed {("*" | "x" | "/") signed}
+        signed  = ["+" | "-"] single
+        single  = "(" sum ")" | number | pool of dice
+
+    `tokens` is in reverse, so that the next one is the last.
+    """
 
     def __init__(self, text: str) -> None:
         self.text, self.count = text, 0
@@ -142,17 +152,22 @@ class _Parser:
         )
 
     def sign(self, wanted: str) -> str:
+        """Take the next token if it is one of the signs `wanted`, and return it. Otherwise ""."""
         if self.tokens and (self.tokens[-1]["sign"] or " ") in wanted:
             return self.tokens.pop()["sign"].replace("x", "*")
         return ""
 
-    def chain(self, signs: str) -> Term:
-        def term() -> Term:
-            return self.chain("*x/") if signs == "+-" else self.signed()
+    def sum(self) -> Term:
+        return self.chain("+-", self.product)
 
-        first, steps = term(), []
+    def product(self) -> Term:
+        return self.chain("*x/", self.signed)
+
+    def chain(self, signs: str, operand: Callable[[], Term]) -> Term:
+        """One or more operands, with any of `signs` between them."""
+        first, steps = operand(), []
         while sign := self.sign(signs):
-            steps.append((sign, term()))
+            steps.append((sign, operand()))
         return Chain(first, tuple(steps)) if steps else first
 
     def signed(self) -> Term:
@@ -161,7 +176,7 @@ class _Parser:
 
     def single(self) -> Term:
         if self.sign("("):
-            inner = self.chain("+-")
+            inner = self.sum()
             return inner if self.sign(")") else self.refuse()
         if not self.tokens or self.tokens[-1]["sign"]:
             self.refuse()
@@ -180,6 +195,7 @@ class _Parser:
         return number
 
     def digits(self, token: re.Match[str], count: int) -> Term:
+        """A die such as D66, as the sum 10 * D6 + D6."""
         sides, places = int(token["sides"][0]), len(token["sides"])
         if token["modifiers"] or not count:
             self.refuse()
@@ -206,6 +222,7 @@ class _Parser:
         raise RollunderError(f"{quoted(self.text)} has two meanings. {meanings}")
 
     def modified(self, pool: DicePool, modifier: re.Match[str]) -> DicePool:
+        """`pool` with one modifier applied: keep or drop, a minimum, a reroll or an explosion."""
         if keep := modifier["keep"]:
             named = int(modifier["kept"] or 1)
             kept = pool.count - named if keep.startswith("d") else named
@@ -223,22 +240,32 @@ class _Parser:
         return replace(pool, explodes=faces)
 
     def faces(self, again: str, written: str, sides: int) -> range:
-        """The faces on which a die rolls again. Roll20 writes !, r and ro; Foundry x, r and rr."""
+        """The faces on which a die rolls again.
+
+        `again` is the modifier: Roll20 writes !, r and ro, and Foundry x, r and rr. `written` is
+        what follows it, such as "<=2", "6" or nothing.
+        """
         sign = written.rstrip("0123456789")
         face = int(written.removeprefix(sign) or (1 if again.startswith("r") else sides))
         strict = sign in ("<", ">")
-        least = 1 if "<" in sign else max(face + strict, 1)
-        most = sides if ">" in sign else min(face - strict, sides)
+        least = 1 if "<" in sign else max(face + 1 if strict else face, 1)
+        most = sides if ">" in sign else min(face - 1 if strict else face, sides)
         faces = range(least, most + 1)
         if len(faces) == sides and not again.endswith("o"):
             self.impossible("every face rolls again, so it would never stop")
+
+        # Refuse what the tabletops read differently, and offer a spelling for each reading.
         inclusive = f"{sign}={face}"
         exclusive = f"{sign}={max(face - 1, 0) if sign == '<' else face + 1}"
+        if again == "r" and strict:
+            self.unclear(
+                f"Roll20 rerolls for as long as it comes up, the {face} too: for that, write "
+                f"rr{inclusive}. Foundry rerolls once, and not the {face}: write ro{exclusive}."
+            )
         if again == "r":
             self.unclear(
-                f"Roll20 rerolls for as long as it comes up{f', the {face} too' * strict}: for "
-                f"that, write rr{inclusive if strict else written}. Foundry rerolls once"
-                f"{f', and not the {face}' * strict}: write ro{exclusive if strict else written}."
+                f"Roll20 rerolls for as long as it comes up: for that, write rr{written}. "
+                f"Foundry rerolls once: write ro{written}."
             )
         if strict and again not in ("x", "xo", "rr"):
             self.unclear(

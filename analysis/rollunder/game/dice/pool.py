@@ -34,15 +34,20 @@ class DicePool:
     @property
     def most(self) -> int:
         """No total is higher. Endless dice stop here, in tables and in throws alike."""
-        extra = self.explosions if self.endless else self.kept * bool(self.explodes)
-        return self.sides * (self.kept + extra)
+        if self.endless:
+            return self.sides * (self.kept + self.explosions)
+        rolls_per_die = 2 if self.explodes else 1
+        return self.sides * self.kept * rolls_per_die
 
     def unexploded(self) -> "DicePool":
         return replace(self, explodes=range(0))
 
     @cached_property
     def explosions(self) -> int:
-        """A number of explosions that all the dice together pass with a chance under `TAIL`."""
+        """How many explosions to allow for: the chance of more, in all, is under `TAIL`.
+
+        Their number has a negative binomial distribution. A geometric series bounds its tail.
+        """
         again = len(self.explodes) / self.sides
         log_chance = self.count * math.log1p(-again)
         for explosions in range(limits.DICE + 1):

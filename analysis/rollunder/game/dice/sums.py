@@ -27,18 +27,21 @@ def totals_of(pool: DicePool) -> tuple[Ints, Floats]:
     if pool.kept < pool.count:
         chances = _capped(_kept(pool, die), pool.most)
     else:
+        # Exponentiation by squaring, with convolution as the product.
         chances = die
         for bit in f"{pool.count:b}"[1:]:
             chances = _added(chances, chances, pool.most)
-            chances = _added(chances, die, pool.most) if bit == "1" else chances
+            if bit == "1":
+                chances = _added(chances, die, pool.most)
     totals = np.flatnonzero(chances)
     return totals, chances[totals]
 
 
 def _one_die(pool: DicePool) -> Floats:
-    """The chance of each value, from 0."""
+    """The chance of each value of one die with its modifiers, indexed by that value."""
     faces = np.arange(pool.sides + 1)
     fair = (faces > 0) / pool.sides
+    # Split the first roll's chances between the faces that roll again and those that stand.
     again = fair * np.isin(faces, pool.explodes or pool.rerolls)
     stands = fair - again
     if not pool.explodes:
@@ -56,6 +59,7 @@ def _one_die(pool: DicePool) -> Floats:
 
 
 def _added(one: Floats, other: Floats, most: int) -> Floats:
+    """The distribution of the sum of two, each indexed by its total."""
     return _capped(np.convolve(one, other), most)
 
 
@@ -75,6 +79,7 @@ def _plain(pool: DicePool) -> Floats:
 
 
 def _with_another_die(chances: Floats, sides: int) -> Floats:
+    """Convolve with a fair die. That is a moving average, worked out from cumulative sums."""
     size = len(chances) + sides - 1
     # Only the rising half is summed, then mirrored: subtraction would lose the far tail.
     half = (size + 1) // 2
@@ -87,29 +92,37 @@ def _with_another_die(chances: Floats, sides: int) -> Floats:
 
 
 def _kept(pool: DicePool, die: Floats) -> Floats:
-    """Split by the worst die kept and by how many dice beat it, which are then simply added."""
+    """The distribution of the sum of the kept dice, by order statistics.
+
+    `die[n]` is the chance that one die shows n, and the result is indexed by the sum in the same
+    way. Condition on the value of the worst die kept, and on how many dice beat it. Each case has
+    a multinomial chance, and within it the dice that beat it are independent, so they convolve.
+    """
     count, kept, size = pool.count, pool.kept, len(die)
-    adding = kept * size * (1 if pool.plain else 1 + size // 20)
-    if size * kept * (adding + 10 * count + 5000) > MOST_STEPS:
+    convolution_cost = kept * size * (1 if pool.plain else 1 + size // 20)
+    if size * kept * (convolution_cost + 10 * count + 5000) > MOST_STEPS:
         raise TooIntricateError
-    way = 1 if pool.highest else -1
-    die = die[::way]
+    # To keep the lowest dice, mirror the die, keep the highest, and mirror the result.
+    direction = 1 if pool.highest else -1
+    die = die[::direction]
     log_factorial = np.array([math.lgamma(n + 1) for n in range(count + 1)])
     chances = np.zeros(kept * (size - 1) + 1)
     for worst in np.flatnonzero(die).tolist():
         better = die[worst + 1 :]
-        under, over, excess = die[:worst].sum(), better.sum(), np.ones(1)
-        for above in range(kept if over else 1):
-            level = np.arange(kept - above if under else count - above, count - above + 1)
-            below = count - above - level
+        p_below, p_above = die[:worst].sum(), better.sum()
+        excess = np.ones(1)  # the distribution of what the dice above add, beyond worst + 1 each
+        for above in range(kept if p_above else 1):
+            # Enough dice equal the worst to make up those kept, and any others are below it.
+            equal = np.arange(kept - above if p_below else count - above, count - above + 1)
+            below = count - above - equal
             log_ways = log_factorial[count] - log_factorial[above]
-            log_ways = log_ways - log_factorial[level] - log_factorial[below]
-            log_each = above * math.log(over or 1) + below * math.log(under or 1)
-            chance = np.exp(log_ways + log_each + level * math.log(die[worst])).sum()
+            log_ways = log_ways - log_factorial[equal] - log_factorial[below]
+            log_each = above * math.log(p_above or 1) + below * math.log(p_below or 1)
+            chance = np.exp(log_ways + log_each + equal * math.log(die[worst])).sum()
             start = kept * worst + above
             chances[start : start + len(excess)] += chance * excess
-            if over and pool.plain:
+            if p_above and pool.plain:
                 excess = _with_another_die(excess, len(better))
-            elif over:
-                excess = np.convolve(excess, better / over)
-    return chances[::way]
+            elif p_above:
+                excess = np.convolve(excess, better / p_above)
+    return chances[::direction]

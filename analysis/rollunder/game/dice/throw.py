@@ -16,7 +16,10 @@ _DICE_AT_ONCE = 2**21
 
 
 def throw(dice: Dice, rounding: Rounding, rng: Generator, trials: int, parts: int = 1) -> Ints:
-    """Roll every die of an expression, `trials` times."""
+    """Roll every die of an expression, and return the totals as [trial].
+
+    Each total is multiplied by `parts` and then rounded, once, as in `distribution_of`.
+    """
 
     def value(term: Term) -> Ratio:
         if isinstance(term, Fraction):
@@ -35,6 +38,7 @@ def throw(dice: Dice, rounding: Rounding, rng: Generator, trials: int, parts: in
 
 
 def _pool(pool: DicePool, rng: Generator, trials: int) -> Ints:
+    """One pool's totals, as [trial]. They are rolled in batches, to bound the memory."""
     totals = []
     batch = _DICE_AT_ONCE // pool.count
     for start in range(0, trials, batch):
@@ -51,7 +55,7 @@ def _pool(pool: DicePool, rng: Generator, trials: int) -> Ints:
 
 
 def _modified(pool: DicePool, values: Ints, rng: Generator) -> Ints:
-    """What each die comes to, given its first roll."""
+    """What each die comes to. `values` is [die], its first roll from 1, and is overwritten."""
     faces = np.arange(1, pool.sides + 1)
     again = np.isin(faces, pool.explodes or pool.rerolls)  # [face - 1]
     rolling = np.flatnonzero(again[values - 1])
@@ -62,5 +66,7 @@ def _modified(pool: DicePool, values: Ints, rng: Generator) -> Ints:
     while pool.explodes and rolling.size:
         drawn = draws.faces(rng, pool.sides, rolling.size)
         values[rolling] += faces[drawn]
-        rolling = rolling[again[drawn] & pool.endless]
+        if pool.once:
+            break
+        rolling = rolling[again[drawn]]
     return values.clip(pool.minimum)

@@ -17,14 +17,19 @@ ROLL_OPTIONS = ("modifier", "difficulty", "bonus_dice", "advantage", "flip", "re
 
 @dataclass(frozen=True)
 class Attempt:
+    """All about one side's test except the value that is tested."""
+
     modifier: int = 0
-    tested_as: str = "typed"
+    tested_as: str = "typed"  # "skill", "statistic", or "typed" for the rules' own choice
     situations: tuple[str, ...] = ()
     changes: RollChanges = RollChanges()  # noqa: RUF009 (frozen, so it can be shared)
 
     @staticmethod
     def read(rules: Rules, options: Mapping[str, Any], side: str = "") -> "Attempt":
-        """From a command's keywords. Those with no side are for both, and numbers add up."""
+        """Make one from a command's keywords.
+
+        With `side` "a", both `modifier` and `modifier_a` apply, and numbers add up.
+        """
 
         def given(name: str) -> list[Any]:
             keys = [name, f"{name}_{side}"] if side else [name]
@@ -57,10 +62,13 @@ class Attempt:
         )
 
     def targets(self, rules: Rules, values: Ints | int, modifiers: Ints | int = 0) -> Targets:
+        """The targets of `values`, as [test], with further `modifiers` for each or for all."""
         net = modifiers + self.modifier
         return targets_for(rules, values, net, self.situations, self.tested_as)
 
     def keys(self, rules: Rules) -> list[str]:
+        """The settings that this attempt rests on, for listing its assumptions."""
         ranked = ["test.margin", "test.outcomes"] if self.changes.advantage else []
-        ranked += ["test.reroll"] if self.changes.reroll else []
+        if self.changes.reroll:
+            ranked.append("test.reroll")
         return [*keys_for_target(rules, self.situations, self.tested_as), *ranked]

@@ -13,10 +13,10 @@ from rollunder.montecarlo import draws
 
 @dataclass(frozen=True)
 class RollChanges:
-    bonus_dice: int = 0
-    advantage: int = 0
-    flip: bool = False
-    reroll: bool = False
+    bonus_dice: int = 0  # more tens dice, keeping the lowest; if negative, the highest
+    advantage: int = 0  # more whole rolls, keeping the best; if negative, the worst
+    flip: bool = False  # the digits are swapped if that gives a better outcome
+    reroll: bool = False  # a fail is rolled again, once
 
     def __bool__(self) -> bool:
         return bool(self.bonus_dice or self.advantage or self.flip or self.reroll)
@@ -44,19 +44,19 @@ def _by_digits(rolls: Ints) -> Ints:
 
 
 def _flipped(rolls: Ints, table: RollTable) -> Ints:
-    """The face that stands once the digits are swapped wherever that is better."""
+    """[test, face]: the face that stands once its digits are swapped, wherever that is better."""
     turned = swapped(rolls) - rolls[0]
     return np.where(table.level[:, turned] > table.level, turned, np.arange(FACES))
 
 
-def _merit(table: RollTable, advantage: int) -> Ints:
-    """Within each row, how much a face is preferred: by outcome, then by margin."""
-    way = 1 if advantage > 0 else -1
-    return table.ranks(way * table.level, way * table.margin)
+def _preference(table: RollTable, advantage: int) -> Ints:
+    """[test, face]: a rank by outcome and then margin. Disadvantage reverses it."""
+    direction = 1 if advantage > 0 else -1
+    return table.ranks(direction * table.level, direction * table.margin)
 
 
 def _rerolled(rules: Rules, table: RollTable) -> Flags:
-    """The fails that may be rolled again."""
+    """[test, face]: whether it is a fail that may be rolled again."""
     allowed = rules.settings.test.reroll
     return ~table.passed & (allowed.holds(table.scope) if allowed else True)
 
@@ -65,6 +65,7 @@ def face_weights(rules: Rules, table: RollTable, changes: RollChanges) -> Floats
     """[test, face]: the chance that it is kept, in hundredths so that a plain die is whole."""
     rolls, weights = rolls_of(rules), np.ones(table.passed.shape)
     if changes.bonus_dice:
+        # The least of n tens dice is at least t with chance ((10 - t) / 10) ** n.
         at_least = (np.arange(10, -1, -1) / 10) ** (1 + abs(changes.bonus_dice))
         lowest = -10 * np.diff(at_least)
         by_tens = lowest if changes.bonus_dice > 0 else lowest[::-1]
@@ -72,14 +73,18 @@ def face_weights(rules: Rules, table: RollTable, changes: RollChanges) -> Floats
     if changes.flip:
         weights = by_kind(_flipped(rolls, table), weights, FACES)
     if changes.advantage:
-        merit = _merit(table, changes.advantage)
-        equal = by_kind(merit, weights, FACES)
+        # The best of n rolls has one roll's cumulative distribution, to the power of n.
+        # Faces of equal preference share their rank's chance in proportion to their weights.
+        preference = _preference(table, changes.advantage)
+        equal = by_kind(preference, weights, FACES)
         at_most = np.minimum(equal.cumsum(axis=1) / FACES, 1) ** (1 + abs(changes.advantage))
         kept = FACES * np.diff(at_most, axis=1, prepend=0) / np.where(equal > 0, equal, 1)
-        weights = weights * np.take_along_axis(kept, merit, axis=1)
+        weights = weights * np.take_along_axis(kept, preference, axis=1)
     if changes.reroll:
         again = _rerolled(rules, table)
-        weights = weights * (~again + (weights * again).sum(axis=1, keepdims=True) / FACES)
+        reroll_chance = (weights * again).sum(axis=1, keepdims=True) / FACES
+        # A face is kept if it comes up first and stands, or comes up on the reroll.
+        weights = weights * (~again + reroll_chance)
     return weights
 
 
@@ -90,15 +95,16 @@ class Roller:
     changes: RollChanges
     by_digits: Ints  # [units, tens]: the face
     flipped: Ints  # [face]: the face that stands after a flip
-    merit: Ints  # [face]: advantage keeps the highest
+    preference: Ints  # [face]: advantage keeps the highest
     rerolled: Flags  # [face]
 
     @staticmethod
     def for_rows(rules: Rules, table: RollTable, changes: RollChanges) -> "list[Roller]":
+        """A roller for each test in `table`."""
         rolls = rolls_of(rules)
         flipped = _flipped(rolls, table).astype(np.uint8)
-        merit = _merit(table, changes.advantage).astype(np.uint8)
-        rows = zip(flipped, merit, _rerolled(rules, table), strict=True)
+        preference = _preference(table, changes.advantage).astype(np.uint8)
+        rows = zip(flipped, preference, _rerolled(rules, table), strict=True)
         return [Roller(changes, _by_digits(rolls), *row) for row in rows]
 
     def __call__(self, rng: Generator, trials: int) -> Ints:
@@ -113,7 +119,8 @@ class Roller:
         kept = self._one_roll(rng, trials)
         for _ in range(abs(self.changes.advantage)):
             other = self._one_roll(rng, trials)
-            kept += (other - kept) * (self.merit.take(other) > self.merit.take(kept))
+            is_better = self.preference.take(other) > self.preference.take(kept)
+            kept += (other - kept) * is_better  # np.where(is_better, other, kept), with no branch
         return kept
 
     def _one_roll(self, rng: Generator, trials: int) -> Ints:

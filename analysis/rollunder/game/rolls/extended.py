@@ -1,5 +1,6 @@
 """Repeated tests towards a goal, alone or as a race: the exact form and the simulator."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -36,24 +37,37 @@ class Runner:
 
 
 def runner_for(rules: Rules, attempt: Attempt, value: int, goal: int, extra: int) -> Runner:
+    """One side that tests `value` until its progress reaches `goal`.
+
+    `extra` is passed by that name to the rules' formula for the gain.
+    """
     targets = attempt.targets(rules, value)
     table = roll_table(rules, targets)
     gains = table.broadcast(rules.settings.extended.gain.whole({**table.scope, "extra": extra}))
-    # A goal of 0 needs one success, and so does a task that calls for no roll.
-    gains = gains.clip(-goal, goal) if goal and not targets.no_roll else table.passed * max(goal, 1)
+    if goal and not targets.no_roll:
+        gains = gains.clip(-goal, goal)
+    else:
+        # A goal of 0 needs one success, and so does a task that calls for no roll.
+        gains = np.where(table.passed, max(goal, 1), 0)
     chances = face_weights(rules, table, attempt.changes)[0] / FACES
     roller = Roller.for_rows(rules, table, attempt.changes)[0]
     return Runner(gains[0].astype(np.int16), chances, roller, max(goal, 1))
 
 
 def race(runners: list[Runner], same_round: str, sampler: Sampler) -> Estimate:
-    """For each test in turn: only A finishes, only B does, both do. Last, nobody ever does."""
+    """The chance of each way that one runner, or a race of two, can end.
+
+    The result is flat, with 3 * MOST_TESTS + 1 entries. Each test in turn has three: only A
+    finishes on it, only B does, and both do. The last is that nobody ever does. `same_round` is
+    "a", "b" or "tie", and says who wins if both finish together.
+    """
     if sampler.exact() or not any(runner.can_finish for runner in runners):
         return Estimate.exact(_settled(_exact(runners), same_round))
     return sampler.simulate([Job(partial(_count, runners, same_round), 2**16)])[0].estimate
 
 
 def _exact(runners: list[Runner]) -> Floats:
+    """The chances, laid out as in `race`, from each side's survival curve. They are independent."""
     going = np.ones((2, MOST_TESTS + 1))  # [side, tests made]: the chance not to have finished
     for row, runner in zip(going, runners, strict=False):
         if runner.can_finish:
@@ -61,7 +75,8 @@ def _exact(runners: list[Runner]) -> Floats:
             curve = wear_down(runner.goal, [], gain, MOST_TESTS)[:, 0]
             row[:] = np.pad(curve, (0, len(row) - len(curve)))
             # Nothing finishes before the best rolls allow, whatever the floats have gathered.
-            row[: -(-runner.goal // int(gain.totals[gain.chances > 0].max()))] = 1
+            best_gain = int(gain.totals[gain.chances > 0].max())
+            row[: math.ceil(runner.goal / best_gain)] = 1
     a, b = np.maximum(-np.diff(going, axis=1), 0)  # [test]: the chance to finish just then
     ways = np.stack([a * going[1, 1:], b * going[0, 1:], a * b], axis=1)
     ways[going[:, :-1].prod(axis=0) <= NEGLIGIBLE] = 0
@@ -71,12 +86,14 @@ def _exact(runners: list[Runner]) -> Floats:
 def _settled(ways: Floats, same_round: str) -> Floats:
     """Give the races that both finish together to the side that the rules name, if any."""
     if same_round != "tie":
-        ways["ab".index(same_round) : -1 : 3] += ways[2::3]
+        winner = 0 if same_round == "a" else 1
+        ways[winner:-1:3] += ways[2::3]
         ways[2::3] = 0
     return ways
 
 
 def _count(runners: list[Runner], same_round: str, rng: Generator, trials: int) -> Floats:
+    """Roll `trials` races, and count their endings as in `race`. Finished trials are dropped."""
     ways = np.zeros((MOST_TESTS, 3))  # [test, who finishes]
     progress = np.zeros((2, trials), np.int16)  # [side, unfinished trial]
     for row in ways:

@@ -21,7 +21,10 @@ _ROWS_AT_ONCE = 4096
 
 
 def distinct(rules: Rules, targets: Targets) -> tuple[Targets, Ints]:
-    """The tests that the rules can tell apart, and which of them each of `targets` is."""
+    """Drop repeats: return the tests that the rules can tell apart, and `which`.
+
+    `which[n]` is the index of `targets[n]` among those tests.
+    """
     telling = telling_names(rules, rules.settings.opposed.rank)
     which = dense_ranks([getattr(targets, name) for name in telling])
     examples = np.empty(which.max() + 1, np.intp)
@@ -64,21 +67,26 @@ def chances(
 
 
 def pass_chances(rules: Rules, targets: Targets, changes: RollChanges = PLAIN) -> Floats:
+    """The exact chance to pass, as [target]."""
     return chances(rules, targets, failed, 2, changes).p[:, 0]
 
 
 def outcome_chances(rules: Rules, targets: Targets) -> Floats:
-    """A column for each outcome, from best to worst."""
+    """The exact chances, as [target, outcome], with the outcomes from best to worst."""
     count = len(rules.settings.test.outcomes)
     return chances(rules, targets, lambda table: count - 1 - table.level, count).p
 
 
 def failed(table: RollTable) -> Ints:
+    """A `kind_of` for `chances`: 0 for a pass, and 1 for a fail."""
     return 1 - table.passed
 
 
 def _shared_rolls(rows: Ints, kinds: int) -> Job:
-    """One set of rolls serves every row. Faces that no row tells apart are counted together."""
+    """A job in which one set of rolls serves every test, given `rows` of kinds as [test, face].
+
+    Faces that no test tells apart are counted together, as one class.
+    """
     classes: dict[bytes, list[int]] = {}
     for face in range(FACES):
         classes.setdefault(rows[:, face].tobytes(), []).append(face)
@@ -92,5 +100,6 @@ def _shared_rolls(rows: Ints, kinds: int) -> Job:
 
 
 def _count_kinds(roller: Roller, row: Ints, kinds: int, rng: Generator, trials: int) -> Floats:
+    """Make one test `trials` times, and count each kind. `row` is [face]: its kind."""
     faces = np.bincount(roller(rng, trials), minlength=FACES)
     return by_kind(row[None], faces.astype(float), kinds).ravel()

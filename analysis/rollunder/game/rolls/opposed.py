@@ -20,6 +20,7 @@ from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
 
 OUTCOMES = ("a_wins", "b_wins", "tie", "neither")
+# Indices into OUTCOMES, and then AGAIN for two rolls that the rules say to make again.
 A_WINS, B_WINS, TIE, NEITHER, AGAIN = range(5)
 # The most different tests on a side of one batch, which bounds its memory.
 _BATCH = 128
@@ -27,6 +28,8 @@ _BATCH = 128
 
 @dataclass(frozen=True)
 class _Side:
+    """One side's distinct tests within a batch."""
+
     table: RollTable
     ranks: Ints  # [test, face]; the higher of the two sides' wins
     tests: Ints  # [pair]: the test that it uses
@@ -35,6 +38,8 @@ class _Side:
 
 @dataclass(frozen=True)
 class _Batch:
+    """Some of the pairs, with both sides' faces ranked on one scale."""
+
     pairs: Ints  # their rows in the whole answer
     a: _Side
     b: _Side
@@ -47,12 +52,15 @@ def contest(
     changes: tuple[RollChanges, RollChanges] = (PLAIN, PLAIN),
     sampler: Sampler | None = None,
 ) -> Estimate:
-    """A row for each pair `a[n]`, `b[n]`, and a column for each of OUTCOMES."""
+    """Oppose each `a[n]` to `b[n]`, and return the chances as [pair, outcome], as in OUTCOMES.
+
+    `changes` are A's and B's. The chances are exact unless `sampler` simulates.
+    """
     if adjust := rules.settings.opposed.target:
         scopes = ({"target": x.target, "other": y.target} for x, y in ((a, b), (b, a)))
         for_a, for_b = (np.broadcast_to(adjust.whole(scope), len(a)) for scope in scopes)
         a, b = a.moved_to(for_a), b.moved_to(for_b)
-    ends = np.empty((3, len(a), len(OUTCOMES)))  # [p, low or high; pair; outcome]
+    estimates = np.empty((3, len(a), len(OUTCOMES)))  # [p, low or high; pair; outcome]
     for number, batch in enumerate(_batches(rules, a, b, changes, np.arange(len(a)))):
         exact, decided = _exact(rules, batch)
         if not decided.all():
@@ -60,13 +68,13 @@ def contest(
             example = f"{a.value[pair]} against {b.value[pair]}"
             raise _endless(rules, f"can never end, for example at {example}")
         if sampler is None or sampler.exact():
-            ends[:, batch.pairs] = exact
+            estimates[:, batch.pairs] = exact
             continue
         if any(changes) and decided.min() < 0.001:
             raise _endless(rules, "ends too seldom to simulate. Use --method exact")
         estimate = _simulated(rules, batch, sampler, number)
-        ends[:, batch.pairs] = estimate.p, estimate.low, estimate.high
-    return Estimate(*ends)
+        estimates[:, batch.pairs] = estimate.p, estimate.low, estimate.high
+    return Estimate(*estimates)
 
 
 def contest_matrix(rules: Rules, targets: Targets) -> Floats:
@@ -84,6 +92,7 @@ def _endless(rules: Rules, fault: str) -> RollunderError:
 def _batches(
     rules: Rules, a: Targets, b: Targets, changes: tuple[RollChanges, RollChanges], pairs: Ints
 ) -> Iterator[_Batch]:
+    """Halve `pairs`, which are indices into `a` and `b`, until each batch is small enough."""
     tests_a, which_a = distinct(rules, a[pairs])
     tests_b, which_b = distinct(rules, b[pairs])
     if max(len(tests_a), len(tests_b)) > _BATCH:
@@ -100,7 +109,7 @@ def _batches(
 
 
 def _exact(rules: Rules, batch: _Batch) -> tuple[Floats, Floats]:
-    """Each pair's chances, and its chance to be decided without a reroll."""
+    """Return the chances as [pair, outcome], and as [pair] the chance of needing no reroll."""
     settings, a, b = rules.settings.opposed, batch.a, batch.b
     count = int(max(a.ranks.max(), b.ranks.max())) + 1
     halves = []  # each [test, rank]: its weight among the passes, or among the fails
@@ -108,20 +117,25 @@ def _exact(rules: Rules, batch: _Batch) -> tuple[Floats, Floats]:
         weights, passed = face_weights(rules, side.table, side.changes), side.table.passed
         halves += [by_kind(side.ranks, weights * part, count) for part in (passed, ~passed)]
     pass_a, fail_a, pass_b, fail_b = halves
-    compared = settings.both_fail == "compare"
+
     # A's pass meets any roll of B's. A's fail meets only B's passes, unless fails are compared.
-    theirs = np.stack([pass_b + fail_b, pass_b + fail_b * compared], axis=1)
+    against_fail = pass_b + fail_b if settings.both_fail == "compare" else pass_b
+    # These three are [B's test, A passed or failed, rank]: B's weight at, under and over that rank.
+    theirs = np.stack([pass_b + fail_b, against_fail], axis=1)
     lower = theirs.cumsum(axis=2) - theirs
     higher = theirs[..., ::-1].cumsum(axis=2)[..., ::-1] - theirs
     mine = np.hstack([pass_a, fail_a])
+    # The weight of each of OUTCOMES in turn, as [A's test, B's test].
     ways = [mine @ part.reshape(len(part), -1).T for part in (lower, higher, theirs)]
     both_fail = np.outer(fail_a.sum(axis=1), fail_b.sum(axis=1))
-    ways.append(both_fail * (settings.both_fail == "neither"))
+    ways.append(both_fail if settings.both_fail == "neither" else np.zeros_like(both_fail))
     if settings.tie != "tie":
         shares = {"a": (1, 0), "b": (0, 1), "coin": (0.5, 0.5), "reroll": (0, 0)}[settings.tie]
         for winner, share in zip((A_WINS, B_WINS), shares, strict=True):
             ways[winner] += share * ways[TIE]
-        ways[TIE] *= 0
+        ways[TIE][:] = 0
+
+    # Rerolls are in no outcome. Rolling until it is decided is conditioning on its being decided.
     table = np.stack(ways, axis=-1)  # [A's test, B's test, outcome]
     decided = table.sum(axis=-1)
     table /= np.where(decided > 0, decided, 1)[..., None]
@@ -133,8 +147,9 @@ def _verdicts(rules: Rules, batch: _Batch, tests_a: Ints | int, test_b: int) -> 
     """The outcome for each face of A's die (rows) and of B's (columns)."""
     settings = rules.settings.opposed
     mine, theirs = batch.a.ranks[tests_a][..., None], batch.b.ranks[test_b]
-    level = {"a": A_WINS, "b": B_WINS, "reroll": AGAIN}.get(settings.tie, TIE)
-    verdicts: Ints = (mine < theirs) + (mine == theirs) * np.uint8(level)
+    on_a_tie = {"a": A_WINS, "b": B_WINS, "reroll": AGAIN}.get(settings.tie, TIE)
+    # A_WINS is 0 and B_WINS is 1, so the first comparison gives both.
+    verdicts: Ints = (mine < theirs) + (mine == theirs) * np.uint8(on_a_tie)
     if settings.both_fail != "compare":
         both_fail: Flags = ~batch.a.table.passed[tests_a][..., None] & ~batch.b.table.passed[test_b]
         verdicts[both_fail] = NEITHER if settings.both_fail == "neither" else AGAIN
@@ -142,11 +157,13 @@ def _verdicts(rules: Rules, batch: _Batch, tests_a: Ints | int, test_b: int) -> 
 
 
 def _simulated(rules: Rules, batch: _Batch, sampler: Sampler, stream: int) -> Estimate:
+    """Roll a batch's contests, and return [pair, outcome]. `stream` gives it dice of its own."""
     settings, a, b = rules.settings.opposed, batch.a, batch.b
     cells, which = np.unique(a.tests * _BATCH + b.tests, return_inverse=True)
     tests_a, tests_b = np.divmod(cells, _BATCH)
     coin, changed = settings.tie == "coin", bool(a.changes or b.changes)
     if len(cells) > 1 and not (coin or changed or "reroll" in (settings.tie, settings.both_fail)):
+        # Two plain faces decide every pair, so one set of rolls can serve them all.
         count = partial(draws.count_classes, sizes=np.ones(FACES**2, int))
         job = Job(count, PLAIN_BLOCK, partial(_read_shared, rules, batch, tests_a, tests_b))
         return sampler.simulate([job], stream=stream)[0].estimate[which]
@@ -179,6 +196,7 @@ def _read_shared(
 
 
 def _roll_plain(sizes: Ints, coin: bool, rng: Generator, trials: int) -> Ints:
+    """Count the outcomes of plain rolls. `sizes` is [outcome]: how many pairs of faces give it."""
     # Two faces that call for a reroll are in no class, so only deciding rolls are drawn.
     counts = draws.count_classes(rng, trials, sizes)
     return _tossed(counts, rng) if coin else counts
@@ -187,6 +205,7 @@ def _roll_plain(sizes: Ints, coin: bool, rng: Generator, trials: int) -> Ints:
 def _roll_changed(
     a: Roller, b: Roller, verdicts: Ints, coin: bool, rng: Generator, trials: int
 ) -> Ints:
+    """Count the outcomes of changed rolls. `verdicts` is flat: [A's face * FACES + B's face]."""
     counts, left = np.zeros(len(OUTCOMES), np.int64), trials
     while left:
         rolled = verdicts.take(a(rng, left).astype(np.uint16) * FACES + b(rng, left))
@@ -196,12 +215,14 @@ def _roll_changed(
 
 
 def _tossed(counts: Ints, rng: Generator) -> Ints:
+    """Settle each tie in `counts` by the toss of a coin."""
     counts[[A_WINS, B_WINS]] += draws.count_classes(rng, int(counts[TIE]), np.array([1, 1]))
     counts[TIE] = 0
     return counts
 
 
 def keys_for_contest(rules: Rules) -> list[str]:
+    """The settings that decide an opposed test, for listing its assumptions."""
     read = {name for rule in rules.settings.opposed.rank for name in rule.names}
     behind = {"margin": "test.margin", "level": "test.outcomes"}
     return ["opposed", *(key for name, key in behind.items() if name in read)]

@@ -33,6 +33,7 @@ def _by_outcome(rules: Rules, targets: Targets, attempt: Attempt, sampler: Sampl
     possible = np.zeros((len(names), 2), bool)  # [outcome, failed]: whether any face gives it
 
     def kind_of(table: RollTable) -> Ints:
+        # A kind is a flat index into `possible`.
         kinds: Ints = 2 * (len(names) - 1 - table.level) + odds.failed(table)
         possible.ravel()[kinds] = True
         return kinds
@@ -48,6 +49,7 @@ def _by_outcome(rules: Rules, targets: Targets, attempt: Attempt, sampler: Sampl
 
 
 def _failing_outcomes(rules: Rules) -> int:
+    """How many of the worst outcomes are fails, to judge by three ordinary targets."""
     table = roll_table(rules, Targets.plain([25, 50, 75]))
     return int(table.level[~table.passed].max(initial=-1)) + 1
 
@@ -59,6 +61,7 @@ def _by_passed(rules: Rules, targets: Targets, attempt: Attempt, sampler: Sample
 
 
 def _margin_places(table: RollTable) -> Ints:
+    """[test, face]: its rank among its test's results, with fails first and then by margin."""
     return table.ranks(table.passed.astype(int), table.margin)
 
 
@@ -88,8 +91,11 @@ SPLITS = {"outcome": _by_outcome, "passed": _by_passed, "margin": _by_margin, "r
 
 
 def flat_modifiers(rules: Rules, attempt: Attempt, values: Ints, modifiers: Ints) -> Floats:
-    """The modifier that passes most nearly as often as the changed roll. NaN when none can."""
-    tried = np.array(sorted(range(-200, 201), key=abs))
+    """The plain modifier that passes most nearly as often as the attempt's changed roll does.
+
+    `values`, `modifiers` and the result are each [test]. It is NaN where no modifier comes near.
+    """
+    tried = np.array(sorted(range(-200, 201), key=abs))  # so that the smallest wins a tie
     found = []
     for start in range(0, len(values), 1000):
         value, modifier = values[start : start + 1000], modifiers[start : start + 1000]

@@ -21,8 +21,8 @@ class Targets:
 
     value: Ints  # [test], as given
     modified: Ints  # with modifiers, before any situation that scales the chance
-    target: Ints
-    no_roll: str | None = None
+    target: Ints  # what the roll is compared with
+    no_roll: str | None = None  # "pass" or "fail", if a situation settles it without a roll
 
     def __len__(self) -> int:
         return len(self.target)
@@ -41,6 +41,7 @@ class Targets:
         return {name: getattr(self, name)[:, None] for name in ("value", "modified", "target")}
 
     def moved_to(self, target: Ints) -> "Targets":
+        """The same tests with other targets, as if a further modifier had moved them there."""
         return replace(self, target=target, modified=self.modified + target - self.target)
 
 
@@ -71,6 +72,7 @@ def situations_for(rules: Rules, names: Iterable[str], tested: Iterable[str]) ->
 
 
 def notice_unused(rules: Rules, names: Iterable[str], used: Iterable[str]) -> None:
+    """Give a notice for each situation that was asked for, but touched nothing that was tested."""
     for name in situations_named(rules, names):
         if name not in used and (statistics := rules.settings.situations[name].statistics):
             notice(f"The situation {name} does nothing here: it is for {listed(statistics)}.")
@@ -87,7 +89,12 @@ def targets_for(
     situations: Iterable[str] = (),
     tested_as: str | None = "typed",
 ) -> Targets:
-    """Scale the value, add the modifiers, then scale the chance: always in that order."""
+    """Turn `values` and `modifiers`, which broadcast together as [test], into targets.
+
+    It scales the value, adds the modifiers, and then scales the chance: always in that order.
+    `tested_as` chooses the first scaling: "statistic", "skill", "typed" for whichever the rules
+    take a typed number to be, or None for no scaling.
+    """
     test = rules.settings.test
     chosen = [rules.settings.situations[name] for name in situations_named(rules, situations)]
     given, added = np.broadcast_arrays(np.atleast_1d(np.asarray(values, np.int64)), modifiers)
@@ -145,6 +152,7 @@ def swapped(rolls: Ints) -> Ints:
 
 
 def roll_table(rules: Rules, targets: Targets) -> RollTable:
+    """Work out the rules' test for every face, under each of `targets`."""
     test, shape = rules.settings.test, (len(targets), FACES)
     rolls = rolls_of(rules)
     tens, units = rolls % 100 // 10, rolls % 10
@@ -154,9 +162,11 @@ def roll_table(rules: Rules, targets: Targets) -> RollTable:
         return _certain(rules, scope, shape, passed=targets.no_roll == "pass")
     scope["passed"] = np.broadcast_to(test.passes.holds(scope), shape)
     scope["margin"] = np.broadcast_to(test.margin.whole(scope), shape)
+    # The outcomes are listed best first, and a roll gets the first that it fits.
     level = np.full(shape, -1)
     for rank, outcome in enumerate(test.outcomes, 1):
-        level[outcome.when.holds(scope, level < 0) & (level < 0)] = len(test.outcomes) - rank
+        undecided = level < 0
+        level[undecided & outcome.when.holds(scope, undecided)] = len(test.outcomes) - rank
     if (level < 0).any():
         raise RollunderError(
             f"{rules.source_of('test.outcomes')}, test.outcomes: a roll fits no outcome"
@@ -191,5 +201,6 @@ def keys_for_target(
 ) -> list[str]:
     """The settings that decide whether a test passes, for listing its assumptions."""
     keys = ["test.faces", "test.passes", "test.modifiers"]
-    keys += [f"test.{_kind(rules, tested_as)}"] if tested_as else []
+    if tested_as:
+        keys.append(f"test.{_kind(rules, tested_as)}")
     return keys + [f"situations.{name}" for name in situations_named(rules, situations)]
