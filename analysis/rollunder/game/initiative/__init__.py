@@ -1,1 +1,6 @@
-"""The mathematics of who acts when."""
+"""The mathematics of who acts when.
+
+`procedure` turns the rules into a `lineup.LineUp`, which is a table of scores. From that,
+`positions` gives each combatant's chance of each place, and `orders` the likeliest whole orders.
+A *roll-off* settles a tie at random, with every order of those tied equally likely.
+"""

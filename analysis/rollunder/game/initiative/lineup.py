@@ -17,6 +17,8 @@ _WORTH_SORTING = 48
 
 @dataclass(frozen=True, eq=False)
 class LineUp:
+    """The score that each combatant gets for each roll. Scores are ranks: from 0, with no gaps."""
+
     scores: Ints  # [combatant, roll]; the highest acts first
     rolls: Ints  # [roll]: its number on the dice; empty when initiative is not rolled
     chances: Floats  # [roll]
@@ -26,6 +28,7 @@ class LineUp:
         return len(self.scores)
 
     def only(self, members: Sequence[int]) -> "LineUp":
+        """The line-up of some combatants, given by their indices."""
         return replace(self, scores=narrow(dense_ranks([self.scores[list(members)].astype(int)])))
 
     def bands(self) -> list[list[int]]:
@@ -50,6 +53,7 @@ class LineUp:
 
     @cached_property
     def fair(self) -> bool:
+        """Whether every roll is as likely as any other."""
         return bool(np.allclose(self.chances, self.chances[0], rtol=1e-12, atol=0))
 
     @cached_property
@@ -69,44 +73,57 @@ class LineUp:
         return draws.faces(rng, sides, len(self) * trials).reshape(shape)
 
     def scored(self, thrown: Ints) -> Ints:
+        """The scores that the rolls from `throw` give, as [combatant, trial]."""
         if self._added:
             return np.asarray(thrown + self.scores[:, :1])
         rows = zip(self.scores, thrown, strict=True)
         return np.stack([scores.take(rolled, mode="wrap") for scores, rolled in rows])
 
     def order(self, scores: Ints, rng: Generator) -> Ints:
-        """[place, trial]: who has it, once ties are rolled off."""
-        # One key holds the score, then random bits, and last a byte that says whose it is.
-        size, shift = len(self), int(self.scores.max()).bit_length()
-        kind: Any = np.uint32 if size**2 << shift <= 2**23 else np.uint64
-        keys = draws.words(rng, scores.size, kind).reshape(-1, size)
-        keys >>= shift
+        """Who acts in each place, as [place, trial], given `scores` as [combatant, trial].
+
+        Ties are rolled off, by sorting on keys that have random bits below the score.
+        """
+        # From the top, a key holds the score, random bits, and a byte: 255 less the combatant.
+        # Keys are wide enough that few trials tie on the random bits too.
+        size, score_bits = len(self), int(self.scores.max()).bit_length()
+        dtype: Any = np.uint32 if size**2 << score_bits <= 2**23 else np.uint64
+        keys = draws.words(rng, scores.size, dtype).reshape(-1, size)
+        keys >>= score_bits
         keys |= 255
-        keys ^= np.arange(size, dtype=kind)
-        if shift:
-            keys |= scores.T.astype(kind, order="C") << (8 * keys.itemsize - shift)
+        keys ^= np.arange(size, dtype=dtype)
+        if score_bits:
+            keys |= scores.T.astype(dtype, order="C") << (8 * keys.itemsize - score_bits)
         keys.sort()
         order = np.ascontiguousarray(~keys.astype(np.uint8).T[::-1])
-        if (tied := np.flatnonzero(((keys[:, 1:] ^ keys[:, :-1]) < 256).any(axis=1))).size:
+        # Where two neighbours differ only in that last byte, the whole trial is drawn again.
+        still_level = (keys[:, 1:] ^ keys[:, :-1]) < 256
+        if (tied := np.flatnonzero(still_level.any(axis=1))).size:
             order[:, tied] = self.order(scores[:, tied], rng)
         return order
 
     def places(self, scores: Ints, rng: Generator) -> Ints:
-        """[combatant, trial]: how many act earlier. Those who act together get the same number."""
+        """How many act before each combatant. It and `scores` are both [combatant, trial].
+
+        Those who act together get the same number. Otherwise this is the inverse of `order`.
+        """
         if self.together:
             return _higher(scores)
-        # The roll-off: random low bits, drawn again wherever two are still level.
-        size, shift = len(self), int(self.scores.max()).bit_length()
+        size, score_bits = len(self), int(self.scores.max()).bit_length()
         if size > _WORTH_SORTING:
             order, ahead = self.order(scores, rng), np.empty(scores.shape, np.uint8)
             np.put_along_axis(ahead, order, np.arange(size, dtype=np.uint8)[:, None], axis=0)
             return ahead
-        kind: Any = np.uint16 if size**2 << shift <= 2**11 else np.uint32
-        high = scores.astype(kind) << (8 * np.dtype(kind).itemsize - shift if shift else 0)
+        # The roll-off: random bits below the score, drawn again wherever two are still level.
+        dtype: Any = np.uint16 if size**2 << score_bits <= 2**11 else np.uint32
+        random_bits = 8 * np.dtype(dtype).itemsize - score_bits
+        high = scores.astype(dtype) << (random_bits if score_bits else 0)
 
         def roll_off(high: Ints) -> Ints:
-            return _higher(high | (draws.words(rng, high.size, kind).reshape(high.shape) >> shift))
+            low = draws.words(rng, high.size, dtype).reshape(high.shape) >> score_bits
+            return _higher(high | low)
 
+        # With no tie, a trial's places add up to 0 + 1 + ... + (size - 1). A tie makes it less.
         ahead, untied = roll_off(high), size * (size - 1) // 2
         while (tied := np.flatnonzero(ahead.sum(axis=0, dtype=np.uint16) < untied)).size:
             ahead[:, tied] = roll_off(high[:, tied])
@@ -114,6 +131,7 @@ class LineUp:
 
 
 def _higher(scores: Ints) -> Ints:
+    """[combatant, trial]: how many have a higher score."""
     return _matches(np.greater, scores)
 
 
@@ -123,6 +141,7 @@ def acting_with(ahead: Ints) -> Ints:
 
 
 def _matches(compare: np.ufunc, rows: Ints) -> Ints:
+    """For each entry of [combatant, trial], count each x in its trial where compare(x, entry)."""
     counts = np.zeros(rows.shape, np.uint8)
     found = np.empty(rows.shape, np.uint8)
     for row in rows:
@@ -132,4 +151,5 @@ def _matches(compare: np.ufunc, rows: Ints) -> Ints:
 
 
 def narrow(scores: Ints) -> Ints:
+    """The same scores, in the smallest dtype that holds them."""
     return scores.astype(np.min_scalar_type(scores.max()))

@@ -23,45 +23,53 @@ class Orders:
 
 
 def likeliest(line: LineUp, most: int) -> Orders:
-    """Build orders one combatant at a time, keeping the likeliest beginnings.
+    """Up to `most` orders, likeliest first, by beam search.
 
-    A beginning's chance bounds that of every order that starts with it. So if no beginning that
-    was dropped beats the last order listed, the list is certainly the likeliest.
+    Orders are built one combatant at a time, keeping only the likeliest prefixes. A prefix's
+    chance bounds that of every order that starts with it. So if no prefix that was dropped beats
+    the last order listed, the list is certainly the likeliest.
     """
-    search = _Search(line)
-    scores = search.equal.shape[1]
-    affordable = _WORK / (len(line) ** 2 * scores), _CELLS / (scores * search.longest_tie)
+    beam = _Beam(line)
+    scores = beam.equal.shape[1]
+    affordable = _WORK / (len(line) ** 2 * scores), _CELLS / (scores * beam.longest_tie)
     width = max(int(min(*affordable, 50_000)), 1)
-    dropped = -np.inf
+    dropped = -np.inf  # the highest log bound of any prefix that left the beam
     for placed in range(len(line)):
-        bounds = search.bounds()
+        bounds = beam.bounds()
         possible = np.isfinite(bounds).sum()
         ranking = np.argsort(-bounds.round(9), axis=None, kind="stable")[:possible]
         if len(ranking) > width:
             dropped = max(dropped, bounds.flat[ranking[width]])
         kept = ranking[:width]
-        beginning, combatant, tied = np.unravel_index(kept, bounds.shape)
-        search.extend(beginning, combatant, tied, placed)
+        prefix, combatant, tied = np.unravel_index(kept, bounds.shape)
+        beam.extend(prefix, combatant, tied, placed)
     logs = bounds.flat[kept]
     complete = len(logs) <= most and dropped == -np.inf
     logs = logs[:most]
     fixed = len(line.chances) == 1  # then every order is as likely as any other
-    return Orders(search.ahead[:most], np.exp(logs), complete, fixed or dropped <= logs[-1] + 1e-9)
+    return Orders(beam.ahead[:most], np.exp(logs), complete, fixed or dropped <= logs[-1] + 1e-9)
 
 
-class _Search:
-    """`state[b, k, s]`: beginning b has happened, and its last k + 1 combatants all scored s."""
+class _Beam:
+    """The prefixes of orders that are still in the search.
+
+    `state[p, k, s]` is the chance of prefix p, with its last k + 1 combatants all scoring s. Each
+    prefix's chances are scaled to add up to 1, and `scale` has the log of their true sum.
+    """
 
     def __init__(self, line: LineUp) -> None:
-        self.together, self.equal = line.together, line.by_score
+        self.together = line.together
+        # [combatant, score]: the chance to get that score, and to get a lower one.
+        self.equal = line.by_score
         self.lower = np.maximum(self.equal.cumsum(axis=1) - self.equal, 0)
         self.size, scores = self.equal.shape
         # Only a roll-off needs the length of a tie: n tied fall in one order 1 time in n!.
         self.longest_tie = 1 if self.together else int(np.count_nonzero(self.equal, axis=0).max())
-        self.ahead = np.full((1, self.size), -1, np.int16)
-        self.last = np.array([self.size])
+        # The beam starts with one prefix, which is empty.
+        self.ahead = np.full((1, self.size), -1, np.int16)  # [prefix, combatant]; -1 if unplaced
+        self.last = np.array([self.size])  # [prefix]: its latest combatant
         self.state = np.zeros((1, self.longest_tie, scores))
-        self.above = np.ones((1, scores))  # the chance of the beginning, ending above each score
+        self.above = np.ones((1, scores))  # [prefix, score]: its chance, ending above that score
         self.scale = np.zeros(1)  # logs, since 200 combatants' orders are too rare for a float
 
     def _tying(self) -> Floats:
@@ -69,12 +77,18 @@ class _Search:
         return self.state / np.arange(2, self.longest_tie + 2)[:, None]
 
     def bounds(self) -> Floats:
-        """For each beginning, next combatant and (0: after, 1: with) the last: a log bound."""
+        """The log of an upper bound on each way to extend a prefix, as [prefix, combatant, tied].
+
+        `tied` is 0 for acting after the prefix's last combatant, and 1 for acting with it. With
+        roll-offs there is only 0.
+        """
         waiting = self.ahead < 0
         # The rest must not score higher. Ties among them are not charged for, so this is a bound.
         no_higher = self.lower + self.equal
         logs = np.log(np.where(no_higher > 0, no_higher, 1))
-        rest = np.exp(waiting @ logs) * (waiting @ (no_higher == 0).astype(float) == 0)
+        possible = waiting @ (no_higher == 0).astype(float) == 0
+        rest = np.exp(waiting @ logs) * possible  # [prefix, score]: nobody waiting scores higher
+        # [score, combatant]: the factor that turns its "no higher" in `rest` into "just that".
         own = (self.equal / np.where(no_higher > 0, no_higher, 1)).T
         if self.together:
             after, tied = self._without_skipped(rest, own)
@@ -86,7 +100,11 @@ class _Search:
             return np.asarray(np.log(bounds * waiting[..., None]) + self.scale[:, None, None])
 
     def _without_skipped(self, rest: Floats, own: Floats) -> Floats:
-        """Anyone listed earlier who is still waiting cannot join the tie, and so scored lower."""
+        """The bounds for acting together, as [tied, prefix, combatant].
+
+        Ties are built in the line-up's order. So anyone earlier in it who is still waiting cannot
+        join this tie, and must have scored strictly lower.
+        """
         strictly = self.lower / np.where(self.lower + self.equal > 0, self.lower + self.equal, 1)
         starts = np.stack([self.above, self.state[:, 0]]) * rest
         ways = np.empty((2, *self.ahead.shape))
@@ -95,21 +113,25 @@ class _Search:
             starts *= np.where(self.ahead[:, combatant, None] < 0, strictly[combatant], 1)
         return ways
 
-    def extend(self, beginning: Ints, combatant: Ints, tied: Ints, placed: int) -> None:
-        above = self.above[beginning, None]
+    def extend(self, prefix: Ints, combatant: Ints, tied: Ints, placed: int) -> None:
+        """Replace the beam with the chosen extensions, which are indices into `bounds`.
+
+        The three arrays are [new prefix]. `placed` is how many combatants each old prefix has.
+        """
+        above = self.above[prefix, None]
         if self.together:
-            state = np.where(tied[:, None, None], self.state[beginning], above)
+            state = np.where(tied[:, None, None], self.state[prefix], above)
         else:
-            state = np.concatenate([above, self._tying()[beginning, :-1]], axis=1)
+            state = np.concatenate([above, self._tying()[prefix, :-1]], axis=1)
         state *= self.equal[combatant, None]
         total = state.sum(axis=(1, 2))
         self.state = state / total[:, None, None]
-        self.scale = self.scale[beginning] + np.log(total)
+        self.scale = self.scale[prefix] + np.log(total)
         by_score = self.state.sum(axis=1)
         self.above = np.zeros_like(by_score)
         self.above[:, :-1] = by_score[:, :0:-1].cumsum(axis=1)[:, ::-1]
-        rows, self.ahead = np.arange(len(beginning)), self.ahead[beginning]
-        before = self.ahead[rows, np.minimum(self.last[beginning], self.size - 1)]
+        rows, self.ahead = np.arange(len(prefix)), self.ahead[prefix]
+        before = self.ahead[rows, np.minimum(self.last[prefix], self.size - 1)]
         self.ahead[rows, combatant], self.last = np.where(tied, before, placed), combatant
 
 
