@@ -221,7 +221,7 @@ class StatBlocks:
             return traits
         if places := self.headings.places(key):
             armour, health = cells.armour_and_health(text)
-            numbers = {}
+            numbers: dict[str, int] = {}
             for place in places:
                 numbers |= {f"armour_{place}": armour, f"health_{place}": health}
             return Reading(numbers)

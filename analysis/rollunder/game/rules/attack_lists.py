@@ -1,4 +1,4 @@
-"""Parts a weapon cell into the text of each attack."""
+"""Splits a weapon cell into the text of each attack."""
 
 import re
 
@@ -8,6 +8,7 @@ from rollunder.game.rules.damage import start_of_damage
 from rollunder.game.rules.vocabulary import Vocabulary
 
 _MOST_ATTACKS = 8
+# A lookahead that fails within brackets, to put after a separator.
 OUTSIDE_BRACKETS = r"(?!(?:[^()]|\([^()]*\))*\))"
 _PLUS_A_NUMBER = re.compile(r"\D+ \+\d+(?: \(\d+\))?")  # Weapon +8
 
@@ -20,15 +21,17 @@ def parted(text: str, vocabulary: Vocabulary) -> list[str]:
     elif all(map(vocabulary.weapon, text.split(","))):
         parts = text.split(",")
     else:
-        parts = [part for each in _entries(text, vocabulary) for part in _either(each, vocabulary)]
+        parts = [
+            part for each in _entries(text, vocabulary) for part in _alternatives(each, vocabulary)
+        ]
     limits.at_most(len(parts), _MOST_ATTACKS, "attacks in one cell")
     return [" ".join(part.split()) for part in parts if part.strip(" .")] or [text]
 
 
 def _entries(text: str, vocabulary: Vocabulary) -> list[str]:
-    """A semicolon parts two attacks, unless it parts one attack's fields: `1d10+3; Pen 1`."""
+    """Split a cell into attacks, keeping one attack's fields together, as in `1d10+3; Pen 1`."""
     entries: list[str] = []
-    in_fields = False
+    in_fields = False  # whether this piece is more of the entry before it
     for piece in filter(None, map(str.strip, _pieces(text, vocabulary))):
         if not entries or vocabulary.weapon(entries[-1]):
             in_fields = False
@@ -61,8 +64,11 @@ def _pieces(text: str, vocabulary: Vocabulary) -> list[str]:
     return pieces
 
 
-def _either(text: str, vocabulary: Vocabulary) -> list[str]:
-    """In `Brawl 35%, 1D3 or knife 1D4`, the one chance is for both."""
+def _alternatives(text: str, vocabulary: Vocabulary) -> list[str]:
+    """Split an entry at each "or", and give each part what it shares with the first.
+
+    In `Brawl 35%, 1D3 or knife 1D4`, the one chance is for both.
+    """
     first, *others = re.split(rf"\b(?:or|OR)\b{OUTSIDE_BRACKETS}", text)
     if not (chance := next(vocabulary.chances(first), None)):
         return [first, *others]

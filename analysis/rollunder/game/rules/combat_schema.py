@@ -137,8 +137,8 @@ class Combat(Section):
             if (name := waiting.pop()) not in found:
                 found.add(name)
                 if formula := self.values.get(name.removeprefix(FOE)):
-                    whose = FOE * name.startswith(FOE)
-                    waiting += [(whose + read).removeprefix(2 * FOE) for read in formula.names]
+                    whose = FOE if name.startswith(FOE) else ""
+                    waiting += [(whose + read).removeprefix(FOE + FOE) for read in formula.names]
         return found
 
     @property

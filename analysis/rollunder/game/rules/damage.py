@@ -9,7 +9,7 @@ from rollunder.errors import RollunderError, quoted
 from rollunder.game.dice.notation import Dice, has_dice, parse_dice
 from rollunder.game.rules.vocabulary import any_of
 
-Share: TypeAlias = Literal["full", "half", "none"]
+Share: TypeAlias = Literal["full", "half", "none"]  # how much of the damage bonus is added
 
 _WORD = re.compile(r"[^\s,:]+")
 _HALF = r"(?:\N{VULGAR FRACTION ONE HALF}|(?<![\dd])1/2|half)"
@@ -19,7 +19,10 @@ _SIGNS = r"[-+\N{EN DASH}\N{MINUS SIGN}]"
 
 
 def without_drains(text: str, not_damage: Sequence[str]) -> tuple[str, list[str]]:
-    """Take out each amount of something other than health, as `+ 2D10 STR drain`."""
+    """Take out each amount of something other than health, as `+ 2D10 STR drain`.
+
+    `not_damage` has the words for such things. Returns the text that is left, and the amounts.
+    """
     # Per may be a statistic, but `per round` is not.
     what = rf"(?!per )(?:{any_of(not_damage)})\b"
     drain = re.compile(
@@ -31,7 +34,11 @@ def without_drains(text: str, not_damage: Sequence[str]) -> tuple[str, list[str]
 
 
 def without_bonus(text: str, names: Sequence[str]) -> tuple[str, Share | None]:
-    """Take out the damage bonus's name. Returns how much of the bonus is still to be added."""
+    """Take the damage bonus, which is printed as one of `names` such as DB, out of an attack.
+
+    Returns the text that is left, and how much of the bonus is still to be added to it. That is
+    None if the text does not name the bonus.
+    """
     pattern = (
         rf"(?i)(?P<plus>\+ ?|\bplus )?(?P<remark>\b(?:no|without|incl\w*\.?) )?"
         rf"(?P<half>{_HALF} ?)?(?<![a-z])(?:{any_of(names)})\b"
@@ -55,6 +62,7 @@ def without_bonus(text: str, names: Sequence[str]) -> tuple[str, Share | None]:
         )
     if found["half"] or found["halved"]:
         return rest, "half"
+    # In 1D8+DB (1D4), the bonus's own value is given, and takes the place of its name.
     if value := re.match(rf"(?i) ?\((?:({_SIGNS}?) ?({_ROLL}|\d+)|none)\)", after):
         term = f"{value[1] or '+'}{value[2]}" if value[2] else ""
         return before.rstrip() + term + after[value.end() :], "none"
@@ -74,6 +82,7 @@ def around_damage(text: str) -> tuple[str, Dice | None, str]:
     if start is None:
         return text, None, ""
     before = re.sub(r"(?i)\b(damage|dmg)\W*$", "", text[:start])
+    # The damage is the longest run of words from there that parses as dice.
     for end in reversed(list(_WORD.finditer(text, start))[:40]):
         with suppress(RollunderError):
             damage, after = parse_dice(text[start : end.end()].rstrip(".")), text[end.end() :]

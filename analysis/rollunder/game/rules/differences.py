@@ -43,7 +43,7 @@ def _written(resolved: Mapping[str, object]) -> dict[str, str]:
 
 
 def settings_apart(before: Mapping[str, object], after: Mapping[str, object]) -> list[Change]:
-    """Each argument is a rule set's `resolved`."""
+    """Each setting that differs between two rule sets, which are given as their `resolved`."""
     old, new = _written(before), _written(after)
     both = (Change(key, old.get(key, ""), new.get(key, "")) for key in old | new)
     return [change for change in both if change.old != change.new]
@@ -52,4 +52,4 @@ def settings_apart(before: Mapping[str, object], after: Mapping[str, object]) ->
 def same_game(a: Mapping[str, object], b: Mapping[str, object]) -> bool:
     """Whether most of the shorter one's settings are the other's too. Two games share far fewer."""
     mine, theirs = _written(a), _written(b)
-    return 2 * len(mine.items() & theirs.items()) > min(len(mine), len(theirs))
+    return len(mine.items() & theirs.items()) > min(len(mine), len(theirs)) / 2

@@ -50,6 +50,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
+    """Parse a file's text, then check and remove its `format`. `source` names it in messages."""
     # The parser's work grows with the square of a dotted key's length.
     if any(line.count(".") > _MOST_DOTS for line in text.splitlines()):
         raise RollunderError(f"{source}: a line is past the limit of {_MOST_DOTS} dots.")
@@ -74,6 +75,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
 
 
 def as_toml(setting: object) -> str:
+    """A value as a rule file would write it, on one line."""
     if isinstance(setting, list):
         return f"[{', '.join(map(as_toml, setting))}]"
     if isinstance(setting, dict):
@@ -84,6 +86,10 @@ def as_toml(setting: object) -> str:
 def validated(
     model: type[_Model], document: Mapping[str, object], source_of: Callable[[str], str]
 ) -> _Model:
+    """Make a pydantic `model` from `document`, or refuse all its faults together, in our words.
+
+    `source_of` gives the file that set a dotted key.
+    """
     try:
         return model.model_validate(document)
     except ValidationError as error:
@@ -95,12 +101,13 @@ def validated(
     for fault in faults:
         if fault["type"] != "missing" or fault["loc"][:-1] not in misspelt:
             by_key[_written(fault["loc"], document)].append(fault)
-    around = {path[:n] for path in by_key for n in range(len(path))}
+    # A table with a fault inside it did fit one form, so its failing the others is not told.
+    enclosing = {path[:n] for path in by_key for n in range(len(path))}
     lines = []
     for path, found in by_key.items():
         if fault_of_value := next((f for f in found if f["type"] not in _FORMS), None):
             told = _explained(model, path, fault_of_value)
-        elif path not in around:
+        elif path not in enclosing:
             told = _wrong_form(found)
         else:
             continue
@@ -109,7 +116,7 @@ def validated(
 
 
 def _written(path: _Path, document: Any) -> _Path:
-    """Without pydantic's own steps, which name the form that it tried."""
+    """A fault's path as the user wrote it, without the steps that name a form pydantic tried."""
     kept = []
     for step in path:
         try:
@@ -133,11 +140,13 @@ def _wrong_form(faults: Sequence[_Fault]) -> str:
 
 
 def dotted(path: _Path) -> str:
+    """A path as messages show it, such as test.outcomes[1].when. Lists count from 1."""
     steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")
 
 
 def _explained(model: type[BaseModel], path: _Path, fault: _Fault) -> str:
+    """Our sentence for one of pydantic's faults, other than a value of the wrong type."""
     given, bounds = fault["input"], fault.get("ctx", {})
     match fault["type"]:
         case "extra_forbidden" if path[-1] == "after":

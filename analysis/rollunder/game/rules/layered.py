@@ -24,17 +24,18 @@ DESCRIPTIONS = ("title", "about", "assumptions")
 
 
 def within(key: str, section: str) -> bool:
+    """Whether the dotted `key` is `section`, or lies inside it."""
     return key == section or key.startswith((f"{section}.", f"{section}["))
 
 
 def _touches(key: str, sections: Iterable[str]) -> bool:
     """Whether a key lies in one of the sections, or one of them in it."""
-    around = _around(key)
-    return any(section in around or key in _around(section) for section in sections)
+    prefixes = _prefixes(key)
+    return any(section in prefixes or key in _prefixes(section) for section in sections)
 
 
 @lru_cache(maxsize=8192)
-def _around(key: str) -> frozenset[str]:
+def _prefixes(key: str) -> frozenset[str]:
     """A dotted key, and each section that it lies in."""
     return frozenset(key[: found.start()] for found in re.finditer(r"[.\[]|$", key))
 
@@ -44,6 +45,7 @@ class LayeredSettings:
 
     def __init__(self, name: str, layers: Sequence[Layer]) -> None:
         self.name, self._layers = name, one_combat(layers)
+        # `_origins` has, for each dotted key, the index of the layer that last set it.
         self.resolved, self._origins = stacked(self._layers)
         self.settings = settings = validated(Settings, self.resolved, self.source_of)
         # By dotted key, without the settings that only describe, or a table that was emptied.
@@ -59,9 +61,8 @@ class LayeredSettings:
         """The game's title, with a house-rule file's name unless that file has a title."""
         title = self.settings.title or self.name
         last_file = max((n for n, layer in enumerate(self._layers) if layer.path), default=0)
-        return (
-            f"{title} ({self.name})" if self._origins.get("title", last_file) < last_file else title
-        )
+        is_inherited = self._origins.get("title", last_file) < last_file
+        return f"{title} ({self.name})" if is_inherited else title
 
     @property
     def files(self) -> list[Path]:
@@ -97,8 +98,10 @@ class LayeredSettings:
         """
         if key in self._origins:
             return self._layers[self._origins[key]].source
-        around = _around(key)
-        numbers = [n for known, n in self._origins.items() if known in around or within(known, key)]
+        prefixes = _prefixes(key)
+        numbers = [
+            n for known, n in self._origins.items() if known in prefixes or within(known, key)
+        ]
         return self._layers[max(numbers, default=-1)].source
 
     def marked(self) -> list[tuple[str, object, Status]]:

@@ -33,10 +33,12 @@ RETIRED = re.compile(r"statistics\.[^.]+\.group")
 
 @dataclass(frozen=True)
 class Layer:
-    source: str
+    """The settings from one place: our defaults, a preset, a file, an equipment table or --set."""
+
+    source: str  # for messages
     settings: Mapping[str, Any]
-    house: bool = False
-    path: Path | None = None
+    house: bool = False  # it changes a game, and does not define one
+    path: Path | None = None  # only for the user's own rule files
 
 
 @cache
@@ -45,7 +47,10 @@ def presets() -> tuple[str, ...]:
 
 
 def layers_of(name: str, folder: Path, above: tuple[Path, ...] = ()) -> list[Layer]:
-    """The layers of a preset or a file, from our defaults upwards."""
+    """The layers of a preset or a file, from our defaults upwards.
+
+    A file's `name` is relative to `folder`. `above` has the files whose `extends` led here.
+    """
     if name.casefold() in presets():
         return [
             _ours(_HERE / "defaults.toml"),
@@ -81,9 +86,8 @@ def layer_from(changes: Changes) -> Layer:
     if isinstance(changes, Mapping):
         pairs = list(changes.items())
     else:
-        pairs = [
-            _typed(text) for text in ([changes] if isinstance(changes, str) else changes or ())
-        ]
+        texts = [changes] if isinstance(changes, str) else changes or ()
+        pairs = [_key_and_value(text) for text in texts]
     settings: dict[str, Any] = {}
     given: dict[str, object] = {}
     for key, setting in pairs:
@@ -98,6 +102,7 @@ def layer_from(changes: Changes) -> Layer:
 
 
 def without_retired(settings: Mapping[str, object], prefix: str = "") -> dict[str, object]:
+    """A copy of `settings` without the keys that match RETIRED."""
     return {
         name: without_retired(setting, f"{prefix}{name}.")
         if isinstance(setting, Mapping) and prefix.count(".") < 2
@@ -113,7 +118,8 @@ def _migrated(settings: Mapping[str, object], source: str) -> dict[str, object]:
     return without_retired(settings)
 
 
-def _typed(text: str) -> tuple[str, object]:
+def _key_and_value(text: str) -> tuple[str, object]:
+    """Read `key=value`, with the value as TOML if it is that, and otherwise as text."""
     key, equals, setting = text.partition("=")
     if not equals:
         raise RollunderError(f"--set {quoted(text)} needs a key and a value, as opposed.tie=a.")
@@ -154,6 +160,7 @@ def _without_combat(layer: Layer) -> Layer:
 
 
 def leaves(settings: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Flatten nested tables into (dotted key, value). A list or an empty table is one value."""
     for name, setting in settings.items():
         if isinstance(setting, Mapping) and setting and prefix.count(".") < _DEEPEST_KEY:
             yield from leaves(setting, f"{prefix}{name}.")
@@ -164,6 +171,10 @@ def leaves(settings: Mapping[str, object], prefix: str = "") -> Iterator[tuple[s
 def _merged(
     below: Mapping[str, Any], above: Mapping[str, Any], key: str, removing: bool
 ) -> dict[str, Any]:
+    """Lay the table `above` over `below`. Tables merge, and any other value is replaced whole.
+
+    `key` is their dotted key. With `removing`, `name = false` deletes an entry where it can.
+    """
     merged = dict(below)
     for name, setting in above.items():
         removable = key in _LISTINGS or _IN_A_STEP.fullmatch(f"{key}.{name}")

@@ -15,8 +15,10 @@ from rollunder.game.rules.documents import dotted
 from rollunder.game.rules.layers import leaves
 from rollunder.game.rules.schema import Settings
 
+# What a test's formulas can read before its result is known, and then after.
 OF_ROLL = ("value", "modified", "target", "roll", "tens", "units", "double", "swapped")
 ROLLED = (*OF_ROLL, "passed", "margin", "level")
+# What a [fight] section can read of the weapon, and in its formula for damage.
 WEAPON = ("weapon_modifier", "weapon_minimum", "weapon_ranged", "parry")
 OF_BLOW = ("dice", "bonus", "armour")
 # What the engine knows of any fighter, and so of the foe.
@@ -27,6 +29,7 @@ OF_FIGHTER = (
 )
 OF_FIGHT = ("round_number", "volley", "nth", "nth_attack", "wound", "parry")
 BUILT_IN = (*OF_FIGHTER, *OF_FIGHT)
+# The keys under [combat] whose values are words, and not formulas.
 _WORDS_IN_COMBAT = re.compile(
     r"^(unarmed|charge|left_out|initiative|printed|attack_skills)\b"
     r"|^(traits|weapon_kinds|not_damage|damage_with)\b"
@@ -65,7 +68,10 @@ def choice_name(column: str, choice: str) -> str:
 
 
 def implied_skills(settings: Settings) -> list[str]:
-    """In a game with skills, a formula reads one by its name, with a capital and _ for a space."""
+    """The skills that formulas read, in a game whose rosters have skills.
+
+    No file declares them. A formula just uses one's name, with a capital and _ for a space.
+    """
     if settings.characters.other_columns != "skills":
         return []
     about_characters = (

@@ -22,6 +22,7 @@ Fault = tuple[str, str]  # a key, and what is wrong with it
 
 
 def check_references(settings: Settings, source_of: Callable[[str], str]) -> None:
+    """Refuse all the faults outside [combat] at once. `source_of` gives the file that set a key."""
     check_length(settings, source_of)
     faults = (_unknown_names(settings), _clashes(settings), _dangling(settings, source_of))
     refuse_faults(itertools.chain(*faults), source_of)
@@ -37,6 +38,7 @@ def refuse_faults(faults: Iterable[Fault], source_of: Callable[[str], str]) -> N
 
 
 def bad_name(key: str, name: str, taken: set[str]) -> Iterator[Fault]:
+    """Yield a fault if the `name` that `key` declares cannot be used in formulas."""
     if not name.isidentifier() or keyword.iskeyword(name) or name.startswith(FOE):
         yield key, "Formulas need a name of letters, digits and _."
     elif name in taken:
@@ -44,6 +46,7 @@ def bad_name(key: str, name: str, taken: set[str]) -> Iterator[Fault]:
 
 
 def shared_roll(key: str, locations: Iterable[list[int]]) -> Iterator[Fault]:
+    """Yield a fault if two hit locations, each given as its rolls, have a roll in common."""
     rolls = Counter(itertools.chain(*locations))
     if twice := [roll for roll, count in rolls.items() if count > 1]:
         yield key, f"The roll {min(twice)} is in two locations."
@@ -52,6 +55,7 @@ def shared_roll(key: str, locations: Iterable[list[int]]) -> Iterator[Fault]:
 def equipment_faults(
     settings: Settings, qualities: Iterable[str], locations: Iterable[str]
 ) -> Iterator[Fault]:
+    """Weapons with unknown `qualities`, and armours with unknown `locations`."""
     known = [*Weapon.model_fields, *qualities]
     for name, weapon in settings.weapons.items():
         for quality, value in (weapon.model_extra or {}).items():
@@ -69,6 +73,7 @@ def equipment_faults(
 def _unknown_names(settings: Settings) -> Iterator[Fault]:
     own = tuple(character_names(settings))
     both = (*own, *(FOE + name for name in own), *WEAPON)
+    # The names that each formula can read, by the first pattern that its key fits.
     seen_by = {
         "test.statistic": ("value",),
         "test.skill": ("value",),
@@ -96,6 +101,7 @@ def _unknown_names(settings: Settings) -> Iterator[Fault]:
 
 
 def _clashes(settings: Settings) -> Iterator[Fault]:
+    """Names that are declared twice, or that formulas already use."""
     taken = {*TRUTHS, *ROLLED, *WEAPON, *OF_BLOW, "name"}
     for section in ("statistics", "columns", "derived"):
         for name in getattr(settings, section):
@@ -107,6 +113,7 @@ def _clashes(settings: Settings) -> Iterator[Fault]:
 
 
 def _dangling(settings: Settings, source_of: Callable[[str], str]) -> Iterator[Fault]:
+    """Settings that name a statistic, situation or the like that is not there."""
     for key, kind, names, known in _pointers(settings, source_of):
         yield from (
             (key, unknown(kind, name, known)) for name in names if name and name not in known

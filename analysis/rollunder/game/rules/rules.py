@@ -62,6 +62,7 @@ class Rules(LayeredSettings):
         columns = dict.fromkeys(self.implied_skills, Column()) | settings.columns
         self.settings = settings = settings.model_copy(update={"columns": columns})
         check_references(settings, self.source_of)
+        # A formula is parsed alone. Only now can it be told its file and the game's rounding.
         for key, formula in formulas(settings):
             formula.place = f"{self.source_of(key)}, {key}"
             formula.rounding = settings.rounding
@@ -84,7 +85,7 @@ class Rules(LayeredSettings):
         return f"<Rules {self.name}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _arrived, (pickle.dumps((self.name, self._layers)),)
+        return _unpickled, (pickle.dumps((self.name, self._layers)),)
 
     def changed(self, changes: Changes, name: str | None = None) -> "Rules":
         """These rules with some settings overridden.
@@ -165,11 +166,9 @@ class Rules(LayeredSettings):
     @property
     def unarmed(self) -> str:
         """The weapon of one who has none."""
-        return (
-            self.combat.unarmed
-            if self.settings.combat or not self.can_fight
-            else self.fight.unarmed
-        )
+        if self.settings.fight and not self.settings.combat:
+            return self.settings.fight.unarmed
+        return self.combat.unarmed
 
     @property
     def combat_columns(self) -> dict[str, CombatColumn]:
@@ -351,7 +350,7 @@ def load_rules(rules: RulesLike = None, set: Changes = None) -> Rules:
 
 
 @lru_cache(maxsize=8)
-def _arrived(sent: bytes) -> Rules:
+def _unpickled(sent: bytes) -> Rules:
     """A worker is sent the same rules with every piece of work, and reads them once."""
     return Rules(*pickle.loads(sent))
 

@@ -15,6 +15,7 @@ def rolls_to_hit(combat: Combat) -> list[str]:
     steps = combat.steps("attack")
 
     def reads(formula: Formula | None) -> set[str]:
+        """The names that a formula reads, directly or through the rules' own values."""
         return combat.behind(formula.names) if formula else set()
 
     attack = steps["attack"]
@@ -25,7 +26,10 @@ def rolls_to_hit(combat: Combat) -> list[str]:
     suits_every_kind = bool(reads(attack.test) & {*_KINDS_OF_ATTACK, "skill"})
     selectors = _KINDS_OF_ATTACK | reads(attack.when)
 
+    found: list[str] = []
+
     def stands_in(step: Step) -> bool:
+        """Whether a step seems to take the place of `attack` for some kinds of attack."""
         if suits_every_kind and not can_be_skipped:
             return False
         if any(name.startswith(FOE) for name in reads(step.test)):
@@ -34,7 +38,6 @@ def rolls_to_hit(combat: Combat) -> list[str]:
         follows_a_roll = any(name.startswith(f"{roll}_") for name in condition for roll in found)
         return bool(condition & selectors) and not follows_a_roll
 
-    found: list[str] = []
     for name, step in steps.items():
         presumed = name == "attack" or stands_in(step)
         if step.test and (presumed if step.to_hit is None else step.to_hit):

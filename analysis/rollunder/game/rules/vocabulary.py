@@ -19,7 +19,7 @@ _BLANKS = {"": r"[^\s/]{1,9}", "#": r"[1-9]\d{0,3}(?:[./x]\d{1,4}){0,3}(?!\d)"}
 
 
 class KindWord(NamedTuple):
-    """Where a name tells its kind of weapon."""
+    """A word, such as "rifle", that tells a weapon's kind, and its span within the name."""
 
     kind: WeaponKind
     start: int
@@ -27,6 +27,11 @@ class KindWord(NamedTuple):
 
 
 class Vocabulary:
+    """Looks up the words of a stat block under one rule set.
+
+    A *form* is a way to print something, such as "Pen {penetration}". See `_pattern`.
+    """
+
     def __init__(self, settings: Settings, combat: Combat | None) -> None:
         self.listed = settings.weapons
         self._names = {_squashed(name): name for name in self.listed}
@@ -90,7 +95,7 @@ class Vocabulary:
         return [item]
 
     def kind_word(self, name: str) -> KindWord | None:
-        """The last listed word decides, as English has it: a rifle butt is a butt."""
+        """The word that tells a name's kind of weapon. The last decides: a rifle butt is a butt."""
         return max(self.kind_words(name), key=lambda word: (word.end, -word.start), default=None)
 
     def kind_words(self, name: str) -> list[KindWord]:
@@ -145,6 +150,7 @@ def _squashed(name: str) -> str:
 def _pattern(form: str) -> re.Pattern[str]:
     """In a form, {name} is that number, maybe in brackets, {#} any above 0, and {} any word."""
     pieces = re.split(r"\{(\w*|#)\}", form.translate(_DASHES))
+    # The even pieces are literal text, where a space may be missing. The odd ones are the blanks.
     pieces[::2] = [
         re.escape(piece).replace(r"\ ", r"(?:[ :]{0,2}|-(?!\d))") for piece in pieces[::2]
     ]

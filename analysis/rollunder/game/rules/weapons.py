@@ -57,6 +57,7 @@ class WeaponReader:
         self._known: dict[str, list[Attack]] = {}
 
     def attacks(self, text: str) -> list[Attack]:
+        """Every attack in a weapon cell. One that cannot be read raises a RollunderError."""
         if text not in self._known:
             self._known[text] = [self.attack(part) for part in self.parts(text)]
         return self._known[text]
@@ -86,30 +87,37 @@ class WeaponReader:
         return not (word or difflib.get_close_matches(name.strip(), self.listed, cutoff=0.75))
 
     def attack(self, text: str) -> Attack:
+        """Read one attack.
+
+        Its weapon starts as any listed weapon that it names. The qualities of its kind override
+        that, and whatever is printed overrides both.
+        """
         if name := self.vocabulary.weapon(text):
             return Attack(name, self.listed[name], name)
         printed = self._taken_apart(text)
-        base, kind = self._model(printed)
-        cells: dict[str, object] = kind.entry if kind else {}
+        base, kind = self._weapon_and_kind(printed)
+        overrides: dict[str, object] = kind.entry if kind else {}
         unread = []
         for field in printed.fields:
             word = self.vocabulary.kind_word(field) if printed.damage else None
             if (sets := self.vocabulary.quality(field)) is not None:
-                cells |= sets
+                overrides |= sets
             elif word and (word.start, word.end) == (0, len(field)):
-                cells |= word.kind.entry
+                overrides |= word.kind.entry
             else:
                 unread.append(field)
-        damage = printed.damage or (base.damage if base else self._implied(printed, cells, text))
+        damage = printed.damage or (
+            base.damage if base else self._implied_damage(printed, overrides, text)
+        )
         if printed.called and printed.damage and not base:
             self._check_numbers(printed, text)
         if printed.bonus:
-            cells["bonus"] = printed.bonus
+            overrides["bonus"] = printed.bonus
         elif printed.damage and (printed.chance is not None or _signed(damage)):
             # An attack with its own chance is complete as written, and so is a creature's +7.
-            cells["bonus"] = "none"
+            overrides["bonus"] = "none"
         weapon = (base or Weapon.model_construct(damage=damage)).model_copy(
-            update=cells | {"damage": damage}
+            update=overrides | {"damage": damage}
         )
         if printed.longer_ranges and not weapon.ranged:
             raise printed_damage.more_than_one_roll(text)
@@ -120,16 +128,20 @@ class WeaponReader:
             printed.chance,
             tuple(filter(None, [printed.longer_ranges, *unread])),
             printed.times,
-            presumed_melee=bool(printed.called) and not base and "ranged" not in cells,
+            presumed_melee=bool(printed.called) and not base and "ranged" not in overrides,
         )
 
     def _taken_apart(self, text: str) -> _Printed:
+        """Take each part that can be recognised out of `rest` in turn, leaving the damage last."""
         words = self.vocabulary
+        # Drains and qualities go first, since their numbers could pass for damage.
         rest, bracketed = _unbracketed(text)
         rest, drains = printed_damage.without_drains(rest, words.not_damage)
         pieces = re.split(rf",(?!0\b){OUTSIDE_BRACKETS}", rest)
         fields = [piece.strip() for piece in pieces if words.quality(piece) is not None]
         rest = ",".join(piece for piece in pieces if piece.strip() not in fields).strip()
+
+        # The chance to hit, with the name before it.
         called, chance = "", None
         if (found := next(words.chances(rest), None)) and not has_dice(rest[: found.start()]):
             called, chance, rest = rest[: found.start()], int(found[1]), rest[found.end() :]
@@ -137,12 +149,16 @@ class WeaponReader:
                 fields.append(f"{found[2]}/{found[3]}")
             if words.quality(rest) is not None:
                 fields, rest = [rest.strip(), *fields], ""
+
+        # The number of attacks, the bonus, and the damage.
         times = _TIMES_LATER.search(rest)
         rest, bonus = printed_damage.without_bonus(_TIMES_LATER.sub("", rest), words.bonus_names)
         rest, longer_ranges = printed_damage.without_longer_ranges(rest)
         before, damage, after = printed_damage.around_damage(rest)
         if damage and not (damage.count or _signed(damage) or self._ends_damage(after)):
             damage = None  # 3 turns of palsy
+
+        # The name, which may itself hold a count, or qualities in brackets.
         if chance is None:
             called, before = before, ""
         called = called.strip(" ,:")
@@ -168,7 +184,7 @@ class WeaponReader:
         word = re.split("[,(+]", after)[0].strip(" .")
         return bool(_FILLER.fullmatch(word)) or self.vocabulary.quality(word) is not None
 
-    def _model(self, printed: _Printed) -> tuple[Weapon | None, WeaponKind | None]:
+    def _weapon_and_kind(self, printed: _Printed) -> tuple[Weapon | None, WeaponKind | None]:
         """The listed weapon and the kind of weapon that an attack's name tells of."""
         called, words = printed.called, self.vocabulary
         if name := words.weapon(called):
@@ -181,10 +197,10 @@ class WeaponReader:
                 return self.listed[name], word.kind if word and says_more else None
         return None, word.kind if word else None
 
-    def _implied(self, printed: _Printed, cells: dict[str, object], text: str) -> Dice:
+    def _implied_damage(self, printed: _Printed, overrides: dict[str, object], text: str) -> Dice:
         """The damage of an attack that prints none, and is no listed weapon."""
         for quality, damage in self.vocabulary.damage_with.items():
-            if cells.get(quality):
+            if overrides.get(quality):
                 return damage
         if printed.bonus in ("full", "half") and (printed.chance is not None or not printed.called):
             return parse_dice("0")
@@ -231,6 +247,7 @@ def _unbracketed(text: str) -> tuple[str, bool]:
 
 
 def _signed(damage: Dice) -> bool:
+    """Whether damage is printed with a plus sign, as a creature's +7 is."""
     return damage.text.startswith("+")
 
 
