@@ -30,7 +30,10 @@ def _with_derived(
 def exact_values(
     rules: Rules, fixed: Mapping[str, int], rolled: Mapping[str, Dice], stat: str
 ) -> Distribution:
-    """Go through every combination of only the dice that `stat` rests on."""
+    """The distribution of `stat`, for a character whose values are `fixed` or `rolled`.
+
+    It goes through every combination of only those dice that `stat` rests on.
+    """
     derived = stat in rules.settings.derived
     keys = [key for key in (rules.inputs([stat]) if derived else [stat]) if key in rolled]
     each = [distribution_of(rolled[key], rules.settings.rounding) for key in keys]
@@ -51,6 +54,10 @@ def count_values(
     rng: Generator,
     trials: int,
 ) -> Histograms:
+    """Roll `trials` characters, and return a histogram for each of `stats`.
+
+    `stats` must include any derived value that another of them is worked out from.
+    """
     rounding = rules.settings.rounding
     thrown = {key: throw(dice, rounding, rng, trials) for key, dice in rolled.items()}
     values = _with_derived(rules, {**fixed, **thrown}, stats)

@@ -278,16 +278,16 @@ class Roster:
             while pieces:
                 # A name may itself hold commas, so the longest reading is tried first.
                 readings = (",".join(pieces[:n]) for n in range(min(len(pieces), 5), 1, -1))
-                entry = next(
-                    (text for text in readings if self.find(self._split(text)[0])), pieces[0]
-                )
+                known = (each for each in readings if self.find(self._split(each)[0]))
+                entry = next(known, pieces[0])
                 del pieces[: entry.count(",") + 1]
                 name, count = self._split(entry)
                 if name.strip():
-                    fighters += [self[name]] * parsing.whole(
-                        count, "number of combatants", 1, limits.COMBATANTS
-                    )
-        refuse_all([] if fighters else ['A side needs a fighter, as "Guardsman*3,Inquisitor".'])
+                    character = self[name]
+                    copies = parsing.whole(count, "number of combatants", 1, limits.COMBATANTS)
+                    fighters += [character] * copies
+        if not fighters:
+            raise RollunderError('A side needs a fighter, as "Guardsman*3,Inquisitor".')
         return fighters
 
     def _split(self, entry: str) -> tuple[str, str]:

@@ -12,8 +12,10 @@ from rollunder.game.rules.schema import Faces, Named, Number, Section, Throw, fo
 
 Fate: TypeAlias = Literal["fled", "down", "dying", "dead"]
 FoeFate: TypeAlias = Literal["foe_fled", "foe_down", "foe_dying", "foe_dead"]
+# A formula that may hold dice.
 Roll = Annotated[Formula, PlainValidator(lambda text: Formula(formula_text(text), dice=True))]
 
+# A way that a stat block prints something, such as "Pen {penetration}".
 Form = Annotated[str, Field(max_length=60)]
 
 FOE = "foe_"
@@ -24,6 +26,8 @@ OWN_COLUMNS = ("attacks", "flees_at", "rerolls")
 
 
 class CombatColumn(Section):
+    """A roster column that only fights read: a number, or one of a few words."""
+
     default: Roll | None = None
     one_of: Annotated[list[str], Field(max_length=8)] = []
     headings: list[str] = []
@@ -31,6 +35,8 @@ class CombatColumn(Section):
 
 
 class State(Section):
+    """A value that each fighter has during a fight, and that steps can set."""
+
     starts: Roll
     least: Roll | None = None
     most: Roll | None = None
@@ -44,6 +50,8 @@ class State(Section):
 
 
 class Location(Section):
+    """A hit location: the rolls that strike it, and any health of its own."""
+
     on: Faces
     health: Roll | None = None
 
@@ -75,6 +83,8 @@ class WeaponKind(Section):
 
 
 class Step(Section):
+    """One step of a moment: when it runs, what it tests, and what it then changes."""
+
     before: str = ""
     when: Roll | None = None
     times: Roll | None = None

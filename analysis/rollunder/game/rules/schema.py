@@ -14,12 +14,14 @@ from rollunder.game.ratios import Rounding
 
 
 def formula_text(setting: object) -> str:
+    """A setting as text, since TOML gives an unquoted 3 or true as a number or a bool."""
     if not isinstance(setting, str | int | float):
         raise RollunderError("Write this as text in quotes.")
     return str(setting).lower() if isinstance(setting, bool) else str(setting)
 
 
 def _rolls(setting: Any) -> list[int]:
+    """Every roll in a setting such as "01-10", or in a list of them."""
     ranges = setting if isinstance(setting, list) else [setting]
     limits.at_most(len(ranges), 101, "ranges of rolls")
     # Rulebooks print 91-00 for 91..100.
@@ -31,8 +33,9 @@ def _rolls(setting: Any) -> list[int]:
     ]
 
 
+# The types of settings. pydantic checks their limits, and parses formulas and dice as it reads.
 _Entry = TypeVar("_Entry")
-Named = Annotated[dict[str, _Entry], Field(max_length=500)]
+Named = Annotated[dict[str, _Entry], Field(max_length=500)]  # a table whose keys the user chooses
 Number = Annotated[StrictInt, Field(ge=-limits.VALUE, le=limits.VALUE)]
 Price = Annotated[float, Field(ge=0, le=1e12, strict=True)]
 Rule = Annotated[Formula, PlainValidator(lambda setting: Formula(formula_text(setting)))]
@@ -45,6 +48,8 @@ Faces = Annotated[list[int], PlainValidator(_rolls)]
 
 
 class Section(BaseModel):
+    """A table of a rule file. It cannot be changed, and a key that it does not know is refused."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
@@ -85,6 +90,8 @@ class TestRules(Section):
 
 
 class Situation(Section):
+    """Something that changes a test, such as fighting with the off hand."""
+
     value: Rule | None = None
     modifier: Number = 0
     target: Rule | None = None
@@ -95,6 +102,8 @@ class Situation(Section):
 
 
 class Action(Section):
+    """A named thing to attempt: the value that it tests, and any that opposes it."""
+
     tests: str
     against: str = ""
     difficulty: Number | None = None
@@ -153,18 +162,24 @@ class Weapon(Section):
 
 
 class AttackRules(Section):
+    """How a [fight] section makes one kind of attack: melee, ranged or thrown."""
+
     tests: Rule
     modifier: Rule | None = None
     bonus: Rule | None = None
 
 
 class Zones(Section):
+    """The levels of health at which a wound calls for a test, to stay standing or conscious."""
+
     tests: Rule
     knock_down: Rule | None = None
     unconscious: Rule | None = None
 
 
 class FightRules(Section):
+    """The [fight] section, which is shorthand for [combat] steps."""
+
     health: Rule
     attacks: Annotated[StrictInt, Field(ge=1, le=10)]
     initiative: Literal["every round", "once"]
@@ -182,17 +197,23 @@ class FightRules(Section):
 
 
 class Alternative(Section):
+    """Another reading of an assumption, and the settings that would give it."""
+
     says: str
     set: dict[str, Any]
 
 
 class Assumption(Section):
+    """What we assume where a game's text is silent, and the settings that rest on it."""
+
     says: str
     settings: Annotated[list[str], Field(min_length=1, max_length=20)]
     alternatives: Annotated[list[Alternative], Field(max_length=10)] = []
 
 
 class Settings(Section):
+    """A whole rule file, once it is laid over those that it extends."""
+
     title: str = ""
     about: str = ""
     rounding: Rounding
