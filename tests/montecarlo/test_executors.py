@@ -44,8 +44,8 @@ import functools, os, signal, sys, loky, pieces
 from rollunder import RollunderError
 from rollunder.montecarlo.executors import in_process
 from rollunder.montecarlo.sampler import Sampling
-in_process.WORTH_STARTING = in_process.WORTH_COPYING = in_process.WORTH_SENDING = 0
-in_process.can_copy, loky.cpu_count = lambda: sys.argv[1] == "copies", lambda: 2
+in_process.WORTH_STARTING = in_process.WORTH_FORKING = in_process.WORTH_SENDING = 0
+in_process.can_fork, loky.cpu_count = lambda: sys.argv[1] == "copies", lambda: 2
 signal.signal(signal.SIGINT, signal.default_int_handler)
 pieces.large = functools.partial(pieces.stay, bytes(20_000_000))
 pieces.divide = functools.partial(divmod, 1, 0)
@@ -144,7 +144,7 @@ def test_the_work_is_done_here_if_the_system_allows_no_more_processes(monkeypatc
     usual = ru.test(55, trials="10M", seed=1, workers=1).table
     for name in ("WORTH_STARTING", "WORTH_SENDING"):
         monkeypatch.setattr(in_process, name, 0)
-    monkeypatch.setattr(in_process, "can_copy", lambda: False)
+    monkeypatch.setattr(in_process, "can_fork", lambda: False)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     monkeypatch.setattr(subprocess, "Popen", refused)
     assert ru.test(55, trials="10M", seed=1).table.equals(usual)
@@ -167,7 +167,7 @@ import sys
 sys.modules.update(dict.fromkeys(["multiprocessing", "loky", "distributed"]))
 import rollunder as ru
 from rollunder.montecarlo.executors import in_process
-in_process.WORTH_STARTING = in_process.WORTH_COPYING = in_process.WORTH_SENDING = 0
+in_process.WORTH_STARTING = in_process.WORTH_FORKING = in_process.WORTH_SENDING = 0
 print(ru.fight("warband.csv", "Guardsman*2", "Ogryn", trials=200_000, seed=3).table.p.tolist())
 """
 

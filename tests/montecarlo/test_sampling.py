@@ -75,9 +75,9 @@ QUESTIONS = {
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_a_seed_gives_the_same_result_on_one_core_and_two(here, monkeypatch, question, copies):
     loky = pytest.importorskip("loky")
-    for name in ("WORTH_STARTING", "WORTH_COPYING", "WORTH_SENDING"):
+    for name in ("WORTH_STARTING", "WORTH_FORKING", "WORTH_SENDING"):
         monkeypatch.setattr(in_process, name, 0)
-    monkeypatch.setattr(in_process, "can_copy", lambda: copies)
+    monkeypatch.setattr(in_process, "can_fork", lambda: copies)
     monkeypatch.setattr(loky, "cpu_count", lambda: 2)
     # Every other piece goes to the other process, however long that takes to start.
     turns = []

@@ -31,7 +31,11 @@ def words(rng: Generator, count: int, dtype: DTypeLike = np.uint16) -> Ints:
 
 
 def faces(rng: Generator, sides: int, count: int) -> Ints:
-    """`count` rolls of one die, numbered from 0."""
+    """`count` rolls of one die, numbered from 0, as [roll].
+
+    By rejection sampling: each face owns an equal run of words, and the words left over are
+    drawn again.
+    """
     if not 3 <= sides <= 12:
         rolls = words(rng, count)
         rolls //= 65535 // sides
@@ -42,7 +46,8 @@ def faces(rng: Generator, sides: int, count: int) -> Ints:
     # Three small dice are the digits of one large one, which saves both bits and rejections.
     large = faces(rng, sides**3, -(-count // 3))
     digits = np.empty((3, len(large)), np.uint8)
-    # Cutting a number down to a byte leaves its last digit right, once the tens are taken off.
+    # In base `sides`, a digit is n - sides * (n // sides). That holds modulo 256 too, so the
+    # subtraction can be done in bytes.
     digits[0], digits[1] = large, large // sides
     np.floor_divide(digits[1], sides, out=digits[2])
     digits[:2] -= digits[1:] * sides
@@ -50,10 +55,10 @@ def faces(rng: Generator, sides: int, count: int) -> Ints:
 
 
 def count_classes(rng: Generator, trials: int, sizes: Ints) -> Ints:
-    """Roll a die `trials` times, and count the rolls in each class of its faces.
+    """Roll a die `trials` times, and count the rolls in each class of its faces, as [class].
 
     The faces are numbered class by class, so class k is the next `sizes[k]` of them. Every trial
-    is one random word, which stands for one face.
+    is one random word, which stands for one face. A word past the last face is drawn again.
     """
     dtype = np.uint8 if sizes.sum() < 128 else np.uint16
     edges = np.cumsum(sizes) * (np.iinfo(dtype).max // sizes.sum())
@@ -68,11 +73,12 @@ def count_classes(rng: Generator, trials: int, sizes: Ints) -> Ints:
 
 
 class Lookup:
-    """Draws from discrete distributions, one to a row, with one word and one table look-up.
+    """Draws from discrete distributions by table look-up, with one word for each draw.
 
-    A result gets as many slots of the table as fit wholly inside its chance. The few slots left
-    over are marked, and a word that lands on one draws again from what the rounding left out, so
-    every result keeps its exact chance.
+    Each of `rows` is a distribution: its results, none negative, and their chances. Its table has
+    2**`bits` slots, of which a result gets as many as fit wholly inside its chance. The few slots
+    left over are marked. A word that lands on one draws again, by inverse transform sampling, from
+    the chances that the rounding left out. So every result keeps its exact chance.
     """
 
     def __init__(
@@ -87,13 +93,17 @@ class Lookup:
             self.slots[row, : whole.sum()] = np.repeat(results.astype(dtype), whole)
             cumulative = np.cumsum(scaled - whole)
             leftovers.append(row + cumulative / (cumulative[-1] or 1))
-        # Every row's results end to end, and the cumulative chance left over, plus the row.
+        # The rows end to end. Row r's left-over chances add up from r to r + 1, so that one sorted
+        # search serves every row.
         self.cumulative = np.concatenate(leftovers)
         self.results = np.concatenate([results for results, _ in rows]).astype(dtype)
         self.last = np.cumsum([len(results) for results, _ in rows]) - 1  # [row]: its last result
 
     def read(self, drawn: Ints, rng: Generator, row: int | Array = 0) -> Ints:
-        """The results that the 16-bit words `drawn` stand for, on one row or a row for each."""
+        """The results that the 16-bit words `drawn` stand for, as [draw].
+
+        `row` chooses the distribution: one for all the words, or one for each as [draw].
+        """
         if self.bits < 16:
             drawn = drawn >> (16 - self.bits)
         if isinstance(row, int):
@@ -112,13 +122,20 @@ class Lookup:
 
     @staticmethod
     def doubled(results: Ints, chances: Floats) -> "Lookup":
-        """Two rolls of a die with results under 128 in each word. View what it reads as int8."""
+        """A table that gives two rolls of a die for each word, one in each byte of a result.
+
+        `results` must be under 128. View what `read` returns as int8 to part the rolls.
+        """
         pairs = (results[:, None] * 256 + results).ravel()
         return Lookup([(pairs, np.outer(chances, chances).ravel())], np.int16)
 
 
 def bounded_integers(drawn: Ints, counts: Ints, most: int, rng: Generator) -> Ints:
-    """Turn each word into a fair choice below its own count, by Lemire's multiply and reject."""
+    """Turn each word into a uniform integer below its own count, by Lemire's method.
+
+    `drawn`, `counts` and the result are [draw], and no count is above `most`. The high half of
+    word times count is the choice. The low half shows the few words that must be drawn again.
+    """
     bits = 8 * drawn.itemsize
     product = drawn.astype(f"u{2 * drawn.itemsize}")
     product *= counts
@@ -136,4 +153,5 @@ def bounded_integers(drawn: Ints, counts: Ints, most: int, rng: Generator) -> In
 
 @cache
 def _most_surplus(bits: int, most: int) -> int:
+    """The most words that any count up to `most` must reject."""
     return max((1 << bits) % count for count in range(1, most + 1))

@@ -18,6 +18,7 @@ class Histograms:
 
     @staticmethod
     def of(samples: list[Ints]) -> "Histograms":
+        """From the samples of each quantity, as [quantity][trial]."""
         found = [np.unique(sample, return_counts=True) for sample in samples]
         return Histograms([values for values, _ in found], [counts for _, counts in found])
 
@@ -31,4 +32,5 @@ class Histograms:
         return total
 
     def estimate(self, trials: int) -> Estimate:
+        """The chance of each value, with the quantities end to end."""
         return wilson(np.concatenate(self.counts), trials)

@@ -16,7 +16,10 @@ _showing = ContextVar("showing", default=False)
 
 @contextmanager
 def progress(label: str, total: float) -> Iterator[Callable[[float], object]]:
-    """Give a function to call with each amount done. Ctrl-C stops the work there."""
+    """Show a bar that is full at `total`, and give a function to call with each amount done.
+
+    That function is also where Ctrl-C stops the work.
+    """
     with _bar(label, total) as show:
 
         def advance(done: float) -> None:
@@ -28,7 +31,7 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], object]]:
 
 @contextmanager
 def _bar(label: str, total: float) -> Iterator[Callable[[float], object]]:
-    """Work inside other work shows no bar."""
+    """Give a function that moves the bar. Work inside other work shows no bar of its own."""
     in_notebook = (
         type(sys.stderr).__module__.startswith("ipykernel") and UNWATCHED not in os.environ
     )

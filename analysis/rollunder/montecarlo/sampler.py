@@ -1,4 +1,4 @@
-"""The options that every question shares: exact or simulated, how long, and where."""
+"""Carries out the sampling options: exact or simulated, for how many trials, and where."""
 
 import math
 import secrets
@@ -19,13 +19,15 @@ from rollunder.montecarlo.progress import progress
 from rollunder.options import Method, SamplingOptions, Scheduler
 
 DEFAULT_TRIALS = 1_000_000
-# Unless the user says how long to run, a question whose size passes each of these stops at its
-# precision. That keeps its size times its trials near 50 million.
+# Size: precision. Unless the user says how long to run, a question larger than one of these sizes
+# stops at that precision, which keeps its size times its trials near 50 million.
 _PRECISIONS = {1_300: 0.01, 200: 0.005, 50: 0.002}
 
 
 @dataclass
 class Sampler:
+    """Runs one question's simulations, on workers that `Sampling.start` holds for it."""
+
     method: Method
     effort: Effort
     executor: Executor
@@ -34,17 +36,19 @@ class Sampler:
     usual: bool = False  # whether the user gave neither trials nor a precision
 
     def exact(self, quick: bool = True) -> bool:
+        """Whether to answer exactly, given whether the exact answer would be `quick`."""
         return self.method == "exact" or (self.method == "auto" and quick)
 
     def simulate(
         self, jobs: Iterable[Job], count: int = 1, stream: int = 0, size: int = 0
     ) -> list[Tally]:
-        """Run `count` jobs to the trials or precision asked for.
+        """Run `jobs`, of which there are `count`, to the trials or precision asked for.
 
-        `size` is the work in one trial of them all, where a fighter in a plain fight counts 1.
+        Returns a tally for each, in order. Another `stream` gives fresh dice from the same seed.
+        `size` is the work in one trial of all the jobs, where a fighter in a plain fight counts 1.
         """
         effort = replace(self.effort, stream=stream)
-        enough = next((fine for least, fine in _PRECISIONS.items() if size > least), None)
+        enough = next((precision for over, precision in _PRECISIONS.items() if size > over), None)
         if self.usual and enough:
             effort = replace(effort, precision=enough)
             notice(
@@ -61,7 +65,10 @@ class Sampler:
         return tallies
 
     def scout(self, jobs: Iterable[Job], count: int, trials: int, stream: int) -> list[Tally]:
-        """Try candidates on the same few dice, to choose among them rather than to report."""
+        """Run each job for `trials`, on common random numbers, and return the tallies in order.
+
+        This is for choosing among candidates. It does not count towards the trials reported.
+        """
         return self._run(
             jobs, count, Effort(self.effort.seed, trials, None, stream, same_dice=True)
         )
@@ -84,12 +91,13 @@ class Sampler:
 
 
 def seed_from(seed: object) -> int:
+    """The seed that was typed, or else a fresh one."""
     return secrets.randbelow(10**9) if seed is None else parsing.whole(seed, "seed", 0, 2**128)
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """The options that every question shares, as the user gave them."""
+    """The sampling options, as the user gave them."""
 
     method: Method = "auto"
     trials: int | str | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rollunder.montecarlo.intervals import surprise, too_surprising, wilson
+from rollunder.montecarlo.intervals import chernoff_exponent, chernoff_threshold, wilson
 from rollunder.output.result import Result
 from rollunder.words import counted, percent
 
@@ -44,7 +44,7 @@ def with_exact(simulated: Result, exact: Result) -> pd.DataFrame:
 def agreement_of(table: pd.DataFrame, trials: int) -> Agreement:
     uncertain = table[(table.exact > 1e-12) & (table.exact < 1 - 1e-12)]
     covered = int(uncertain.exact.between(uncertain.low, uncertain.high).sum())
-    surprises = surprise(table.p.to_numpy(), table.exact.to_numpy(), trials)
+    surprises = chernoff_exponent(table.p.to_numpy(), table.exact.to_numpy(), trials)
     gap = float(np.abs(table.p - table.exact).max())
     return Agreement(len(table), len(uncertain), covered, gap, float(surprises.max()))
 
@@ -53,7 +53,7 @@ def verdict(agreements: Sequence[Agreement]) -> tuple[bool, str]:
     if not agreements:
         return True, "No simulated figure here has an exact value to be checked against."
     figures = sum(each.figures for each in agreements)
-    agrees = max(each.largest_surprise for each in agreements) < too_surprising(figures)
+    agrees = max(each.largest_surprise for each in agreements) < chernoff_threshold(figures)
     uncertain = sum(each.uncertain for each in agreements)
     covered = sum(each.covered for each in agreements) / max(uncertain, 1)
     gap = 100 * max(each.largest_gap for each in agreements)

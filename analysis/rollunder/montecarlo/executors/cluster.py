@@ -17,6 +17,8 @@ _RESTART_SECONDS = 15
 
 
 class Cluster:
+    """An `Executor` that sends each piece of work to a Dask client."""
+
     def __init__(self, client: Any) -> None:
         self.client = client
         self.capacity = 3 * sum(client.nthreads().values())
@@ -55,6 +57,7 @@ def cluster(scheduler: object) -> Iterator[Executor]:
 
 
 def _connected(connect: Callable[..., object], address: str) -> Any:
+    """A client for the scheduler at `address`, or an error within a few seconds."""
     # Dask's own timeout does not cover a port that accepts and then stays silent.
     client: Future[object] = Future()
 
@@ -85,6 +88,8 @@ def _wait_for_a_worker(client: Any, seconds: float = _RESTART_SECONDS) -> None:
 
 
 def _check_workers(client: Any) -> None:
+    """Refuse a cluster with no workers, or with other versions than this process has."""
+
     # Nested, so that Dask sends the function itself: a worker of another release may lack it.
     def version(package: str) -> object:
         # Not the installer's record, which stays behind when a checkout moves to other code.

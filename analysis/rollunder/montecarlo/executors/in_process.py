@@ -12,11 +12,12 @@ from rollunder.montecarlo.executors.interface import Answer
 if TYPE_CHECKING:
     from rollunder.montecarlo.executors.processes import Processes
 
-# The seconds of work that are worth a new process, a copy of this one, and sending one piece.
-WORTH_STARTING, WORTH_COPYING, WORTH_SENDING = 0.7, 0.1, 0.002
+# The least work, in seconds, that pays for spawning a process, for forking one, and for sending one
+# piece to a worker.
+WORTH_STARTING, WORTH_FORKING, WORTH_SENDING = 0.7, 0.1, 0.002
 
 
-def can_copy() -> bool:
+def can_fork() -> bool:
     """A fork is ready at once, with no imports. It is safe only on Linux, with no other thread."""
     return sys.platform == "linux" and threading.active_count() == 1
 
@@ -33,10 +34,12 @@ class InProcess(ExitStack):
 
     def submit(self, work: Callable[[], Answer], more: float) -> Callable[[], Answer]:
         if self._may_share and self._latest >= WORTH_SENDING:
+            # Work that has already gone on long is likely to go on, whatever `more` says.
             self._share(work, max(self._latest * more, self._spent / 4))
         if self._processes and self._latest >= WORTH_SENDING and self._processes.has_room(more):
             self.capacity = self._processes.capacity
             return self._processes.submit(work)
+        # Otherwise it is done here and now, and timed to judge the pieces that follow.
         began = time.perf_counter()
         answer = work()
         self._latest = time.perf_counter() - began
@@ -44,8 +47,9 @@ class InProcess(ExitStack):
         return lambda: answer
 
     def _share(self, sample: Callable[[], object], seconds: float) -> None:
-        copy = can_copy()
-        if seconds >= (WORTH_COPYING if copy else WORTH_STARTING):
+        """Start the other processes, if the `seconds` of work expected will pay for them."""
+        fork = can_fork()
+        if seconds >= (WORTH_FORKING if fork else WORTH_STARTING):
             self._may_share = False
             # A browser's Python has no processes, so there all the work stays here.
             with suppress(ImportError):
@@ -53,4 +57,4 @@ class InProcess(ExitStack):
 
                 self._processes = Processes(self._workers)
                 self.callback(self._processes.end)
-                self._processes.start(copy, sample)
+                self._processes.start(fork, sample)

@@ -29,7 +29,7 @@ _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM
 
 
 def new_process() -> "subprocess.Popen[bytes]":
-    """It never imports the user's script, which therefore needs no main guard."""
+    """Spawn a worker. It never imports the user's script, so that needs no main guard."""
     # No modules from the current folder, which may be a stranger's.
     paths = os.pathsep.join(str(path) for path in sys.path if Path(path).is_absolute())
     return subprocess.Popen(
@@ -80,6 +80,7 @@ class Worker:
             thread.start()
 
     def submit(self, work: Callable[[], Answer]) -> Callable[[], Answer]:
+        """Queue `work` for the process, and return a function that waits for its answer."""
         piece, place = pickle.dumps(work), SimpleQueue[bytes]()
         self.unanswered.append(place)
         self._unsent.put(piece)
@@ -129,7 +130,7 @@ def _write(message: bytes, pipe: IO[bytes]) -> None:
 
 
 def _messages(pipe: IO[bytes]) -> Iterator[bytes]:
-    """Until the other end has gone, which may be in the middle of one."""
+    """Each message from a pipe, until its other end closes, even in the middle of one."""
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             yield pickle.load(pipe)
@@ -159,7 +160,7 @@ def _serve(pieces: IO[bytes], answers: IO[bytes]) -> NoReturn:
 
 
 def _outcome(piece: bytes) -> bytes:
-    """The answer and the error, of which one is None."""
+    """Run a pickled piece of work, and pickle (answer, error), of which one is None."""
     try:
         return pickle.dumps((pickle.loads(piece)(), None))
     except RollunderError as error:
