@@ -44,6 +44,7 @@ _METAVARS = {
 
 
 def parameters_of(function: Callable[..., object]) -> list[click.Parameter]:
+    """A command's arguments, then its options, then those for printing and saving its result."""
     declaration, signature = declared(function), inspect.signature(function)
     own = [each for each in signature.parameters.values() if each.kind != each.VAR_POSITIONAL]
     found: list[click.Parameter] = [*map(_argument, own, declaration.arguments)]
@@ -66,29 +67,32 @@ def _argument(parameter: inspect.Parameter, metavar: str) -> click.Argument:
 
 
 def _option(parameter: inspect.Parameter, description: str) -> click.Option:
-    name, kind, default = parameter.name, parameter.annotation, parameter.default
+    """The option for one keyword. Its value stays text, which the command itself parses."""
+    name, annotation, default = parameter.name, parameter.annotation, parameter.default
     flags = _SPELLINGS.get(name, ["--" + name.replace("situations", "situation").replace("_", "-")])
-    if kind is bool:
+    if annotation is bool:
         return click.Option([*flags, name], is_flag=True, help=description)
     # A party is one thing, though Python may give it as a list.
-    repeats = Iterable[str] in typing.get_args(kind) and name != "party"
+    repeats = Iterable[str] in typing.get_args(annotation) and name != "party"
     required = default is parameter.empty
     if default and not required:
         description += f" Default: {default}."
-    metavar = "|".join(choices(kind)) or _METAVARS.get(kind | None, "NAME")
+    if repeats:
+        description += " Repeats."
+    metavar = "|".join(choices(annotation)) or _METAVARS.get(annotation | None, "NAME")
     return click.Option(
         [*flags, name],
         metavar=metavar,
         multiple=repeats,
         required=required,
         type=_PATH if metavar == "PATH" else None,
-        help=description + " Repeats." * repeats,
-        shell_complete=_completer(name, choices(kind)),
+        help=description,
+        shell_complete=_completer(name, choices(annotation)),
     )
 
 
 def _output(returned: type[Result]) -> list[click.Option]:
-    """In Python these are a result's own methods."""
+    """The options for printing and saving. In Python, a result's own methods do these jobs."""
     options = [
         click.Option(
             ["--format"],
@@ -123,6 +127,7 @@ _Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem
 
 
 def _completer(name: str, allowed: Sequence[str]) -> _Completer | None:
+    """What offers an option's values to the shell's Tab key, if anything does."""
     if name == "rules":
         return _complete_rules
     if name.startswith("situations"):

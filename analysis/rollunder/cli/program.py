@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,12 +20,17 @@ from rollunder.cli import INTERRUPTED
 from rollunder.errors import NothingToChartError, RollunderError, choose, notice_ignored, unknown
 from rollunder.words import harmless
 
+if TYPE_CHECKING:
+    from rollunder.output.result import Result
+
 DONE, NOT_MET, BAD_INPUT = 0, 1, 2
 # `--help` lists these for a newcomer first, and the other commands after them.
 _FIRST = ["report", "test", "opposed", "initiative", "fight", "new"]
 
 
 class _Command(click.Command):
+    """A click command that takes negative numbers as values, and refuses a repeated option."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # A space in front keeps -20 and -d6 from being taken for options.
         args = [f" {arg}" if re.match(r"-(\d|[dD][\d%]|\()", arg) else arg for arg in args]
@@ -38,6 +43,8 @@ class _Command(click.Command):
 
 
 class _Program(click.Group):
+    """The group of commands, which imports only the one that is run."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(dict.fromkeys([*_FIRST, *commands.names()]))
 
@@ -60,6 +67,7 @@ class _Program(click.Group):
 
 
 def built(name: str) -> click.Command:
+    """The click command made from the function in `commands/NAME.py`."""
     from rollunder.cli.parameters import parameters_of
     from rollunder.commands._declare import declared
 
@@ -87,15 +95,18 @@ def program() -> click.Group:
 
 
 def _call(function: Callable[..., object], /, **typed: object) -> int:
+    """Run a command on what click parsed, save and print its result, and return the exit status."""
     from rollunder.output import exports
     from rollunder.output.charts.chart import STYLES
     from rollunder.output.result import Result
 
+    # Leave out what was not typed, so that the function's own defaults apply.
     given: dict[str, Any] = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in typed.items()
         if value not in (None, False, ())
     }
+    # What is not a keyword of the function says how to print or save its result.
     keywords = inspect.signature(function).parameters
     shown = {name: given.pop(name) for name in list(given) if name not in keywords}
     layout = choose("format", shown.get("format", "table"), exports.FORMATS)
@@ -107,6 +118,7 @@ def _call(function: Callable[..., object], /, **typed: object) -> int:
     if look and "plot" not in shown:
         raise RollunderError(f"--{next(iter(look))} is for a chart, so it needs --plot FILE.")
     choose("style", look.get("style", "screen"), STYLES)
+
     result = function(**given)
     if not isinstance(result, Result):
         _print(f"{path}\n" for path in (result if isinstance(result, list) else ()))
@@ -123,18 +135,26 @@ def _call(function: Callable[..., object], /, **typed: object) -> int:
         _tell(f"Wrote {result.save(shown['output'])}")
     _print(result.pieces(layout, "explain" in shown))
     if layout == "csv":
-        told = result.trials or result.house_rules
-        if result.conditions:
-            _tell(f"Conditions: {result.conditions}.")
-        for line in [*result.notes, *([result.provenance] if told else [])]:
-            _tell(line)
-        for heading, lines in result.printout().lists if "explain" in shown else ():
-            for line in lines:
-                _tell(f"{heading} {line}")
+        _tell_beside_csv(result, "explain" in shown)
     return DONE if result.ok else NOT_MET
 
 
+def _tell_beside_csv(result: "Result", explain: bool) -> None:
+    """CSV has room only for the table, so the rest of a result goes to standard error."""
+    if result.conditions:
+        _tell(f"Conditions: {result.conditions}.")
+    for note in result.notes:
+        _tell(note)
+    if result.trials or result.house_rules:
+        _tell(result.provenance)
+    if explain:
+        for heading, lines in result.printout().lists:
+            for line in lines:
+                _tell(f"{heading} {line}")
+
+
 def _print(pieces: Iterable[str]) -> None:
+    """Write to standard output."""
     try:
         sys.stdout.writelines(pieces)
         sys.stdout.flush()
@@ -147,6 +167,7 @@ def _print(pieces: Iterable[str]) -> None:
 
 
 def _tell(message: str) -> None:
+    """Write a line to standard error."""
     click.echo(harmless(message), err=True)
 
 
@@ -168,6 +189,7 @@ class _Notices(logging.Handler):
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run a command line, less the program's name, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe gets UTF-8 on every system, and a terminal whatever it can show.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")

@@ -29,11 +29,25 @@ class Declaration:
 
 
 def declared(function: object) -> Declaration:
+    """What `@command` recorded about a function."""
     declaration: Declaration = vars(function)["declaration"]
     return declaration
 
 
+def _normalised(value: object, parameter: inspect.Parameter) -> object:
+    """A keyword's value, with a choice in its proper spelling and an iterator as a list."""
+    if allowed := choices(parameter.annotation):
+        if not value:
+            return parameter.default
+        return choose(f"choice of --{parameter.name}", value, allowed)
+    # The command reads it, and then so does the statement of its conditions.
+    if isinstance(value, Iterator) and without_side(parameter.name) in conditions.WORDS:
+        return list(islice(value, limits.ROWS))
+    return value
+
+
 def _state_conditions(result: Result, call: inspect.BoundArguments) -> None:
+    """Put the options that changed the odds into words, unless the command has done so itself."""
     given = {name: value for name, value in call.arguments.items() if name not in result.said}
     parameters = call.signature.parameters.values()
     defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
@@ -47,7 +61,10 @@ def command(
     """Declare a command. `arguments` name its first parameters on the command line.
 
     "VALUE..." takes several, and "[DIR]" is optional. The other parameters become options.
-    The docstring describes the command's own parameters, and gains the shared ones.
+    `examples` are command lines for `--help`, less "rollunder NAME".
+
+    The signature and docstring gain the keywords of the group in `**options`. A call refuses an
+    unknown keyword or choice, can be stopped by Ctrl-C, and states its conditions in its result.
     """
 
     def declare(function: Callable[_Keywords, _Returned]) -> Callable[_Keywords, _Returned]:
@@ -56,17 +73,10 @@ def command(
 
         @functools.wraps(function)
         def checked(*args: _Keywords.args, **keywords: _Keywords.kwargs) -> _Returned:
-            for name, value in list(keywords.items()):
+            for name, value in keywords.items():
                 if name not in parameters:
                     raise RollunderError(unknown("option", name, parameters))
-                if isinstance(value, Iterator) and without_side(name) in conditions.WORDS:
-                    keywords[name] = list(islice(value, limits.ROWS))  # since it is read twice
-                if allowed := choices(parameters[name].annotation):
-                    keywords[name] = (
-                        choose(f"choice of --{name}", value, allowed)
-                        if value
-                        else parameters[name].default
-                    )
+                keywords[name] = _normalised(value, parameters[name])
             with interruptible():
                 result = function(*args, **keywords)
             if isinstance(result, Result):

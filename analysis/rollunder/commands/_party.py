@@ -18,13 +18,18 @@ _COLUMNS = ["actions", "actions_without", "actions_gain", "best_at"]
 
 
 def in_fights(match_up: MatchUp, sampler: Sampler) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each member, of whom one copy stays away, and any notes."""
+    """What side A loses when one copy of each member stays away: a row for each, and any notes.
+
+    `gain` is the fall in win share, and `low` and `high` its interval. `win_share`, `any_out` and
+    `any_dead` are the whole party's, and each has a twin that ends in `_without`.
+    """
     party, members = match_up.a, match_up.distinct_on_a
     rests = [party[:n] + party[n + 1 :] for n in map(party.index, members)]
     sides = [party, *filter(None, rests)]
     shares, losses = WinRates(match_up.compiler, sampler).with_losses(
         [(side, match_up.b) for side in sides]
     )
+    # The first fight is the whole party's. Each of the others lacks one member.
     p, below, above, lost = shares.p, shares.p - shares.low, shares.high - shares.p, losses.p
     if len(party) == 1:
         # With nobody there, the fight is forfeit and nobody is hurt.
@@ -36,11 +41,13 @@ def in_fights(match_up: MatchUp, sampler: Sampler) -> tuple[pd.DataFrame, list[s
     table["high"] = gain + np.hypot(above[0], below[1:])
     for name, chances in {"win_share": p, "any_out": lost[:, 0], "any_dead": lost[:, 1]}.items():
         table[name], table[f"{name}_without"] = chances[0], chances[1:]
-    return table, [STALLED] * bool(shares.stalled.any())
+    return table, [STALLED] if shares.stalled.any() else []
 
 
 @dataclass(frozen=True)
 class InActions:
+    """What each member adds to a party's actions, with what a result must say about it."""
+
     summary: pd.DataFrame  # by name
     table: pd.DataFrame  # action, name, weight, p and gain
     used: list[str] = field(default_factory=list)
@@ -49,9 +56,14 @@ class InActions:
 
 
 def in_actions(match_up: MatchUp, weight: parsing.Names) -> InActions:
-    """Each action falls to whoever is best at it, and without them to the next best."""
+    """What each member of side A adds to its chance of passing the game's actions.
+
+    Each action falls to whoever is best at it, and without them to the next best. `weight` says
+    how often actions come up, as "search=3".
+    """
     names = [member.name for member in match_up.distinct_on_a]
     result = _actions(match_up)
+    # [action, member]: the chance to pass, averaged over the foes if the action is opposed.
     chances = result.table.groupby(["action", "name"], sort=False).p.mean().unstack()
     chances = chances.reindex(index=result.table.action.unique(), columns=names)
     weights, assumed = _weights(match_up, list(chances.index), weight)
@@ -62,10 +74,12 @@ def in_actions(match_up: MatchUp, weight: parsing.Names) -> InActions:
     if unable := [name for name in names if chances[name].isna().any()]:
         notes.append(f"Nobody tries an action for which their cell is empty: see {listed(unable)}.")
     chances = chances.fillna(0)
+    # A member gains their lead over the next best. With a second copy present, that is nothing.
     best, gains = chances.max(axis=1), chances * 0
     for member in match_up.distinct_on_a:
         if match_up.a.count(member) == 1:
             gains[member.name] = best - chances.drop(columns=member.name).max(axis=1).fillna(0)
+    # Weight the actions, and sum them up for each member.
     parts = gains.mul(weights / weights.sum(), axis=0).round(12)
     whole = float(np.average(best, weights=weights))
     tops = [parts[name][parts[name] > 0].nlargest(3).index for name in names]
@@ -78,11 +92,13 @@ def in_actions(match_up: MatchUp, weight: parsing.Names) -> InActions:
     ]
     table = pd.DataFrame(rows, columns=["action", "name", "weight", "p", "gain"])
     how = "One member tries each action, at no Difficulty unless the game gives one."
-    how += " Side B opposes those that are opposed." * bool((result.table.against != "").any())
+    if (result.table.against != "").any():
+        how += " Side B opposes those that are opposed."
     return InActions(summary, table, list(result.basis.used), notes, [how, *assumed])
 
 
 def _actions(match_up: MatchUp) -> ActionsResult:
+    """Each member's exact chance at each action, opposed by side B where the action is opposed."""
     roster, members = match_up.roster, match_up.distinct_on_a
     # `actions` lets nobody oppose themselves, so a foe who is also a member takes another name.
     foes = [replace(c, name=f"{c.name} (foe)") if c in members else c for c in match_up.b]
@@ -122,7 +138,9 @@ def _weights(
     unweighted = list(weights.index[weights.isna()])
     if labels and not weights.fillna(1).any():
         raise RollunderError("Every action has the weight 0. Give one of them more.")
+    if not unweighted:
+        return weights, []
     guess = f"The weight is 1 for {listed(unweighted, 5)}."
     if len(unweighted) == len(labels):
         guess = "Every action comes up equally often."
-    return weights.fillna(1), [f"{guess} --weight says otherwise."] * bool(unweighted)
+    return weights.fillna(1), [f"{guess} --weight says otherwise."]

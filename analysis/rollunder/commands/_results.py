@@ -18,7 +18,7 @@ STALLED = "Some of these fights never finish. An unfinished fight counts as half
 
 
 def basis(source: Rules | Roster, used: Iterable[str], sampler: Sampler | None = None) -> Basis:
-    """`used` are the settings that the numbers rest on."""
+    """What a result came from. `used` names the rule-file settings that its numbers rest on."""
     trials = sampler.trials_run if sampler else None
     rules = source.rules if isinstance(source, Roster) else source
     seed = sampler.effort.seed if sampler and trials else None
@@ -33,7 +33,7 @@ def full_name(rules: Rules, key: str) -> str:
 
 
 def labels(names: Iterable[str], picks: Ints) -> pd.api.extensions.ExtensionArray:
-    """A text column that repeats a few names, made without a string for every row."""
+    """The text column `names[picks]`, made without a Python string for every row."""
     return pd.Index(list(names)).take(picks).array
 
 
