@@ -13,7 +13,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 
 def signed_type(largest: int) -> np.dtype[np.signedinteger]:
-    """The narrowest signed integer that holds `-largest` to `largest`."""
+    """The narrowest signed integer type that holds `-largest` to `largest`."""
     return np.min_scalar_type(-int(largest) - 1)
 
 
@@ -23,7 +23,10 @@ def as_numbers(flags: Flags) -> Ints:
 
 
 def dense_ranks(keys: list[Ints]) -> Ints:
-    """Number the entries from 0 in order of the first key, then the second, and so on."""
+    """Rank entries by the first key, then the second, and so on. Ties share a rank.
+
+    The keys have one shape, which is the result's. Ranks count from 0, with no gaps.
+    """
     ranks = np.zeros(keys[0].size, np.int64)
     for key in keys:
         places = _ranks(key.ravel())
@@ -32,6 +35,7 @@ def dense_ranks(keys: list[Ints]) -> Ints:
 
 
 def _ranks(numbers: Ints) -> Ints:
+    """Dense ranks of a flat array: by counting sort, unless the numbers are far apart."""
     shifted = numbers - numbers.min()
     if shifted.max() > 8 * numbers.size:
         return np.unique(shifted, return_inverse=True)[1]
@@ -39,14 +43,20 @@ def _ranks(numbers: Ints) -> Ints:
 
 
 def by_kind(kinds: Ints, weights: Floats, count: int) -> Floats:
-    """Add up each row's weights by kind: from [row, item] to [row, kind], with `count` kinds."""
+    """A weighted histogram of each row: from [row, item] to [row, kind].
+
+    `kinds` numbers each item from 0 to `count` - 1, and `weights` broadcasts to its shape.
+    """
     cells, size = kinds + count * np.arange(len(kinds))[:, None], len(kinds) * count
     summed = np.bincount(cells.ravel(), np.broadcast_to(weights, kinds.shape).ravel(), size)
     return np.asarray(summed, float).reshape(-1, count)
 
 
 def flat_indices(rows: Ints | int, columns: Ints, width: int) -> Ints:
-    """Where each row and column is in an array of this width, once it is flattened."""
+    """`rows * width + columns`: where those cells are in a flattened two-dimensional array.
+
+    `rows` is one row for all the `columns`, or an array of their shape.
+    """
     if isinstance(rows, int):
         return columns + rows * width if rows else columns
     # Multiplying is much quicker in 32 bits.

@@ -12,6 +12,7 @@ _MARKS = {codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF16_LE: "UTF-16", codecs.BOM_UT
 
 
 def decode(data: bytes, path: Path) -> str:
+    """The text of the file at `path`, with a notice if its encoding had to be assumed."""
     text, taken = text_and_encoding(data, path)
     if taken == ASSUMED:
         notice(f"{assumed(path, text.splitlines())} If that is wrong, save it as UTF-8.")
@@ -19,7 +20,10 @@ def decode(data: bytes, path: Path) -> str:
 
 
 def text_and_encoding(data: bytes, path: Path, encoding: str | None = None) -> tuple[str, str]:
-    """A byte order mark settles the encoding, even against the one asked for."""
+    """The text of `data`, and the name of the encoding that it was read in.
+
+    A byte order mark settles the encoding, even against the one asked for. `path` is for messages.
+    """
     marked = [name for mark, name in _MARKS.items() if data.startswith(mark)]
     names = marked or ([encoding] if encoding else ["UTF-8", ASSUMED])
     for name in names:

@@ -104,7 +104,7 @@ def _unaccented(text: str) -> str:
 
 
 def choose(kind: str, name: object, known: Iterable[str]) -> str:
-    """Return the known spelling of `name`, whatever its letter case."""
+    """The known spelling of `name`, whatever its letter case. An unknown `kind` is refused."""
     choices = list(known)
     if name in choices:
         return str(name)
@@ -127,7 +127,7 @@ def refuse_all(problems: Sequence[str]) -> None:
 
 
 def notice_ignored(why: str, **options: object) -> None:
-    """Name each of `options` that was given, since it does nothing here."""
+    """Give the notice "--NAME does nothing WHY." for each of `options` that was given."""
     for name, value in options.items():
         if value is not None and value is not False:
             notice(f"--{name.replace('_', '-')} does nothing {why}.")

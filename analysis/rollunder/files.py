@@ -30,6 +30,7 @@ def explained(path: PathLike, action: str = "written") -> Iterator[None]:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """The whole of a regular file, which is refused if it is over `limit` bytes."""
     with explained(path, "read"):
         # A device or a pipe could be read for ever.
         if not path.is_file():
@@ -49,7 +50,7 @@ def _missing(path: Path) -> str:
 
 
 def real(path: PathLike) -> Path:
-    """Where a write would land: past any link, and any `..` after a folder yet to be made."""
+    """The path that a write would really reach, with links and `..` resolved."""
     return Path(os.path.realpath(path))
 
 
@@ -59,7 +60,10 @@ def is_inside(folder: PathLike, name: PathLike) -> bool:
 
 
 def inside(folder: PathLike, name: PathLike) -> Path:
-    """A place to write that we name and the user does not, so a link there may be anyone's."""
+    """`folder / name`, refused if a link or `..` would lead elsewhere.
+
+    It is for names that we choose. The user has not looked there, so a link may be a stranger's.
+    """
     path = Path(folder, name)
     with explained(path):
         if is_inside(folder, name):
@@ -98,7 +102,7 @@ def check_output(path: PathLike, suffixes: Iterable[str], inputs: Iterable[Path]
 
 
 def check_writable(path: Path) -> None:
-    """A rename would replace anything, so ask first."""
+    """Refuse what is write-protected or not a file, which a rename would replace regardless."""
     place = real(path)
     try:
         mode = place.stat().st_mode
@@ -113,7 +117,7 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """Give a draft to write. It takes the place of `path` only once it is complete."""
+    """Write atomically: give a draft to write, which replaces `path` only once it is complete."""
     with explained(path):
         if IN_A_STUDY in os.environ:
             _refuse_link(path)
@@ -127,6 +131,7 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
+    """A private temporary folder, which is removed even after Ctrl-C."""
     with explained("The temporary folder"):
         folder = tempfile.TemporaryDirectory(prefix="rollunder-", ignore_cleanup_errors=True)
         try:
@@ -137,8 +142,13 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def write_together(contents: Mapping[Path, bytes | None], copies: Mapping[Path, Path]) -> None:
-    """Make the copies (new: old), then write the files in order. None deletes. All or nothing."""
+    """Write several files as one transaction: if any fails, all are left as they were.
+
+    `contents` gives each path its bytes, or None to delete it. `copies` maps each new path to the
+    file that it copies. The copies are put in place first, and then the contents in order.
+    """
     with ExitStack() as new_folders, ExitStack() as cleanup:
+        # First write every draft, which changes nothing that is already there.
         drafts: dict[Path, Path | None] = dict.fromkeys([*copies, *contents])
         for path in drafts:
             with explained(path):
@@ -154,7 +164,9 @@ def write_together(contents: Mapping[Path, bytes | None], copies: Mapping[Path, 
                 new.write_bytes(data)
                 drafts[path] = new
         stop_if_interrupted()
-        # Windows will not move a file that Excel has open, so each step can be taken back.
+
+        # Then swap them in. Windows will not move a file that Excel has open, so each old file is
+        # only moved aside, and each step can be undone.
         with uninterrupted(), ExitStack() as undo:
             replaced = []
             for path, draft in drafts.items():
@@ -166,6 +178,8 @@ def write_together(contents: Mapping[Path, bytes | None], copies: Mapping[Path, 
                     if draft:
                         draft.replace(place)
                         undo.callback(_if_possible, place.unlink)
+
+            # All are in place: cancel the undoing, and delete the old files.
             undo.pop_all()
             new_folders.pop_all()
             for old in replaced:
@@ -173,11 +187,13 @@ def write_together(contents: Mapping[Path, bytes | None], copies: Mapping[Path, 
 
 
 def _beside(path: Path) -> Path:
+    """An unused hidden name in the same folder, from which a rename is atomic."""
     return path.with_name(f".rollunder-{secrets.token_hex(6)}")
 
 
 @contextmanager
 def _draft(path: Path, like: Path) -> Iterator[Path]:
+    """An empty file beside `path`, with the owner and permissions of `like` if that exists."""
     # Not from `tempfile`, whose files do not inherit the folder's permissions.
     draft = _beside(path)
     draft.touch(exist_ok=False)

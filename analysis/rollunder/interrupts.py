@@ -19,7 +19,11 @@ _IMPORTER = "importlib._bootstrap"
 
 
 class _CtrlC:
-    """The signal's handler, and the flag."""
+    """The handler of SIGINT, which holds the flag.
+
+    The first press sets the flag, and starts a thread that repeats the signal. If the work has not
+    stopped itself by then, a repeat raises KeyboardInterrupt wherever that is safe.
+    """
 
     def __init__(self) -> None:
         self.pressed = False
@@ -38,6 +42,7 @@ class _CtrlC:
             raise _interruption()
 
     def _may_stop(self, modules: list[str]) -> bool:
+        """Whether it is safe to raise in a stack of these modules."""
         importing = modules.count(_IMPORTER) > self._imports
         between_steps = modules[0] == "contextlib" or __name__ in modules
         tidying_up = isinstance(sys.exception(), KeyboardInterrupt)
@@ -49,7 +54,8 @@ class _CtrlC:
             reminder.start()
         except RuntimeError:  # A browser's Python has no threads.
             raise _interruption() from None
-        # What is stopped in a destructor would be printed, and the next reminder makes up for it.
+        # Python prints and ignores an interrupt inside a destructor. Keep it quiet, since the next
+        # reminder raises another.
         self._usual_hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
         self._reminder = reminder
 
@@ -74,7 +80,7 @@ class _CtrlC:
 
 
 def _modules(frame: FrameType | None) -> list[str]:
-    """Whose code is under way, innermost first."""
+    """The module of each frame on the stack, innermost first."""
     return [str(each.f_globals.get("__name__")) for each, _ in traceback.walk_stack(frame)]
 
 
@@ -87,13 +93,13 @@ def _interruption() -> KeyboardInterrupt:
 
 
 def _handler(kind: signal.Signals = signal.SIGINT) -> object:
-    """None if it is not Python's, or if this is not the main thread, which alone gets signals."""
+    """A signal's handler. None if Python did not set it, or outside the main thread."""
     is_main = threading.current_thread() is threading.main_thread()
     return signal.getsignal(kind) if is_main else None
 
 
 def stop_if_interrupted() -> None:
-    """Call this between blocks of work, and between spells of waiting."""
+    """Raise KeyboardInterrupt if Ctrl-C was pressed. Call it between blocks of work or waits."""
     if isinstance(handler := _handler(), _CtrlC) and handler.pressed:
         raise _interruption() from None
 

@@ -15,10 +15,12 @@ Names: TypeAlias = str | Iterable[str] | None
 Sides: TypeAlias = str | Iterable[str]
 Share: TypeAlias = float | str
 
+# FIRST..LAST, or FIRST..LAST:STEP
 _RANGE = re.compile(r"(.+?)\.\.(.+?)(?::(.+))?")
 
 
 def _decimal(typed: object, what: str, example: str) -> Decimal:
+    """A finite number, read exactly. A refusal names `what`, and shows the `example`."""
     try:
         number = Decimal(str(typed).strip().replace("\N{MINUS SIGN}", "-"))
     except InvalidOperation:
@@ -31,7 +33,7 @@ def _decimal(typed: object, what: str, example: str) -> Decimal:
 def whole(
     typed: object, what: str = "value", least: int = -limits.VALUE, most: int = limits.VALUE
 ) -> int:
-    """A whole number within its limits."""
+    """A whole number from `least` to `most`. `what` names it in a refusal."""
     number = _decimal(typed, what, f"a whole number such as {min(max(least, 5), most)}")
     if number != number.to_integral_value():
         raise RollunderError(f"The {what} {quoted(typed)} is not a whole number.")
@@ -59,8 +61,8 @@ def values(typed: Values, what: str = "value") -> list[int]:
             continue
         first, last = whole(span[1], what), whole(span[2], what)
         step = whole(span[3] or 1, "step of a range", least=1)
-        way = 1 if first <= last else -1
-        found.update(dict.fromkeys(range(first, last + way, step * way)))
+        direction = 1 if first <= last else -1
+        found.update(dict.fromkeys(range(first, last + direction, step * direction)))
     if not found:
         raise RollunderError(f"Give at least one {what}, such as 50 or 30..70.")
     return list(found)

@@ -13,6 +13,7 @@ from rollunder import limits
 
 Rows: TypeAlias = Iterable[Sequence[Any]]
 
+# Text that a spreadsheet would run: it starts with =, or with +, - or @ and is not just a number.
 _FORMULA = re.compile(r"\s*(=|[-+@](?![\d.,%\s]*$))")
 DIGITS = 15  # all that a spreadsheet keeps of a number
 
@@ -26,6 +27,7 @@ class Typed(str):
 
 
 def csv_text(rows: Rows, separator: str = ",") -> str:
+    """CSV for a program to read, with every cell as it is."""
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     return text.getvalue()
@@ -37,7 +39,7 @@ def csv_file(rows: Rows, separator: str = ",") -> bytes:
         [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row] for row in rows
     )
     text = csv_text(guarded, separator)
-    # Excel needs the mark to read accents; other programs are happier without it.
+    # Excel needs a byte order mark to read accents. Other programs do better without one.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")
 
 
@@ -48,7 +50,7 @@ def xlsx_text(text: str) -> str:
 
 
 def _storable(value: object) -> object:
-    """As text, whatever a spreadsheet would round or has no type for."""
+    """The value itself or, if a spreadsheet would round it or has no type for it, its text."""
     if isinstance(value, int | float):
         fits = abs(value) < (10**DIGITS if isinstance(value, int) else 1e308)
     else:
@@ -60,7 +62,11 @@ def _storable(value: object) -> object:
 def write_xlsx(
     path: Path, sheets: Mapping[str, tuple[Rows, Mapping[int, str]]], hidden: Collection[str] = ()
 ) -> None:
-    """Each sheet is its rows, and the number format of any column that needs one."""
+    """Write a workbook, in which text is never taken for a formula.
+
+    `sheets` gives each sheet's name its rows, and the number format of any column that needs one,
+    by the column's index. `hidden` names the sheets to hide.
+    """
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
@@ -73,6 +79,7 @@ def write_xlsx(
         sheet = book.create_sheet(re.sub(r"[\\/*?:\[\]]", " ", name)[:31])
         sheet.freeze_panes = "A2"
         sheet.sheet_state = "hidden" if name in hidden else "visible"
+        # Fit each column to the text in its first rows.
         for number, top in enumerate(zip_longest(*rows[:200]), 1):
             widths = [len(c) for c in top if isinstance(c, str) and not isinstance(c, Typed)]
             width = min(max([8, *widths]) + 2, 60)
@@ -86,7 +93,7 @@ def write_xlsx(
                     cells[column] = value = _storable(value.value)
                 if isinstance(value, str):
                     cells[column] = WriteOnlyCell(sheet, xlsx_text(value))
-                    cells[column].data_type = "s"
+                    cells[column].data_type = "s"  # or openpyxl takes "=..." for a formula
                 elif number_format:
                     cells[column] = WriteOnlyCell(sheet, value)
                     cells[column].number_format = number_format

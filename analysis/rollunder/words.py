@@ -10,7 +10,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def listed(items: Iterable[object], most: int = 8, last: str = "and") -> str:
-    """Join items as a sentence would.
+    """Join items as a sentence would. Past `most`, the rest are only counted.
 
     >>> listed(["WS", "S", "T"])
     'WS, S and T'
@@ -28,6 +28,7 @@ def briefly(items: Iterable[object]) -> str:
 
 
 def counted(number: int, thing: str) -> str:
+    """A number with its noun, as "1 volley" or "2 volleys"."""
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
@@ -112,7 +113,7 @@ def spans(numbers: Iterable[int]) -> str:
 
 
 def harmless(text: str) -> str:
-    """Text that cannot move the cursor or change the colours."""
+    """Text without control characters, which could move a terminal's cursor or recolour it."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
