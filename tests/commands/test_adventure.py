@@ -392,7 +392,8 @@ def test_a_studys_adventures_get_a_chapter_and_a_mistake_stops_the_report(cli):
         page = ru.report(f"../{path}", trials=50_000)[0].absolute()
     # The true chance is very near 59.5%.
     assert re.search(r"a: the party \(Guardsman\) gets through in (59|60)% of", page.read_text())
-    assert "It fails most often at &#34;Step 2&#34; (30%)" in page.read_text()
+    # It is 29.7%, and one standard error of these trials is 0.2.
+    assert re.search(r"It fails most often at &#34;Step 2&#34; \((29|30)%\)", page.read_text())
     assert {each.stem for each in page.parent.glob("figures/*")} == {
         f"adventure-1{view}" for view in ("", "-fates", "-health")
     }
