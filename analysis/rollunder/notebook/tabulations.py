@@ -93,6 +93,11 @@ def _side_by_side(
     point: str,
     y: str,
 ) -> Result:
+    """Several curves as one result, with its exact twin.
+
+    `parts` has each curve's rows by its name. `axes` are the column for that name, and the column
+    along which the curves run. `title` heads the table, and `point` and `y` label the chart.
+    """
     curves = [rows.assign(**{axes[0]: name})[[*axes, *_NUMBERS]] for name, rows in parts.items()]
     table = pd.concat(curves, ignore_index=True)
     truth = table.assign(p=table.exact, low=table.exact, high=table.exact)
@@ -175,7 +180,8 @@ def point_values(rules: Rules) -> Result:
     feeds = (table != 0).sum()
     most = feeds.index[feeds == feeds.max()].tolist()
     named = listed(full_name(rules, key) for key in most)
-    point = f"{named} feed{'s' * (len(most) == 1)} the most derived values"
+    verb = "feeds" if len(most) == 1 else "feed"
+    point = f"{named} {verb} the most derived values"
     table.insert(0, "derived_value", [spaced(name) for name in rules.settings.derived])
     title = "What one point of each statistic adds to each derived value, before rounding"
     return Tabulation(table, basis(rules, ["derived"]), title, point, "added by one point")
@@ -213,6 +219,7 @@ def wasted_points(roster: Roster) -> Result:
     known = {key: now.known[key].repeat(len(cuts)) for key in inputs}
     columns = dict[str, object](name=roster.names)
     for key in rules.settings.statistics:
+        # Try every cut at once, as [character, cut]. `same` is where nothing has changed yet.
         lowered = now.values[key][:, None] - cuts
         # Not below 1: a zero can have a meaning of its own, and a house rule might divide by it.
         same = (lowered >= 1) & now.known[key][:, None]
@@ -226,6 +233,7 @@ def wasted_points(roster: Roster) -> Result:
             if key in (read := rules.inputs(formula.names)):
                 # Where an empty cell hides a value, the point might count towards it.
                 same &= np.all([now.known[name] for name in read], axis=0)[:, None]
+        # Count the cuts from 1 up to the first that changes something.
         spare = same[:, 1:].cumprod(axis=1).sum(axis=1)
         if spare.any():
             columns[key] = spare

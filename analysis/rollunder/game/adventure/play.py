@@ -54,11 +54,16 @@ def size_of(plan: Plan) -> int:
 
 
 def play(plan: Plan, rng: Generator, trials: int, watcher: Watcher | None = None) -> Counts:
-    return _Run(plan, rng, trials, watcher).counts()
+    """Play one block of trials with dice from `rng`, and tally them."""
+    return _Playthrough(plan, rng, trials, watcher).counts()
 
 
-class _Run:
-    """Flags are [trial]. `trials` are the numbers of some of those."""
+class _Playthrough:
+    """One block of trials, taken through the stages together.
+
+    Flags, such as `going` and `playing`, are masks of shape [trial] over the whole block. An array
+    called `trials` holds the indices of some of them.
+    """
 
     def __init__(self, plan: Plan, rng: Generator, trials: int, watcher: Watcher | None) -> None:
         self.plan, self.rng, self.random = plan, rng, RandomSource(rng)
@@ -70,6 +75,7 @@ class _Run:
         self.moments: list[tuple[int, Floats]] = []  # how many are going, and the values' sums
 
     def counts(self) -> Counts:
+        """Play every stage in order, and tally the block."""
         outcomes, endings = [], []
         self._note_moment(set(self.party.sheets.changing) | {HEALTH})
         for number, stage in enumerate(self.plan.stages):
@@ -96,13 +102,18 @@ class _Run:
         )
 
     def _followed(self, key: str, member: int) -> Ints:
+        """[trial]: a member's value, as it is reported. One who is out has no health below 0."""
         party = self.party
         if key == HEALTH and key in party.carried:
             health = party.health(member)
-            return np.asarray(health * ((health > 0) | (party.fate[member] < DOWN)))
+            return np.where(party.fate[member] < DOWN, health, np.maximum(health, 0))
         return np.broadcast_to(party.value(key, member, self.everyone), len(self.everyone))
 
     def _note_moment(self, touched: set[str]) -> None:
+        """Record each followed value's sum and sum of squares, for its mean and standard error.
+
+        Only those that rest on a `touched` value are summed again.
+        """
         followed, rules = self.plan.followed, self.party.rules
         sums = self.moments[-1][1].copy() if self.moments else np.zeros((2, len(followed)))
         for n, (key, member) in enumerate(followed):
@@ -112,9 +123,10 @@ class _Run:
         self.moments.append((int(np.count_nonzero(self.going)), sums))
 
     def _stage(self, stage: Stage) -> Ints:
-        """[trial]: its outcome."""
+        """Play a stage with all its repeats. Gives [trial]: an index into `OUTCOMES`."""
         party, reached = self.party, self.going.copy()
         party.regroup(reached)
+        # A trial takes the stage if it is still going, and meets each `if_passed` or `if_failed`.
         taken, failed = reached.copy(), np.zeros_like(reached)
         for earlier, outcome in stage.only_if:
             taken &= self.outcomes[earlier] == outcome
@@ -131,6 +143,7 @@ class _Run:
             self.watcher.began(stage, nth)
             failing = playing & ~self._once(stage, playing)
             failed |= failing
+            # The adventure ends once every member is down, or a required stage fails.
             self.going &= party.fate.min(axis=0) < DOWN
             if stage.required:
                 self.going &= ~failing
@@ -138,11 +151,12 @@ class _Run:
             self._note_moment(touched)
         found = np.full(len(reached), NOT_REACHED, np.int8)
         for where, outcome in ((reached, SKIPPED), (taken, PASSED), (failed, FAILED)):
+            # As found[where] = outcome, but without a branch for each trial.
             found += where * (outcome - found)
         return found
 
     def _once(self, stage: Stage, playing: Flags) -> Flags:
-        """Take a stage once. Gives whether it passed."""
+        """Play one repeat of a stage. Gives [trial]: whether it passed."""
         party, event, passed = self.party, stage.event, playing
         if isinstance(event, Test):
             return self._test(stage, event, playing)
@@ -157,6 +171,7 @@ class _Run:
         return passed
 
     def _test(self, stage: Stage, test: Test, playing: Flags) -> Flags:
+        """Each standing member rolls, and takes its changes. Gives [trial]: enough passed."""
         party, (rollers, passes) = self.party, np.zeros((2, len(playing)), np.int8)
         read = {name for changes in stage.changes.values() for c in changes for name in c.reads}
         for member in stage.members:
@@ -177,8 +192,9 @@ class _Run:
         return np.asarray((passes >= least) & (passes > 0))
 
     def _rolled(self, test: Test, member: int, trials: Ints, names: set[str]) -> dict[str, Ints]:
-        """One member's roll: whether it passed, and whichever of `names` a roll has."""
+        """One member's roll in `trials`, by name: "passed", and those of `names` that a roll has."""
         party, rules, changes = self.party, self.party.rules, test.attempt.changes
+        # The table has a row for each distinct value tested, and a column for each face.
         rows, values = pd.factorize(party.value(test.key, member, trials), sort=True)
         table = roll_table(rules, test.attempt.targets(rules, values))
         if changes:
@@ -197,6 +213,7 @@ class _Run:
         return rolled
 
     def _fight(self, fight: Fight, playing: Flags) -> Flags:
+        """Hand the party to the engine, and take it back. Gives [trial]: whether it won."""
         party, trials, won = self.party, np.flatnonzero(playing), np.zeros_like(playing)
         self._refuse_new_zeros(playing)
         batch = self.watcher.batch(fight, len(trials), self.random)
@@ -227,6 +244,7 @@ class _Run:
     def _change(
         self, changes: Sequence[Change], member: int, trials: Ints, rolled: dict[str, Ints]
     ) -> None:
+        """Apply changes to one member. All are rolled first, so none sees the effect of another."""
         if not (changes and trials.size):
             return
         party, read = self.party, {name for change in changes for name in change.reads}
@@ -242,7 +260,7 @@ class _Run:
                 self.watcher.changed(party, member, change, amount)
 
     def _wound(self, member: int, trials: Ints, amounts: Ints) -> None:
-        """Through the game's own wound steps."""
+        """Take `amounts` of health from a member in `trials`, by the game's own wound steps."""
         if not trials.size:
             return
         accidents, party, each = self.plan.accidents, self.party, np.arange(len(trials))
