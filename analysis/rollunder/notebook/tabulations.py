@@ -18,6 +18,7 @@ from rollunder.game.rolls.tables import targets_for
 from rollunder.game.roster.characters import Roster
 from rollunder.game.roster.derived import Profiles
 from rollunder.game.rules.combat_schema import FOE
+from rollunder.game.rules.derivation import derive
 from rollunder.game.rules.names import formulas
 from rollunder.game.rules.rules import Rules
 from rollunder.output.charts import Chart, Heat, Lines
@@ -164,15 +165,14 @@ def point_values(rules: Rules) -> Result:
     """What one point of each statistic adds to each derived value, before rounding."""
     keys, span = list(rules.settings.statistics), 10
     base = Profiles.ordinary(rules).values
-    # Column 0 is the ordinary character, and each later one has more of one statistic.
-    exact = {
-        key: Ratio.of(base[key] + span * np.array([key == raised for raised in ["", *keys]]))
-        for key in (*keys, *rules.settings.columns)
-    }
-    for name in rules.derived_order:
-        formula = rules.settings.derived[name]
-        scope = {read: exact[rules.character_names[read]] for read in formula.names}
-        exact[name] = formula.exact(scope).reduced()
+
+    def given(key: str) -> Ratio:
+        """[character]: first an ordinary one, and then one with more of each statistic."""
+        return Ratio.of(base[key] + span * np.array([key == raised for raised in ["", *keys]]))
+
+    exact = derive(
+        rules, rules.derived_order, given, lambda _, formula, scope: formula.exact(scope).reduced()
+    )
     derived = [exact[name].numerator / exact[name].denominator for name in rules.settings.derived]
     levels = np.array([np.broadcast_to(each, len(keys) + 1) for each in derived])
     table = pd.DataFrame(((levels[:, 1:] - levels[:, :1]) / span).round(3), columns=keys)

@@ -171,7 +171,7 @@ class _Playthrough:
         return passed
 
     def _test(self, stage: Stage, test: Test, playing: Flags) -> Flags:
-        """Each standing member rolls, and takes its changes. Gives [trial]: enough passed."""
+        """Each standing member rolls and takes its changes. Gives [trial]: enough passed."""
         party, (rollers, passes) = self.party, np.zeros((2, len(playing)), np.int8)
         read = {name for changes in stage.changes.values() for c in changes for name in c.reads}
         for member in stage.members:
@@ -192,7 +192,7 @@ class _Playthrough:
         return np.asarray((passes >= least) & (passes > 0))
 
     def _rolled(self, test: Test, member: int, trials: Ints, names: set[str]) -> dict[str, Ints]:
-        """One member's roll in `trials`, by name: "passed", and those of `names` that a roll has."""
+        """One member's roll in `trials`, by name: "passed", and any of `names` that a roll has."""
         party, rules, changes = self.party, self.party.rules, test.attempt.changes
         # The table has a row for each distinct value tested, and a column for each face.
         rows, values = pd.factorize(party.value(test.key, member, trials), sort=True)

@@ -15,6 +15,7 @@ from rollunder.game.dice.notation import Dice
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.derived import way_to
 from rollunder.game.rules.combat_schema import FOE
+from rollunder.game.rules.derivation import derive
 from rollunder.game.rules.names import choice_name
 from rollunder.game.rules.rules import Rules
 
@@ -153,22 +154,29 @@ class FightNames(Arithmetic):
             return self.named(state)
 
     def _of_the_sheet(self, key: str) -> Node:
-        rules, changed, known = self.rules, self.setting.changed, dict[str, Node]()
+        """A value of the roster, with whatever an adventure's earlier steps have changed."""
+        changed = self.setting.changed
 
-        def moved(name: str) -> bool:
-            return bool(changed and changed & {*way_to(rules, name)[:-1]})
+        def rests_on_a_change(name: str) -> bool:
+            return bool(changed and changed & {*way_to(self.rules, name)[:-1]})
 
-        for name in way_to(rules, key) if moved(key) else [key]:
-            if moved(name):
-                rule = rules.settings.derived[name]
-                value = self.whole(rule, {n: known[rules.character_names[n]] for n in rule.names})
-            else:
-                value = self.sheet(lambda stance: stance.fighter.profile[name])  # noqa: B023
-            known[name] = self.build.op("+", value, self._change(name))
-            if moved(name) and name in changed:
-                floor = self.build.op("min", value, self.zero)
-                known[name] = self.build.op("max", known[name], floor)
-        return known[key]
+        def given(name: str) -> Node:
+            value = self.sheet(lambda stance: stance.fighter.profile[name])
+            return self.build.op("+", value, self._change(name))
+
+        def evaluate(name: str, formula: Formula, scope: dict[str, Node]) -> Node:
+            if not rests_on_a_change(name):
+                return given(name)
+            value = self.whole(formula, scope)
+            total = self.build.op("+", value, self._change(name))
+            if name not in changed:
+                return total
+            # A derived value can fall after it was lowered, and still stops at 0.
+            return self.build.op("max", total, self.build.op("min", value, self.zero))
+
+        if rests_on_a_change(key):
+            return derive(self.rules, [key], given, evaluate)[key]
+        return given(key)
 
     def _change(self, key: str) -> Node:
         if key not in self.setting.changed:
