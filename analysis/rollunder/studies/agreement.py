@@ -42,6 +42,7 @@ def with_exact(simulated: Result, exact: Result) -> pd.DataFrame:
 
 
 def agreement_of(table: pd.DataFrame, trials: int) -> Agreement:
+    """Compare a table from `with_exact`, simulated in so many `trials`, with its exact column."""
     uncertain = table[(table.exact > 1e-12) & (table.exact < 1 - 1e-12)]
     covered = int(uncertain.exact.between(uncertain.low, uncertain.high).sum())
     surprises = chernoff_exponent(table.p.to_numpy(), table.exact.to_numpy(), trials)
@@ -50,6 +51,10 @@ def agreement_of(table: pd.DataFrame, trials: int) -> Agreement:
 
 
 def verdict(agreements: Sequence[Agreement]) -> tuple[bool, str]:
+    """Whether a report's simulated figures agree with the exact ones, and a paragraph on that.
+
+    The most surprising figure is judged against a limit that allows for multiple comparisons.
+    """
     if not agreements:
         return True, "No simulated figure here has an exact value to be checked against."
     figures = sum(each.figures for each in agreements)

@@ -24,12 +24,16 @@ BRIEF = "brief.pickle"
 
 @dataclass(frozen=True)
 class Passage:
+    """A part of a chapter that is only words: Markdown, a note, or what a cell printed."""
+
     kind: Literal["markdown", "html", "text", "note"]
     text: str
 
 
 @dataclass
 class Chapter:
+    """One notebook's part of the report. `parts` are in the notebook's order."""
+
     title: str
     findings: list[Finding] = field(default_factory=list)
     parts: list[Passage | Exhibit] = field(default_factory=list)
@@ -70,6 +74,11 @@ def unused(name: str, taken: set[str]) -> str:
 
 
 def chapter_of(notebook: "NotebookNode", name: str, scratch: Path, taken: set[str]) -> Chapter:
+    """Read an executed notebook as a chapter.
+
+    `name` is its title if it has no heading. `scratch` is the folder where its cells left their
+    exhibits and findings. `taken` has the names of the report's exhibits, and gains this chapter's.
+    """
     chapter, words = Chapter(""), list[Passage]()
     for cell in notebook.cells:
         if cell.cell_type == "code":
@@ -96,6 +105,7 @@ def chapter_of(notebook: "NotebookNode", name: str, scratch: Path, taken: set[st
 def _item(
     output: "NotebookNode", name: str, scratch: Path
 ) -> Passage | Exhibit | list[Finding] | None:
+    """What one of a cell's outputs adds to the chapter, if anything."""
     if output.output_type == "stream":
         return Passage("text", output.text) if output.name == "stdout" else None
     data = output.get("data", {})

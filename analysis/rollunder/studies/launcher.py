@@ -87,6 +87,7 @@ class _OwnModules:
 
 
 def _end_with(parent: int) -> None:
+    """Wait until the process `parent` is gone, and then end this kernel and its workers."""
     while os.getppid() == parent:
         time.sleep(0.2)
     # Jupyter gives a kernel a process group of its own, which its workers share.

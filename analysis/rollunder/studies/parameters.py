@@ -57,6 +57,7 @@ def mark_as_filled(cell: Node) -> None:
 
 
 def _untouched(cell: Node, filled: Node, ours: bool) -> Iterator[tuple[str, ast.expr]]:
+    """The parameters that still hold what was last filled in, or all of them if `ours`."""
     # From the end, so that a new value does not move another on the same line.
     for name, value in reversed(assignments(cell).items()):
         if ours or (name in filled and filled[name] == ast.literal_eval(value)):

@@ -68,6 +68,10 @@ def _written_before(folder: Path) -> dict[str, bool]:
 
 
 def check_folder(folder: Path, names: Iterable[str], inputs: Sequence[Path]) -> None:
+    """Refuse a folder in which writing these files would replace one that is not a report's.
+
+    `names` are paths within it. `inputs` are the study's own files, which are never replaced.
+    """
     with files.explained(folder):
         place = files.real(folder)
         if any(path.exists() and not path.is_dir() for path in (place, *place.parents)):
@@ -91,6 +95,11 @@ def check_folder(folder: Path, names: Iterable[str], inputs: Sequence[Path]) -> 
 def publish(
     folder: Path, contents: Mapping[str, bytes], facts: Mapping[str, object], inputs: Sequence[Path]
 ) -> None:
+    """Write a report's files all at once, and remove those that only the last report had.
+
+    `contents` has each file by its path within `folder`, and `facts` go in the manifest. A file
+    edited since the last report is first copied to kept-N. `inputs` are never touched.
+    """
     # The manifest goes before the files that it claims, so even a kill leaves none unclaimed.
     contents = {MANIFEST: _manifest(contents, facts), **contents}
     check_folder(folder, contents, inputs)
@@ -115,6 +124,7 @@ def publish(
 
 
 def _manifest(contents: Mapping[str, bytes], facts: Mapping[str, object]) -> bytes:
+    """The manifest as JSON, with the SHA-256 of each file and of itself."""
     hashes = {MANIFEST: _BLANK} | {name: _hash(contents[name]) for name in sorted(contents)}
     listing = {"files": sorted(hashes), "sha256": hashes}
     manifest = {"format": FORMAT, "made_by": "rollunder", **facts, **listing}

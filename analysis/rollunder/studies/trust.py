@@ -43,6 +43,7 @@ def trusted_notebooks(paths: list[Path], folder: Path) -> list[tuple[Path, Noteb
 
 
 def record_trust(paths: list[Path]) -> None:
+    """Trust these notebooks and Python files. If one cannot be read, none is trusted."""
     records = []
     for path in paths:
         if path.suffix.lower() not in (".ipynb", ".py"):
@@ -79,6 +80,7 @@ def _modules(folder: Path, notebooks: list[list[str]]) -> dict[Path, list[str]]:
 
 
 def _named(folder: Path, names: set[str]) -> Iterator[Path]:
+    """The Python files under `folder` whose own name, and whose folders' names, are in `names`."""
     seen = {files.real(folder)}
     for place, packages, others in os.walk(folder, followlinks=True):
         # Links can lead round in a circle.
