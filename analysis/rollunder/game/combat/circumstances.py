@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from rollunder import limits, parsing
-from rollunder.game.combat.model import Targeting
 from rollunder.game.rolls.tables import situations_named
 from rollunder.game.rules.rules import Rules
-
-SideName: TypeAlias = Literal["a", "b"]
+from rollunder.options import SideName, Targeting
 
 
 @dataclass(frozen=True)
@@ -32,14 +30,14 @@ class Circumstances:
 
     @staticmethod
     def read(rules: Rules, options: Mapping[str, Any]) -> "Circumstances":
-        """From a command's keywords."""
+        """From the keys of `FightOptions`, of which any may be missing. Other keys are not read."""
 
         def edge(side: str) -> Edge:
             plus, minus, dice = (
-                parsing.whole(options.get(f"{name}{side}") or 0, name.replace("_", " "))
+                parsing.whole(options.get(f"{name}_{side}") or 0, name.replace("_", " "))
                 for name in ("modifier", "difficulty", "bonus_dice")
             )
-            named = situations_named(rules, parsing.names(options.get(f"situations{side}")))
+            named = situations_named(rules, parsing.names(options.get(f"situations_{side}")))
             return Edge(plus - minus, tuple(named), dice)
 
         return Circumstances(
@@ -48,6 +46,5 @@ class Circumstances:
             parsing.whole(options.get("volleys") or 0, "number of volleys", 0, limits.ROUNDS - 1),
             options.get("targeting"),
             options.get("variant"),
-            # A lone attack has options with no side.
-            (edge("" if "modifier" in options else "_a"), edge("_b")),
+            (edge("a"), edge("b")),
         )

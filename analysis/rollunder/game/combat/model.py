@@ -12,6 +12,7 @@ from rollunder.arrays import Array, Flags, Ints
 from rollunder.game.combat.program.instructions import Program, digest, walk
 from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.initiative.lineup import LineUp
+from rollunder.options import Targeting
 
 OUTCOMES = ("a_wins", "b_wins", "draw", "unfinished")
 A_WINS, B_WINS, DRAW, UNFINISHED = range(4)
@@ -19,7 +20,6 @@ FATES = ("standing", "fled", "down", "dying", "dead")
 STANDING, FLED, DOWN, DYING, DEAD = range(5)
 # Each way to count a side's losses, and the mildest fate that it includes.
 MEASURES = {"out": DOWN, "dead": DYING}
-Targeting: TypeAlias = Literal["random", "first", "weakest"]
 Phase: TypeAlias = Literal["volley", "charge", "melee"]
 # The engine's own states. Where blows land together, wounds and fates wait in the last two.
 REROLLS, PENDING_WOUND, PENDING_FATE = "rerolls left", "wound so far", "fate to come"
