@@ -102,6 +102,20 @@ def test_a_users_words_stay(release):
     assert program(book) == program(read(NOTEBOOKS / "tests.ipynb"))
 
 
+def test_a_copy_is_known_after_an_editor_renames_its_cells():
+    book = copied("0.2.0", "deadliness")
+    for number, cell in enumerate(book.cells):
+        cell.id = f"other-{number}"
+    upgrade(book)
+    assert program(book) == program(read(NOTEBOOKS / "deadliness.ipynb"))
+
+
+def test_a_cell_without_its_text_is_refused():
+    Path("broken.ipynb").write_text(COPIES[0].read_text("utf-8").replace('"source"', '"lost"'))
+    with pytest.raises(ru.RollunderError, match="is not a notebook"):
+        trusted_notebooks([Path("broken.ipynb")], Path())
+
+
 def test_changed_values_and_own_cells_stay_beside_todays_code():
     book = copied("0.2.0", "balance")
     book.cells[1].source = mine = book.cells[1].source.replace("45%..55%", "40%..60%")

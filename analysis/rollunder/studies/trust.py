@@ -99,7 +99,7 @@ def _read(path: Path) -> NotebookNode:
     try:
         notebook = _READ(text, 4)
         is_ours(notebook)  # reads every cell, and so fails on a malformed one
-    except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
+    except (ValueError, KeyError, AttributeError, TypeError, nbformat.ValidationError) as error:
         raise RollunderError(f"{path} is not a notebook: {error}") from None
     # Results come only from this run, and a cell that is skipped would keep its stored ones.
     for cell in notebook.cells:

@@ -41,21 +41,24 @@ study.say(study.findings(study.checked))""",
 
 def is_ours(notebook: Node) -> bool:
     """Whether its code is that of one of our notebooks, of today or of any release."""
-    released = (each["code"] for release in _released().values() for each in release.values())
     today = (_code_of(_todays(path.stem)) for path in NOTEBOOKS.glob("*.ipynb"))
-    code = _code_of(notebook)
-    return any(code == list(each.values()) for each in released) or code in today
+    return _original(notebook) is not None or _code_of(notebook) in today
 
 
 def upgrade(notebook: Node) -> None:
     """Put today's code in place of a release's. The user's code, values and words all stay."""
-    for name, released in _released()[_FIRST_RELEASE].items():
-        if name in CHAPTERS and _code_of(notebook) == list(released["code"].values()):
+    cells = _code_cells(notebook)
+    ids = [cell.get("id") for cell in cells]
+    if original := _original(notebook):
+        release, name = original
+        released = _released()[release][name]
+        if release == _FIRST_RELEASE and name in CHAPTERS:
             notebook["cells"] = _whole_chapter(name, notebook["cells"], released["words"])
             return
-    for cell in notebook["cells"]:
-        if cell["cell_type"] == "code" and not assignments(cell):
-            _upgrade_cell(cell)
+        ids = list(released["code"])  # some editors drop a cell's id, or give it a new one
+    for cell, cell_id in zip(cells, ids, strict=True):
+        if not assignments(cell):
+            _upgrade_cell(cell, cell_id)
 
 
 def fingerprint(cell: Node) -> str:
@@ -64,8 +67,18 @@ def fingerprint(cell: Node) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
 
 
-def _upgrade_cell(cell: Node) -> None:
-    if today := _successors().get((cell.get("id"), fingerprint(cell))):
+def _original(notebook: Node) -> tuple[str, str] | None:
+    """The release and name of the notebook that has exactly this code, if one does."""
+    code = _code_of(notebook)
+    for release, notebooks in _released().items():
+        for name, released in notebooks.items():
+            if code == list(released["code"].values()):
+                return release, name
+    return None
+
+
+def _upgrade_cell(cell: Node, cell_id: str | None) -> None:
+    if today := _successors().get((cell_id, fingerprint(cell))):
         cell["source"] = today["source"]
         if tags := today["metadata"].get("tags"):
             cell["metadata"]["tags"] = sorted({*cell["metadata"].get("tags", ()), *tags})
@@ -88,10 +101,12 @@ def _whole_chapter(name: str, cells: list[Node], our_words: Iterable[str]) -> li
     return [*cells[:first_code], *body, *added]
 
 
+def _code_cells(notebook: Node) -> list[Node]:
+    return [c for c in notebook["cells"] if c["cell_type"] == "code" and c["source"].strip()]
+
+
 def _code_of(notebook: Node) -> list[str]:
-    """The fingerprint of each code cell that is not empty."""
-    cells = notebook["cells"]
-    return [fingerprint(c) for c in cells if c["cell_type"] == "code" and c["source"].strip()]
+    return [fingerprint(cell) for cell in _code_cells(notebook)]
 
 
 @cache
