@@ -54,8 +54,8 @@ def notebook(path, *cells):
 
 FINDINGS = {
     "imperium": [
-        "Matched failures outnumber matched successes up to 54, are level from 55 to 65, and "
-        "trail from 66.",
+        "Matched failures outnumber matched successes from 1 to 54, are level from 55 to 65 and "
+        "trail from 66 to 120.",
         "Points above 95 buy nothing in a plain test, but still count in an opposed one",
         "one point of Initiative decides everything",
         "Guardsman is too strong for the tier",
@@ -65,7 +65,7 @@ FINDINGS = {
     "tempestas": [
         "a lead of 1 in Initiative acts first 55%",
         "Two equals act together in 10%",
-        "WIL feeds the most derived values (5)",
+        "feeds the most derived values",
         "Mercenary beats Commoner in 39.0%",
     ],
 }
@@ -102,7 +102,9 @@ def test_with_no_argument_both_games_get_a_whole_report(cli):
     for finding in FINDINGS["imperium"]:
         assert finding in imperium
     opening = imperium.partition("† rests on")[0]
-    assert re.search("Guardsman is too strong.*Changing 9 points.*Ogryn costs 130", opening)
+    assert re.search(
+        "Guardsman is too strong.*with 9 points changed.*Ogryn .listed at 130", opening
+    )
     assert "ordinary character" not in opening
     for finding in (*FINDINGS["tempestas"], "the test procedure here is assumed"):
         assert finding in tempestas

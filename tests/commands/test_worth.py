@@ -83,7 +83,7 @@ def test_worth_tries_health_and_weapons_and_stays_exact(here):
         assert gains[row] == pytest.approx(win_share(a | cells, b) - win_share(a, b))
     assert result.method == "exact"
     assert any(note.startswith("Attacks are left out") for note in result.notes)
-    assert "the best swap is" in result.chart(None).title
+    assert f"gains most from {gains.idxmax()[2]}" in result.chart(None).title
 
 
 @pytest.mark.parametrize("own", [1, 2])

@@ -62,17 +62,17 @@ def test_no_figure_is_rounded_into_the_band_that_it_is_outside(here):
     [
         (
             {"skill": 0.029, "attacks": 0.073, "S": 0.01},
-            "Guardsman gains most from +1 attacks, which adds 7.3 points of win share. Among "
-            "statistics and skills, it is +5 skill, which adds 2.9 points of win share.",
+            "Guardsman gains most from +1 attacks, and among statistics and skills from +5 skill. "
+            "In points of win share, +1 attacks adds 7.3 and +5 skill adds 2.9.",
         ),
         (
             {"skill": 0.029, "armour": 0.028, "S": 0.01},
-            "Guardsman gains most from +5 skill, which adds 2.9 points of win share (too close to "
-            "tell from +1 armour).",
+            "Guardsman gains most from +5 skill or +1 armour. In points of win share, +5 skill "
+            "adds 2.9.",
         ),
         (
             {"skill": 0, "health": 0.02},
-            "Guardsman gains most from +5 health, which adds 2.0 points of win share.",
+            "Guardsman gains most from +5 health. In points of win share, +5 health adds 2.0.",
         ),
         ({"skill": 0, "health": 0}, "none of these changes clearly helps Guardsman."),
     ],
@@ -115,6 +115,16 @@ def test_a_ratio_of_prices_reads_as_a_number(here, points, text):
     table = pd.DataFrame({"name": pair.names, **dict.fromkeys(["points", "low", "high"], points)})
     prices = replace(ru.price(pair, line_ups=12, trials=20, seed=1), table=table)
     assert said(study_of(), prices).startswith(f"In mixed fights, {text}")
+
+
+def test_two_fighters_of_one_name_do_not_share_a_death(here):
+    ru.new("game", rules="coc7")
+    fates = ru.fight(
+        "game/roster.csv", "Sailor", "Sailor", by="fate", rules="coc7", trials=2000, seed=1
+    )
+    text = said(study_of(), fates)
+    assert "Sailor (A)" in text
+    assert "Sailor (B)" in text
 
 
 def test_several_against_one_is_no_duel(here):

@@ -18,7 +18,7 @@ TWO = [{"name": name, "WS": ws, "S": 50, "T": 50, "I": 50} for name, ws in (("Al
         (lambda: ru.opposed([1, 2], 100), "With B at 100, A's chance to win is <1%"),
         (
             lambda: ru.worth(*DUEL, span=1),
-            ": of the statistics, raising Weapon Skill by 5 helps most",
+            "Ogryn gains most from +5 Weapon Skill",
         ),
     ],
 )

@@ -1,5 +1,6 @@
 """`report --since`, against the manifest and tables of a report in format 1."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -145,6 +146,41 @@ def test_prices_move_in_points_and_not_with_their_noise(here):
     told = " ".join(each.text for each in chapter.findings)
     assert "Prices: N2 went from 150 points to 190 points." in told
     assert "%" not in told + repr(chapter.exhibits[0].shown)
+
+
+@pytest.mark.parametrize(
+    ("ask", "told"),
+    [
+        (
+            lambda ws: ru.opposed("50..60:10", "40..50:10", modifier_a=ws - 50),
+            r"Opposed tests \(for A: modifier \+20\): \d0 against \d0, [AB] wins went",
+        ),
+        (
+            lambda ws: ru.fight(pair(ws), "Ann*2", "Bo*2", trials=2000, seed=1),
+            r"Who wins \(2.\xd7.Ann against 2.\xd7.Bo\): 2.\xd7.(Ann|Bo) win went",
+        ),
+        (lambda ws: ru.fight(pair(ws), "Ann", "Bo", by="rounds"), r"ending in round \d+ went"),
+        (lambda ws: ru.fight(pair(ws), "Ann", "Bo", by="losses"), "[01] of (Ann|Bo) out went"),
+        (
+            lambda ws: ru.fight(pair(ws), "Ann", "Bo", by="fate"),
+            r"\(side [AB]\), (standing|down) went",
+        ),
+        (lambda ws: ru.tournament(pair(ws), by="rank"), "Mean win shares: (Ann|Bo) went"),
+        (lambda ws: ru.dice("d4" if ws == 50 else "d6"), r"Mine: total \d went"),
+    ],
+)
+def test_a_result_labels_its_own_rows(here, ask, told):
+    assert re.search(told, between({"mine": ask(50)}, {"mine": ask(70)}).findings[0].text)
+
+
+def pair(ws):
+    bo = {"name": "Bo", "WS": 50, "S": 50, "T": 50, "I": 50, "Sg": 50}
+    return [bo | {"name": "Ann", "WS": ws}, bo]
+
+
+def test_two_tables_of_one_kind_go_by_their_names(here):
+    before, after = (dict.fromkeys(["first", "second"], ru.tournament(pair(ws))) for ws in (50, 70))
+    assert [each.title for each in between(before, after).exhibits[-1].shown] == ["First", "Second"]
 
 
 def test_a_ranking_is_not_missed_beside_its_tournament(here):

@@ -1,7 +1,7 @@
 """`actions`: everyone's chance at every named action."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import ClassVar, Unpack
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,7 @@ class ActionsResult(Result):
     """What `actions` returns."""
 
     keys = ("name", "action", "against", "difficulty")
+    key_phrases: ClassVar = {"against": "against {}"}
 
     @property
     def characters(self) -> Sequence[str]:
@@ -54,6 +55,10 @@ class ActionsResult(Result):
     def said(self) -> Sequence[str]:
         ranged = len(self.table) and self.table.groupby("action").difficulty.nunique().max() > 1
         return ["difficulty"] if ranged else []
+
+    @property
+    def topic(self) -> str:
+        return "Characters' actions"
 
     def tables(self) -> list[Table]:
         table = self.table
@@ -78,17 +83,29 @@ class ActionsResult(Result):
     def chart(self, view: str | None) -> Chart:
         if self.table.empty:
             raise NothingToChartError("There is nothing to chart, since there is no action.")
-        cells = self._action_table()
+        scale = "chance to pass, or to win if opposed"
+        return Heat(title=self.headline, cells=self._action_table(), scale=scale)
+
+    @property
+    def headline(self) -> str:
+        if self.table.empty:
+            return ""
+        means, which = self.mean_chances()
+        if means.empty:
+            return "The chance at each action"
+        who = f"{leaders(means)} {'is' if (means == means.max()).sum() == 1 else 'are'}"
+        return f"{who} the most capable, passing on average {percent(means.max(), 0)} of {which}"
+
+    def mean_chances(self) -> tuple[pd.Series, str]:
+        """By name, the mean chance over the actions that compare fairly, and those in words."""
+        cells, which = self._action_table(), "these actions"
         opposed = cells.index.str.contains("(opposed)", regex=False)
-        fair = cells if opposed.all() else cells[~opposed]
-        which = "these actions" if opposed.all() else "unopposed actions"
-        if fair.isna().any(axis=None):
-            fair, which = fair.dropna(), f"the {which.removeprefix('these ')} that all can try"
-        title = "The chance at each action"
-        if len(fair):
-            means = fair.mean()
-            title = f"Best at {which}: {leaders(means)}, with {percent(means.max(), 0)} on average"
-        return Heat(title=title, cells=cells, scale="chance to pass, or to win if opposed")
+        if not opposed.all():
+            cells, which = cells[~opposed], "the unopposed actions"
+        if cells.isna().any(axis=None):
+            # Means over different actions could not be compared.
+            cells, which = cells.dropna(), f"{which} that all can try"
+        return cells.mean().dropna().round(9), which
 
     def _action_table(self) -> pd.DataFrame:
         """Each action (rows) by character. An opposed one is a mean over the foes."""

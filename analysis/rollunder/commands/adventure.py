@@ -14,7 +14,7 @@ from rollunder.arrays import Floats
 from rollunder.commands._declare import command
 from rollunder.commands._options import RosterQuestion, roster_options
 from rollunder.commands._results import basis
-from rollunder.errors import NothingToChartError, RollunderError, notice
+from rollunder.errors import NothingToChartError, RollunderError, notice, quoted
 from rollunder.files import PathLike
 from rollunder.game.adventure import replay as replays
 from rollunder.game.adventure.model import OUTCOMES, Counts, Plan
@@ -82,6 +82,22 @@ class AdventureResult(Result):
     def stored_subject(self) -> str:
         return f"{self.name}, for {self.party}"
 
+    @property
+    def headline(self) -> str:
+        if self.by == "fate":
+            return self._fate_table().title
+        return super().headline if self.by == "value" else self.summary
+
+    @property
+    def summary(self) -> str:
+        """How often the party gets through, and where it most often fails."""
+        party, through = short(self.party.in_words), percent(float(self.through.p), 0)
+        text = f"{short(self.name)}: the party ({party}) gets through in {through} of runs"
+        if (falls := self.endings[:-1]).p.any():
+            worst = falls.loc[falls.p.idxmax()]
+            text += f". It fails most often at {quoted(worst.ending)} ({percent(worst.p, 0)})"
+        return text
+
     def tables(self) -> list[Table]:
         if self.by == "value":
             return [self._distributions(stat) for stat in self.values.stat.unique()]
@@ -95,14 +111,18 @@ class AdventureResult(Result):
         cells = wide(self.steps, "step", "outcome").assign(party_falls_here=ends)
         cells = cells.loc[:, cells.any()].rename(columns=spaced)
         tables = [grid(title, cells, percents)]
-        tables += [self._fate_table()] * bool(self.fates.p[self.fates.fate != "standing"].any())
-        return tables + [self._means()] * bool(len(self.course))
+        if self.fates.p[self.fates.fate != "standing"].any():
+            tables.append(self._fate_table())
+        if len(self.course):
+            tables.append(self._means())
+        return tables
 
     def _fate_table(self) -> Table:
         cells, lost = wide(self.fates, "name", "fate"), self.losses.set_index("measure").p
         percents = Percents(pd.concat([self.fates, self.losses]))
         title = f"At the end, somebody is out in {percents(lost['out'])} of runs"
-        title += f", and dying or dead in {percents(lost['dead'])}" * bool(lost["dead"])
+        if lost["dead"]:
+            title += f", and dying or dead in {percents(lost['dead'])}"
         return grid(title, cells.loc[:, cells.any()], percents)
 
     def _means(self) -> Table:
@@ -125,22 +145,15 @@ class AdventureResult(Result):
         if view is None and self.by == "value":
             return self._values_chart()
         if view is None and self.by == "ending":
-            return named_bars(self.endings, self.endings.ending, self._headline)
+            return named_bars(self.endings, self.endings.ending, self.headline)
         return self._survival_chart()
-
-    @property
-    def _headline(self) -> str:
-        text = f"{short(self.name)}: {percent(float(self.through.p), 0)} get through"
-        if (falls := self.endings[:-1]).p.any():
-            text += f", and the most fall at {short(falls.ending[falls.p.idxmax()])}"
-        return text
 
     def _survival_chart(self) -> Chart:
         x, rows = "chance that the party is still going", self.survival[1:]
         if len(rows) <= _MOST_BARS:
-            return named_bars(rows, "after " + rows.after, self._headline, x)
+            return named_bars(rows, "after " + rows.after, self.summary, x)
         series = {"the party": self.survival.set_index("moment")}
-        return Lines(title=self._headline, x=self._along, y=x, series=series)
+        return Lines(title=self.summary, x=self._along, y=x, series=series)
 
     @property
     def _along(self) -> str:
@@ -148,10 +161,10 @@ class AdventureResult(Result):
         moments = self.survival[1:].groupby("step", sort=False).moment.agg(["min", "max"])
         if len(moments) > 8:
             return "steps taken, with repeats"
-        keyed = (
-            f"{first}{f'-{last}' * (last > first)} {short(step, 24)}"
-            for step, first, last in moments.itertuples()
-        )
+        keyed = []
+        for step, first, last in moments.itertuples():
+            numbers = f"{first}-{last}" if last > first else first
+            keyed.append(f"{numbers} {short(step, 24)}")
         return f"after step: {', '.join(keyed)}"
 
     def _course_chart(self, stat: str) -> Chart:
@@ -174,7 +187,7 @@ class AdventureResult(Result):
         rows = self.values[self.values.stat == stat].groupby("name", sort=False)
         parts = {str(name): own.set_index("value").p for name, own in rows}
         chart = distribution(self.trials, parts, f"final {spaced(stat)}", None)
-        others = f" Shows only {spaced(stat)}." * (len(stats) > 1)
+        others = f" Shows only {spaced(stat)}." if len(stats) > 1 else ""
         return replace(chart, left_out=chart.left_out + others)
 
 
@@ -302,7 +315,8 @@ def _tables(plan: Plan, counts: Counts, trials: int) -> dict[str, pd.DataFrame]:
     moments = [(0, "", "the start")]
     for stage in plan.stages:
         for nth in range(1, stage.repeat + 1):
-            moments.append((len(moments), stage.name, stage.name + f" {nth}" * (stage.repeat > 1)))
+            after = f"{stage.name} {nth}" if stage.repeat > 1 else stage.name
+            moments.append((len(moments), stage.name, after))
     means = mean(counts.sums[0], counts.sums[1], trials)
     course = pd.DataFrame(
         [(*moment[:2], *each) for moment in moments for each in followed],

@@ -49,6 +49,7 @@ class BalanceResult(Result):
     after: pd.DataFrame
     band: tuple[float, float]
     causes: Sequence[str]  # why the band is out of reach, if it is
+    verdict: str  # whether the search reached the band, which only it can tell
 
     keys = ("name", "stat")
     measure = None
@@ -56,6 +57,10 @@ class BalanceResult(Result):
     @property
     def characters(self) -> Sequence[str]:
         return self.roster.names
+
+    @property
+    def headline(self) -> str:
+        return self.verdict
 
     def tables(self) -> list[Table]:
         before = self.before.set_index("name")
@@ -72,11 +77,9 @@ class BalanceResult(Result):
     def chart(self, view: str | None) -> Chart:
         before = self.before.set_index("name").p
         after = self.after.set_index("name").p.reindex(before.index)
-        span = f"between {percent(after.min(), 0)} and {percent(after.max(), 0)}"
-        title = f"After changing {changed_in_all(self.table)}, every win share is {span}"
         return Spans(
-            title=title if len(self.table) else f"With no change, win shares are {span}",
-            x="mean win share" + " among peers" * bool(self.before.tier.any()),
+            title=self.headline,
+            x="mean win share among peers" if self.before.tier.any() else "mean win share",
             stretches=pd.DataFrame({"low": before, "high": after}),
             points={"before": before, "after": after},
             band=self.band,
@@ -175,12 +178,14 @@ def balance(
     new_of = {c.name: c for search in searches.values() for c in search.roster(search.best)}
     changed = roster.only(new_of.get(character.name, character) for character in roster)
     table = _changes(roster, changed)
-    ok, notes = _verdict([*after.values()], table, ends)
+    ok, verdict = _verdict([*after.values()], table, ends)
+    notes = [f"{verdict}."]
     if explained:
         bounds = f"by at most {percent(most, 0)}" if given is None else "within --range"
-        others = " Or try --change statistics,skills,equipment." * ("equipment" not in kinds)
-        notes += [f"Values moved {bounds}.", *explained, _REMEDY + others]
-    notes += [STOPPED] * stopping.stopped
+        others = "" if "equipment" in kinds else " Or try --change statistics,skills,equipment."
+        notes += [f"The nearest is shown. Values moved {bounds}.", *explained, _REMEDY + others]
+    if stopping.stopped:
+        notes.append(STOPPED)
     notes += [note for league in after.values() for note in league.stalemate_notes()]
     notes.append(_lopsided([*after.values()]))
     if alone := [character.name for character in roster if character not in everyone]:
@@ -198,6 +203,7 @@ def balance(
         _ranking(after),
         ends,
         explained,
+        verdict,
         notes=notes,
         ok=ok and not stopping.stopped,
         assumed=compiler.assumed(everyone),
@@ -236,7 +242,7 @@ def _moved(before: Value, after: Value) -> float:
     return math.nan if isinstance(before, str) or isinstance(after, str) else after - before
 
 
-def changed_in_all(changes: pd.DataFrame) -> str:
+def _changed_in_all(changes: pd.DataFrame) -> str:
     """Such as "12 points and 1 weapon"."""
     moves = np.array([*map(_moved, changes.before, changes.after)])
     named = changes.stat[np.isnan(moves)].value_counts(sort=False)
@@ -275,24 +281,24 @@ def _astray(league: League, band: tuple[float, float], sure: int = 1) -> list[in
 
 def _verdict(
     leagues: list[League], changes: pd.DataFrame, ends: tuple[float, float]
-) -> tuple[bool, list[str]]:
+) -> tuple[bool, str]:
+    """Whether everyone is inside the band after the changes, and the same in words."""
     band = f"{percent(ends[0])} to {percent(ends[1])}"
     if not ends[0] <= 0.5 <= ends[1]:
-        return False, [f"Mean win shares average 50%, so they cannot all be inside {band}."]
+        return False, f"Mean win shares average 50%, so they cannot all be inside {band}"
     astray, near = (
         [league.names[who] for league in leagues for who in _astray(league, ends, sure)]
         for sure in (1, -1)
     )
     if astray:
-        failure = f"The search could not bring {listed(astray)} inside {band}."
-        return False, [f"{failure} The nearest is shown."]
+        return False, f"The search could not bring {listed(astray)} inside {band}"
     if any(league.shares.stalled.any() for league in leagues):
-        return False, []
-    changed = f"with {changed_in_all(changes)} changed."
+        return False, "Some duels never finish, so the roster is not level"
+    changed = f"with {_changed_in_all(changes)} changed"
     if near:
-        unsure = f"Too near an edge for these trials to call: {listed(near)}."
-        return True, [f"Nobody is clearly outside {band}, {changed} {unsure}"]
-    return True, [f"Everyone is inside {band}, {changed}"]
+        unsure = f"Too near an edge for these trials to call: {listed(near)}"
+        return True, f"Nobody is clearly outside {band}, {changed}. {unsure}"
+    return True, f"Everyone is inside {band}, {changed}"
 
 
 def _lopsided(leagues: list[League]) -> str:

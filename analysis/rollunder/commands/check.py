@@ -42,8 +42,23 @@ class CheckResult(Result):
         """Which rows are prices, and not chances."""
         return self.table.get("in_points", pd.Series(False, self.table.index))
 
+    def units(self, rows: pd.DataFrame) -> pd.Series:
+        # An expectation of a price is in points, among others that are chances.
+        if "in_points" not in rows:
+            return super().units(rows)
+        return rows.in_points.map({"True": "points", "False": "chance"})
+
     def percents(self, summed: bool = False) -> Percents:
         return Percents(self.table[~self._in_points])
+
+    @property
+    def headline(self) -> str:
+        holds = self.table.holds
+        if not holds.all():
+            return f"The rules meet {holds.sum()} of {counted(len(holds), 'expectation')}"
+        if len(holds) == 1:
+            return "The study's one expectation holds"
+        return f"Every expectation of the study holds ({len(holds)} of {len(holds)})"
 
     def tables(self) -> list[Table]:
         table, percents, points = self.table, self.percents(), self._in_points
@@ -62,13 +77,13 @@ class CheckResult(Result):
 
     def chart(self, view: str | None) -> Chart:
         # Points and chances cannot share an axis.
-        priced, holds = self._in_points, self.table.holds
+        priced = self._in_points
         table = self.table[priced.all() | ~priced].set_index("expectation")
         return Spans(
-            title=f"The rules meet {holds.sum()} of {counted(len(holds), 'expectation')}",
+            title=self.headline,
             x="points" if priced.all() else "chance",
             percents=not priced.all(),
-            left_out="Prices are only in the table." * (len(table) < len(holds)),
+            left_out="Prices are only in the table." if len(table) < len(self.table) else "",
             stretches=pd.DataFrame({"low": table.least, "high": table.most}),
             stretch_label="wanted",
             points={"found": table.p},

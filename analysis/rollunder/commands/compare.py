@@ -93,6 +93,11 @@ class CompareResult(Result):
         groups = rows.drop_duplicates(["rules", "target"]).groupby("rules", sort=False)
         return {name: own.set_index("target")[["p", "low", "high"]] for name, own in groups}
 
+    @property
+    def headline(self) -> str:
+        """Where the rule sets differ most, which is also its first note."""
+        return self.notes[0].removesuffix(".")
+
     def printout(self) -> Printout:
         printout = super().printout()
         if not printout.tables:
@@ -143,9 +148,9 @@ class CompareResult(Result):
         cells = pd.DataFrame({name: frame.p[kept] for name, frame in frames.items()})
         title = curves.what[0].upper() + curves.what[1:]
         table = grid(title, cells, Percents(pd.concat(frames.values())), [along])
-        return replace(
-            table, footnote=f"{thinned * (len(kept) < len(gaps))} {table.footnote}".strip()
-        )
+        if len(kept) == len(gaps):
+            return table
+        return replace(table, footnote=f"{thinned} {table.footnote}".strip())
 
     def chart(self, view: str | None) -> Chart:
         measure = view or next(iter(self.differing), "success")
@@ -158,7 +163,8 @@ class CompareResult(Result):
             opposed = f"an {measure.replace('_', ' ')} against {self.against}"
             title = f"The chance of {what.get(measure, opposed)} is the same in all"
             return Lines(title=title, x=along, y="chance", series=self._frames(measure))
-        title = curves.title
+        # The headline is about one pair, and a chart of several rule sets is about them all.
+        title = curves.title if view or len(self.pairs) > 1 else self.headline
         if curves.gaps.index.dtype.kind != "i":
             return _moves_chart(curves, title)
         if (view in MEASURES or len(self.rule_sets) > 2) or curves.size >= _PLAIN_TO_SEE:
@@ -179,14 +185,15 @@ def _moves_chart(curves: Curves, title: str) -> Chart:
     """A row for each name, from its chance under one rule set to those under the others."""
     names = curves.gaps.sort_values(ascending=False, kind="stable").index[:_MOST_NAMES]
     p = pd.DataFrame({name: frame.p[names] for name, frame in curves.frames.items()})
-    thinned = f"Shows the {len(names)} of {len(curves.gaps):,} that move most. "
-    intervals = Percents(pd.concat(curves.frames.values())).footnote
+    left_out = Percents(pd.concat(curves.frames.values())).footnote
+    if len(names) < len(curves.gaps):
+        left_out = f"Shows the {len(names)} of {len(curves.gaps):,} that move most. {left_out}"
     return Spans(
         title=title,
         x=curves.what if "share" in curves.what else f"chance of {curves.what}",
         stretches=pd.DataFrame({"low": p.min(axis=1), "high": p.max(axis=1)}),
         points={name: p[name] for name in p},
-        left_out=(thinned * (len(names) < len(curves.gaps)) + intervals).strip(),
+        left_out=left_out.strip(),
     )
 
 

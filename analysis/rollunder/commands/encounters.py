@@ -23,7 +23,7 @@ from rollunder.output.shapes import wide
 from rollunder.output.tables import Percents, Table, grid
 from rollunder.parsing import Share, Sides, Values
 from rollunder.search.win_rates import MOST_UNFINISHED, WinRates
-from rollunder.words import SideLabel, copies, listed, spans
+from rollunder.words import SideLabel, briefly, copies, listed, spans
 
 _LOSSES = {f"any_{measure}": words for measure, words in LOSSES.items()}
 _GRADES = ("easy", "fair", "deadly")
@@ -71,12 +71,15 @@ class Thresholds:
 
     def described(self, kills: bool) -> str:
         easy, deadly, few, many = (f"{100 * share:g}%" for share in vars(self).values())
+        if not kills:
+            return (
+                f"Easy: the party wins at least {easy}. Deadly: it wins under {deadly}. "
+                "Fair is between."
+            )
         return (
-            f"Easy: the party wins at least {easy}"
-            + f", and somebody dies at most {few} of the time" * kills
-            + f". Deadly: it wins under {deadly}"
-            + f", or somebody dies over {many} of the time" * kills
-            + ". Fair is between."
+            f"Easy: the party wins at least {easy}, and somebody dies at most {few} of the time. "
+            f"Deadly: it wins under {deadly}, or somebody dies over {many} of the time. "
+            "Fair is between."
         )
 
 
@@ -116,6 +119,21 @@ class EncountersResult(Result):
     def sides(self) -> dict[str, str]:
         return {"a": "the party", "b": "the foes"}
 
+    @property
+    def headline(self) -> str:
+        """The smallest numbers of foes that make a deadly fight."""
+        party = f"the party ({short(self.subject)})"
+        deadly = self.head_counts.set_index("foe").deadly.dropna().sort_values(kind="stable")
+        if deadly.empty:
+            most = self.table["count"].max()
+            how_many = "one at a time" if most == 1 else f"even {most} at once"
+            return f"No foe tried makes a deadly fight for {party}, {how_many}"
+        told = [copies(number, short(foe)) for foe, number in deadly[:3].items()]
+        text = f"For {party}, a fight is deadly against {listed(told, last='or')}"
+        if len(others := deadly.index[len(told) :]):
+            text += f". {briefly(map(short, others))} can be deadly too"
+        return text
+
     def tables(self) -> list[Table]:
         title = f"Win share of {self.subject}, by foe and head count"
         tables = [grid(title, wide(self.table, "foe", "count"), self.percents())]
@@ -129,7 +147,9 @@ class EncountersResult(Result):
 
     def _how_many(self) -> Table:
         grades = self.grades.sort_values("count", kind="stable")
-        kinds = [*_GRADES, *["stalemate"] * bool((grades.grade == "stalemate").any())]
+        kinds = list(_GRADES)
+        if (grades.grade == "stalemate").any():
+            kinds.append("stalemate")
         rows = [
             [str(foe), *(spans(own["count"][own.grade == kind]) or "none" for kind in kinds)]
             for foe, own in grades.groupby("foe", sort=False)
@@ -147,8 +167,18 @@ class EncountersResult(Result):
         return Table(title, ["foe", *kinds], rows, footnote=" ".join(said))
 
     def _losses(self, view: str) -> pd.DataFrame:
+        """The table with a chance of losses, any_out or any_dead, in place of the win share."""
         table = self.table
         return table.assign(p=table[view], low=table[f"{view}_low"], high=table[f"{view}_high"])
+
+    def _costliest(self, view: str) -> str:
+        """A title that names the foes who cause the most losses, over all the head counts."""
+        # Foes are told apart only by more than the intervals allow.
+        foes = self._losses(view).groupby("foe", sort=False)[["low", "high"]].mean()
+        worst = foes.index[foes.high >= foes.low.max() - 1e-9]
+        word = "Likeliest to kill" if view == "any_dead" else "Likeliest to put out"
+        who = f"one of {short(self.subject)}" if self.party.size > 1 else short(self.subject)
+        return f"{word} {who}: {listed(map(short, worst), 3)}"
 
     def chart(self, view: str | None) -> Chart:
         if view == "any_dead" and not (self.basis.rules.combat.kills or self.table[view].any()):
@@ -156,11 +186,7 @@ class EncountersResult(Result):
         table = self._losses(view) if view else self.table
         cells = wide(table, "foe", "count")
         cells = cells.loc[cells.mean(axis=1).sort_values(ascending=not view, kind="stable").index]
-        # Foes are told apart only by more than the intervals allow.
-        foes = table.groupby("foe", sort=False)[["low", "high"]].mean()
-        worst = foes.high >= foes.low.max() - 1e-9 if view else foes.low <= foes.high.min() + 1e-9
-        word = "Deadliest" if view == "any_dead" else "Hardest"
-        title = f"{word} for {short(self.subject)}: {listed(map(short, foes.index[worst]), 3)}"
+        title = self._costliest(view) if view else self.headline
         scale = f"chance that somebody is {_LOSSES[view]}" if view else "the party's win share"
         return Heat(
             title=title, x="number of foes", cells=cells, scale=f"{scale}, in %", turns=not view

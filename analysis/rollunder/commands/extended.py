@@ -1,5 +1,6 @@
 """`extended`: repeated tests towards a Target Value, alone or as a race."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Unpack
 
@@ -32,6 +33,9 @@ class ExtendedResult(Result):
 
     keys = ("tests", "outcome")
     views = tuple(RUNNING)
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        return super().row_label({key: WINS.get(cell, cell) for key, cell in row.items()})
 
     def tables(self) -> list[Table]:
         table, percents = self.table, self.percents(summed=True)

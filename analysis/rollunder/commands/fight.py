@@ -1,5 +1,6 @@
 """`fight`: who wins, how long it takes, and who is left standing."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import pandas as pd
@@ -26,6 +27,13 @@ from rollunder.search.one_fight import one_fight, replayed
 from rollunder.words import percent
 
 _CORNERS = {"fate": "name", "losses": "how many"}
+_TOPICS = {
+    "outcome": "Who wins",
+    "rounds": "A fight's length",
+    "fighter": "Who is left standing",
+    "fate": "Fates in a fight",
+    "losses": "Losses in a fight",
+}
 _MOST_SHADES = 8
 _NO_DEATH = "These rules do not say who dies: whoever is beaten counts as down."
 
@@ -44,6 +52,21 @@ class FightResult(VersusResult):
 
     keys = ("outcome", "rounds", "unfinished", "side", "name", "fate", "measure", "count")
     views = tuple(RUNNING)
+
+    @property
+    def topic(self) -> str:
+        return _TOPICS[self.by]
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        if self.by == "outcome":
+            return self._wins.get(row["outcome"], row["outcome"])
+        if self.by == "rounds":
+            unfinished = row.get("unfinished") == "True"
+            return "unfinished" if unfinished else f"ending in round {row.get('rounds', 1)}"
+        if self.by == "losses":
+            return f"{row['count']} of {self.sides[row['side']]} {LOSSES[row['measure']]}"
+        fighter = f"{row.get('name', self.a)} (side {row['side'].upper()})"
+        return f"{fighter}, {row.get('fate', 'left standing')}"
 
     def tables(self) -> list[Table]:
         table, length = self.table, self.length
@@ -84,11 +107,40 @@ class FightResult(VersusResult):
         return _says_who_dies(self.basis.rules, self.losses)
 
     def _cells(self) -> pd.DataFrame:
+        """Chances as [fighter, fate], or by losses as [side and measure, how many]."""
         table = self.table
         if self.by == "fate":
             return wide(table.assign(row=self._names), "row", "fate")
         table = table.assign(row=table.side.map(self.sides) + ": " + table.measure.map(LOSSES))
         return wide(table[(table.measure == "out") | self._kills], "row", "count")
+
+    @property
+    def headline(self) -> str:
+        table, a, b = self.table, short(self.a.in_words), short(self.b.in_words)
+        if self.by == "outcome":
+            kind = "duels" if self.fighters == 2 else "fights"
+            return f"{a} {self.a.verb('beats', 'beat')} {b} in {percent(table.p[0])} of {kind}"
+        if self.by == "fighter":
+            of_a, of_b = (table.p[table.side == side].sum() for side in "ab")
+            return f"Left standing, on average: {of_a:.1f} of {a}, and {of_b:.1f} of {b}"
+        if self.by == "fate":
+            lost, how = self.deaths(), LOSSES["dead"]
+            if not lost.any():
+                lost, how = self._cells().down, "down"
+            if not lost.any():
+                return "Nobody is lost"
+            return f"{short(lost.idxmax())} ends up {how} in {percent(lost.max(), 0)} of fights"
+        if self.by == "losses":
+            measure = "dead" if self._kills else "out"
+            chance = percent(self.losses.set_index(["side", "measure"]).p["a", measure], 0)
+            who = f"At least one of {a}" if self.a.size > 1 else a
+            return f"{who} is {LOSSES[measure]} in {chance} of fights"
+        return super().headline
+
+    def deaths(self) -> pd.Series:
+        """For a result by fate, each fighter's chance to end up dying or dead."""
+        cells = self._cells()
+        return cells.dying + cells.dead
 
     def chart(self, view: str | None) -> Chart:
         table = self.table
@@ -96,35 +148,16 @@ class FightResult(VersusResult):
             parts = {self.short_subject: table[~table.unfinished].set_index("rounds").p}
             return distribution(self.trials, parts, "rounds", view, table.p[table.unfinished].sum())
         refuse_view(view, "a fight by rounds")
-        a, b = short(self.a.in_words), short(self.b.in_words)
+        if self.by == "outcome":
+            return Bars(title=self.headline, x="chance", chances=self._outcomes())
         if self.by == "fighter":
-            of_a, of_b = (table.p[table.side == side].sum() for side in "ab")
-            title = f"Left standing, on average: {of_a:.1f} of {a}, and {of_b:.1f} of {b}"
-            return named_bars(table, self._names, title, "chance to be left standing")
-        if self.by in ("fate", "losses"):
-            return self._fates_chart() if self.by == "fate" else self._losses_chart()
-        title = f"{a} {self.a.verb('beats', 'beat')} {b} in {percent(table.p[0])} of fights"
-        return Bars(title=title, x="chance", chances=self._outcomes())
-
-    def _fates_chart(self) -> Chart:
+            return named_bars(table, self._names, self.headline, "chance to be left standing")
         cells = self._cells()
-        lost, how = cells.dying + cells.dead, LOSSES["dead"]
-        if not lost.any():
-            lost, how = cells.down, "down"
-        title = f"{short(lost.idxmax())} ends up {how} in {percent(lost.max(), 0)} of fights"
-        return Stacks(title=title if lost.any() else "Nobody is lost", x="chance", cells=cells)
-
-    def _losses_chart(self) -> Chart:
-        measure, cells = "dead" if self._kills else "out", self._cells()
-        chance = percent(self.losses.set_index(["side", "measure"]).p["a", measure], 0)
-        who = short(self.a.in_words)
-        if self.a.size > 1:
-            who = f"At least one of {who}"
-        title = f"{who} is {LOSSES[measure]} in {chance} of fights"
-        if cells.shape[1] > _MOST_SHADES:
-            return Heat(title=title, x="how many", cells=cells, scale="chance")
-        cells = cells.rename(columns=lambda count: f"{count} lost" if count else "nobody")
-        return Stacks(title=title, x="chance", cells=cells)
+        if self.by == "losses":
+            if cells.shape[1] > _MOST_SHADES:
+                return Heat(title=self.headline, x="how many", cells=cells, scale="chance")
+            cells = cells.rename(columns=lambda count: f"{count} lost" if count else "nobody")
+        return Stacks(title=self.headline, x="chance", cells=cells)
 
     @property
     def _names(self) -> pd.Series:
@@ -133,14 +166,18 @@ class FightResult(VersusResult):
         plain = self.fighters == 2 and self.a != self.b
         return names if plain else names + " (" + sides.str.upper() + ")"
 
-    def _outcomes(self) -> pd.DataFrame:
-        """Each side's wins, and any other ending that happens."""
-        wins = {
+    @property
+    def _wins(self) -> dict[str, str]:
+        """The outcomes a_wins and b_wins, in words."""
+        return {
             "a_wins": f"{self.sides['a']} {self.a.verb('wins', 'win')}",
             "b_wins": f"{self.sides['b']} {self.b.verb('wins', 'win')}",
         }
-        table = self.table[self.table.outcome.isin(wins) | (self.table.p > 0)]
-        return table.set_index("outcome").rename(index=wins)
+
+    def _outcomes(self) -> pd.DataFrame:
+        """Each side's wins, and any other ending that happens."""
+        table = self.table[self.table.outcome.isin(self._wins) | (self.table.p > 0)]
+        return table.set_index("outcome").rename(index=self._wins)
 
 
 def _says_who_dies(rules: Rules, losses: pd.DataFrame) -> bool:
@@ -152,6 +189,7 @@ class ReplayResult(FightResult):
 
     measure = None
     views = ()
+    headline = ""
 
     def tables(self) -> list[Table]:
         table = self.table

@@ -59,6 +59,10 @@ class InitiativeResult(Result):
     def characters(self) -> Sequence[str]:
         return self.names
 
+    @property
+    def topic(self) -> str:
+        return "Whole orders of initiative" if self.by == "order" else "Places in initiative"
+
     def tables(self) -> list[Table]:
         table = self.table
         percents = self.percents(summed=self.by == "position")

@@ -1,5 +1,6 @@
 """`opposed`: both sides test, and the rolls are compared."""
 
+from collections.abc import Mapping
 from typing import Unpack
 
 import numpy as np
@@ -27,6 +28,17 @@ class OpposedResult(Result):
     """What `opposed` returns."""
 
     keys = ("a", "b", "outcome")
+
+    @property
+    def topic(self) -> str:
+        return "Opposed tests"
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        """Such as "60 against 50, A wins"."""
+        values = [f"{side.upper()} at {row[side]}" for side in "ab" if side in row]
+        if len(values) == 2:
+            values = [f"{row['a']} against {row['b']}"]
+        return ", ".join([*values, WINS.get(row["outcome"], row["outcome"])])
 
     def tables(self) -> list[Table]:
         table, percents = self.table, self.percents()

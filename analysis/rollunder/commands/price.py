@@ -62,8 +62,59 @@ class PriceResult(Result):
         return () if self.character else self.table.name.tolist()
 
     @property
+    def headline(self) -> str:
+        """Which listed costs are wrong, or else how far apart the prices are."""
+        wrong, verdicts = self.mispriced, []
+        for verdict, label in _VERDICTS.items():
+            told = [
+                f"{short(name)} (listed at {row.listed:g}, worth {points_text(row.fair)})"
+                for name, row in wrong[wrong.verdict == verdict].iterrows()
+            ]
+            if told:
+                verdicts.append(f"{label}: {listed(told, 3)}")
+        if verdicts:
+            return ". ".join(verdicts)
+        if "verdict" in self.table:
+            return f"{self._spread}. No listed {self._listed} is clearly wrong"
+        return self._spread
+
+    @property
+    def mispriced(self) -> pd.DataFrame:
+        """By name, the verdict, listed and fair cost of each that is wrong, the furthest first."""
+        if "verdict" not in self.table:
+            return pd.DataFrame(columns=["verdict", "listed", "fair"])
+        table = self.table[self.table.verdict != ""].set_index(self.key_columns[0])
+        given, fair = table[self._listed], table[f"fair_{self._listed}"]
+        error = (given - fair).abs() / (given + fair)
+        wrong = pd.DataFrame({"verdict": table.verdict, "listed": given, "fair": fair})
+        return wrong.loc[error.sort_values(ascending=False, kind="stable").index]
+
+    @property
+    def _listed(self) -> str:
+        """The column of what the designer listed."""
+        return "price" if self.character else "cost"
+
+    @property
+    def _spread(self) -> str:
+        """The dearest beside the cheapest."""
+        table = self._ranked.set_index(self.key_columns[0])
+        most, least = table.iloc[0], table.iloc[-1]
+        if self.character:
+            # A weapon may add nothing, so there is no ratio.
+            top, bottom = (f"{points_text(r.points)} for {short(r.name)}" for r in (most, least))
+            return f"Points run from {bottom} to {top}" if len(table) > 1 else f"Points: {top}"
+        times = points_text(most.points / least.points)
+        if times == "1" or most.low <= least.high:
+            return "In mixed fights, nobody is clearly worth much more than another"
+        dearest, cheapest = short(most.name), short(least.name)
+        return f"In mixed fights, {dearest} is worth about {times} times as much as {cheapest}"
+
+    @property
     def _ranked(self) -> pd.DataFrame:
         return self.table.sort_values("points", ascending=False, kind="stable")
+
+    def units(self, rows: pd.DataFrame) -> pd.Series:
+        return pd.Series("points", rows.index)
 
     def percents(self, summed: bool = False) -> Percents:
         # The table's intervals are of points, so the charts' note on chances does not apply.
@@ -101,25 +152,13 @@ class PriceResult(Result):
     def chart(self, view: str | None) -> Chart:
         table = self._ranked.set_index(self.key_columns[0])
         x = f"points added to {short(self.character)}" if self.character else "points"
-        first, last = (
-            f"{points_text(table.points.iloc[n])} for {short(table.index[n])}" for n in (0, -1)
-        )
-        title = f"Points run from {last} to {first}" if len(table) > 1 else f"Points: {first}"
         points = {"points": table.points}
         if "verdict" in table:
-            named = table.groupby("verdict").groups
-            found = [
-                f"{label}: {listed(map(short, named[verdict]), 3)}"
-                for verdict, label in _VERDICTS.items()
-                if verdict in named
-            ]
-            title = ". ".join(found) or "No listed price is clearly wrong"
-            heading = "price" if self.character else "cost"
-            rate = table[f"fair_{heading}"].max() / table.points.max()
-            points = {f"listed {heading}, in points": table[heading] / rate, **points}
+            rate = table[f"fair_{self._listed}"].max() / table.points.max()
+            points = {f"listed {self._listed}, in points": table[self._listed] / rate, **points}
         table, cut = both_ends(table, "points")
         return Spans(
-            title=title,
+            title=self.headline,
             x=x + cut,
             stretches=table[["low", "high"]],
             stretch_label="95% interval",
@@ -226,9 +265,9 @@ def price(
         told = [f"{holder.name} is worth {unarmed} points unarmed, and {now} as in the roster."]
     else:
         table, told = price_list("name", roster.names, draws, "cost", scale.costs), []
-    told += [_scale_note(roster, scale), *_verdict_notes(table), *_edge_notes(pricing)]
+    told += [_scale_note(roster, scale), *_no_verdict_notes(table), *_edge_notes(pricing)]
     told += [STOPPED] if stopping.stopped else price_faults.accuracy_notes(fresh)
-    return PriceResult(
+    result = PriceResult(
         table,
         basis(roster, compiler.keys(entrants), sampler),
         holder.name if holder else "",
@@ -238,6 +277,7 @@ def price(
         notes=[*told, *notes, *price_faults.fight_notes(pricing)],
         assumed=compiler.assumed(entrants),
     )
+    return replace(result, notes=[f"{result.headline}.", *result.notes])
 
 
 def _armed(
@@ -316,23 +356,10 @@ def _scale_note(roster: Roster, scale: Scale) -> str:
     return "The scale puts the median character at 100."
 
 
-def _verdict_notes(table: pd.DataFrame) -> Iterator[str]:
+def _no_verdict_notes(table: pd.DataFrame) -> Iterator[str]:
     heading = "price" if "weapon" in table else "cost"
-    if "verdict" not in table:
-        if heading in table:
-            yield f"To compare listed {heading}s, at least two must be above 0 and buy something."
-        return
-    fair = table[f"fair_{heading}"]
-    table = table.assign(label=table.iloc[:, 0], listed=table[heading], fair=fair)
-    table = table.loc[((table.listed - fair).abs() / (table.listed + fair)).sort_values().index]
-    for verdict, label in _VERDICTS.items():
-        rows = table[table.verdict == verdict][::-1].itertuples()
-        if found := [
-            f"{r.label} (listed at {r.listed:g}, worth {points_text(r.fair)})" for r in rows
-        ]:
-            yield f"{label}: {listed(found, 6)}."
-    if not table.verdict.any():
-        yield f"No listed {heading} is clearly out of line with the others."
+    if heading in table and "verdict" not in table:
+        yield f"To compare listed {heading}s, at least two must be above 0 and buy something."
 
 
 def _edge_notes(pricing: Pricing) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """`test`: one roll against a target."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Literal, Unpack
 
 import numpy as np
@@ -21,7 +23,7 @@ from rollunder.output.result import Result
 from rollunder.output.shapes import wide, with_interval
 from rollunder.output.tables import Table, distribution_table, grid
 from rollunder.parsing import Names, Values
-from rollunder.words import percent, ranging, spaced
+from rollunder.words import listed, percent, plural, ranging, spaced
 
 _PASSED = {True: "pass", False: "fail"}
 
@@ -40,6 +42,16 @@ class TestResult(Result):
     @property
     def said(self) -> list[str]:
         return ["modifier", "difficulty"] if self.table.modifier.nunique() > 1 else []
+
+    @property
+    def topic(self) -> str:
+        return "Outcomes of a test"
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        # An outcome already says whether it passed.
+        if "outcome" in row:
+            row = {key: cell for key, cell in row.items() if key != "passed"}
+        return super().row_label(row)
 
     def tables(self) -> list[Table]:
         table, percents = self.table, self.percents(summed=True)
@@ -116,14 +128,9 @@ class TestResult(Result):
         chances = wide(self.table, "value", "outcome").rename(columns=spaced).sort_index()
         if chances.shape[1] < 2:
             raise NothingToChartError("There is nothing to chart, since there is only one outcome.")
-        best, worst = chances.columns[[0, -1]]
-        # Whole faces of the die differ by a point, which sampling noise does not reach.
-        ahead = chances.index[chances[best] - chances[worst] > 0.005]
-        title = f"{best.capitalize()} is never likelier than {worst}"
-        if len(ahead):
-            title = f"{best.capitalize()} is likelier than {worst} from a value of {ahead.min()} up"
-        series = {name: with_interval(chances[name], self.trials) for name in (best, worst)}
-        return Lines(title=title, x="value", y="chance", series=series)
+        ends = chances.columns[[0, -1]]
+        series = {name: with_interval(chances[name], self.trials) for name in ends}
+        return Lines(title=_worst_against_best(series), x="value", y="chance", series=series)
 
     def _flat(self) -> Chart:
         if "flat_modifier" not in self.table or self.table.flat_modifier.isna().all():
@@ -154,6 +161,23 @@ class TestResult(Result):
         if self.by_difficulty:
             return grid.rename(columns=lambda net: str(-net)).rename_axis(columns="Difficulty")
         return grid.rename(columns=lambda net: f"{net:+}")
+
+
+def _worst_against_best(series: Mapping[str, pd.DataFrame]) -> str:
+    """Over which values the worst outcome is the likelier, given the best and worst by value."""
+    (best_name, best), (worst_name, worst) = series.items()
+    ahead, behind = worst.low > best.high + 1e-12, worst.high < best.low - 1e-12
+    verbs = pd.Series(np.select([ahead, behind], ["outnumber", "trail"], "are level"), best.index)
+    parts: list[str] = []
+    for verb, stretch in groupby(verbs.index, verbs.get):
+        values = list(stretch)
+        where = f"from {values[0]} to {values[-1]}" if len(values) > 1 else f"at {values[0]}"
+        if parts:
+            parts.append(f"{verb} {where}")
+        else:
+            link = " with" if verb == "are level" else ""
+            parts.append(f"{verb}{link} {plural(best_name)} {where}")
+    return f"{plural(worst_name).capitalize()} {listed(parts, len(parts))}"
 
 
 def _runs(least: float, most: float) -> str:

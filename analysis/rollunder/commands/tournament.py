@@ -1,6 +1,6 @@
 """`tournament`: everyone against everyone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, Unpack
 
@@ -44,8 +44,15 @@ class TournamentResult(Result):
     def characters(self) -> Sequence[str]:
         return self.league.names
 
-    @staticmethod
-    def comparable(rows: pd.DataFrame) -> pd.DataFrame:
+    @property
+    def topic(self) -> str:
+        return "Win shares in duels" if self.by == "pair" else "Mean win shares"
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        # The keys are a and b, or by rank a name alone.
+        return " against ".join(row.values())
+
+    def comparable(self, rows: pd.DataFrame) -> pd.DataFrame:
         # Each duel is listed both ways round.
         return rows[rows.a < rows.b] if "a" in rows else rows
 

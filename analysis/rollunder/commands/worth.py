@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import pandas as pd
 
@@ -25,12 +25,13 @@ from rollunder.output.charts.makers import leaders
 from rollunder.output.charts.panels import Panels
 from rollunder.output.tables import Percents, Table, listing
 from rollunder.parsing import Names, Share, Sides
-from rollunder.search.gain_curves import CURVE_TRIALS, SHORT, curve_points, gain_curve, in_units
+from rollunder.search.gain_curves import CURVE_TRIALS, curve_points, gain_curve, in_units
 from rollunder.search.gains import gains
 from rollunder.search.levers import KINDS, WEAPON, WORN, kinds_in
 from rollunder.search.match_up import ATTACKS_LEFT_OUT, MatchUp, left_alone
 from rollunder.words import listed
 
+_LEAST_GAIN = 0.0005  # any less is shown as 0.0 points
 _SKETCHED = f"Each point of a curve has at most {CURVE_TRIALS:,} trials, and its own interval."
 
 
@@ -41,7 +42,12 @@ class WorthResult(VersusResult):
     curve: pd.DataFrame
 
     keys = ("stat", "step", "item", "name")
+    key_phrases: ClassVar = {"step": "a step of {}"}
     measure = "gain"
+
+    @property
+    def topic(self) -> str:
+        return "Gain in win share"
 
     def tables(self) -> list[Table]:
         table, percents = self.table, self.percents()
@@ -64,9 +70,51 @@ class WorthResult(VersusResult):
         gains = listing(title, shown, 2, gain=percents.signed)
         return [replace(gains, footnote=percents.footnote)]
 
+    @property
+    def headline(self) -> str:
+        a, b = short(self.a.in_words), short(self.b.in_words)
+        best = [listed(map(short, gains.index), 3, "or") for gains in self.best_changes()]
+        if not best:
+            return f"Against {b}, none of these changes clearly helps {a}"
+        text = f"Against {b}, {a} {self.a.verb('gains', 'gain')} most from {best[0]}"
+        if len(best) > 1:
+            kind = "equipment" if "item" in self.table else "statistics and skills"
+            text += f", and among {kind} from {best[1]}"
+        return text
+
+    def best_changes(self) -> list[pd.Series]:
+        """Gains by the name of the change: the greatest, with any too close to tell from it.
+
+        A second series has the same for the equipment, if that was tried, or else for the
+        statistics and skills, unless the greatest gain of all is already one of those.
+        """
+        table = self._changes()
+        if "item" in table:
+            of_one_kind = table["item"] != ""
+        else:
+            # These are far larger steps, and would hide which statistic to raise.
+            of_one_kind = ~table.stat.isin(["armour", "attacks", "health"])
+        groups = [table] if of_one_kind[:1].all() else [table, table[of_one_kind]]
+        return [_leading(rows).gain for rows in groups if (rows.low > _LEAST_GAIN).any()]
+
+    def _changes(self) -> pd.DataFrame:
+        """The rows by the names of their changes, greatest gain first. A curve gives its end."""
+        table = self.table
+        if self.by == "curve":
+            table = table.loc[table.groupby("stat", sort=False).step.idxmax()]
+        table = table.sort_values("gain", ascending=False, kind="stable")
+        names = []
+        for row in table.itertuples():
+            if item := getattr(row, "item", ""):
+                names.append(f"wearing {item}" if row.stat == WORN else item)
+            else:
+                names.append(f"{row.step:+} {full_name(self.basis.rules, row.stat)}")
+        return table.set_axis(names)
+
     def chart(self, view: str | None) -> Chart:
         if "item" in self.table:
-            return self._equipment_chart()
+            gains = {"gain": self._changes().rename(columns={"gain": "p"})}
+            return Gains(title=self.headline, x="gain in win share", series=gains)
         curve = self.curve.rename(columns={"gain": "p"})
         rules, series, marked, captions = self.basis.rules, {}, {}, {}
         for stat, rows in curve.groupby("stat", sort=False):
@@ -77,18 +125,8 @@ class WorthResult(VersusResult):
             for row in steps[steps.step > 0][:1].itertuples():
                 captions[name] = f"at +{row.step}: {row.breakpoint}"
             series[name], marked[name] = rows.set_index("step"), steps.step.tolist()
-        table = self.table[~self.table.stat.isin(SHORT)]
-        if self.by == "curve":
-            table = table[table.step == table.step.max()]
-        elif (table.stat != "health").any():
-            table = table[table.stat != "health"]
-        point = "no statistic helps"
-        if (table.low > 0.0005).any():
-            best = leaders(table.set_index("stat").gain.rename(lambda key: full_name(rules, key)))
-            by = f" by {table.step.max()}" if table.step.nunique() == 1 else ""
-            point = f"of the statistics, raising {best}{by} helps most"
         return Panels(
-            title=f"{self.short_subject}: {point}",
+            title=self.headline,
             x="points added",
             y="gain in win share",
             series=series,
@@ -97,18 +135,6 @@ class WorthResult(VersusResult):
             mark="a breakpoint, where a rule gives more",
             left_out=_SKETCHED if self.by == "stat" and self.trials else "",
         )
-
-    def _equipment_chart(self) -> Chart:
-        table = self.table.sort_values("gain", ascending=False, kind="stable")
-        steps = table.step.map("{:+} ".format) + [
-            full_name(self.basis.rules, stat) for stat in table.stat
-        ]
-        items = table["item"].where(table.stat != WORN, "wearing " + table["item"])
-        table = table.set_axis(items.where(table["item"] != "", steps))
-        helps = table[(table["item"] != "") & (table.low > 0.0005)]
-        point = f"the best swap is {_best(helps)}" if len(helps) else "no other equipment helps"
-        series = {"gain": table.rename(columns={"gain": "p"})}
-        return Gains(title=f"{self.short_subject}: {point}", x="gain in win share", series=series)
 
 
 class _PartyResult(WorthResult):
@@ -141,24 +167,30 @@ class _PartyResult(WorthResult):
         title = "What each adds in actions: the chance that the best suited passes"
         return [*tables, listing(title, shown, party=exact, without=exact, gain=exact.signed)]
 
+    @property
+    def headline(self) -> str:
+        table = self.table.set_index("name")
+        text = "Nobody changes the fight"
+        if (table.low > _LEAST_GAIN).any():
+            best = listed(map(short, _leading(table).index), 3)
+            text = f"The party gains most in a fight from {best}"
+        if not self.actions.empty and table.actions_gain.max() > 0:
+            text += f", and in actions from {leaders(table.actions_gain)}"
+        return text
+
     def chart(self, view: str | None) -> Chart:
         table = self.table.set_index("name")
         series = {"in fights: win share": table.rename(columns={"gain": "p"})}
-        point = "Nobody changes the fight"
-        if (table.low > 0.0005).any():
-            point = f"The party gains most in a fight from {_best(table)}"
         if not self.actions.empty:
             ends = dict.fromkeys(("p", "low", "high"), table.actions_gain)
             series["in actions: chance to pass"] = pd.DataFrame(ends)
-            if table.actions_gain.max() > 0:
-                point += f", and in actions from {leaders(table.actions_gain)}"
         x = f"what the party would lose without each, against {short(self.b.in_words)}"
-        return Gains(title=point, x=x, series=series)
+        return Gains(title=self.headline, x=x, series=series)
 
 
-def _best(table: pd.DataFrame) -> str:
-    """The rows of the greatest gain, with any that the intervals cannot tell from them."""
-    return leaders((table.high >= table.low.max() - 1e-9).astype(int))
+def _leading(table: pd.DataFrame) -> pd.DataFrame:
+    """The row of the greatest gain, and any that the intervals cannot tell from it."""
+    return table[table.high >= table.low.iloc[table.gain.argmax()] - 1e-9]
 
 
 @command(

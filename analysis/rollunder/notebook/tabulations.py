@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -44,9 +45,13 @@ class SideBySide(Result):
     y: str
 
     keys = ("situation", "reading", "value", "lead")
+    key_phrases: ClassVar = {"lead": "a lead of {}"}
 
-    @staticmethod
-    def comparable(rows: pd.DataFrame) -> pd.DataFrame:
+    @property
+    def topic(self) -> str:
+        return self.y.capitalize()
+
+    def comparable(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "situation" not in rows:
             return rows
         # Situations with the same odds share a row, and a change to one of them parts them.

@@ -16,7 +16,7 @@ from rollunder.interrupts import interruptible
 from rollunder.output import exports, markup, terminal
 from rollunder.output.charts.chart import STYLES, Chart, Style
 from rollunder.output.tables import Percents, Printout, Table, listing
-from rollunder.words import counted, listed
+from rollunder.words import counted, listed, spaced
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _INTERNAL = {"keys", "measure", "tables", "chart", "comparable", "subject", "characters", "basis"}
 _INTERNAL |= {"assumed", "scope", "key_columns", "percents", "printout", "pieces", "picture"}
 _INTERNAL |= {"call", "sides", "said", "stored_subject"}
+_INTERNAL |= {"topic", "units", "row_label", "key_phrases"}
 
 
 def ruled(title: str, house_rules: list[str]) -> str:
@@ -70,6 +71,8 @@ class Result(_Record):
     ----------
     table : DataFrame
         The numbers, tidy. `p` is a chance, and `low` and `high` its 95% interval.
+    headline : str
+        The point that it makes, such as who leads. It is the title of its chart.
     notes : tuple of str
         What else there is to say.
     ok : bool
@@ -103,8 +106,9 @@ class Result(_Record):
     exact: Self | None = None  # the exact answer, which a report keeps beside a simulated one
     call: "partial[Any] | None" = None  # the call that made it, so that a report can simulate it
 
-    # A subclass declares these, and overrides `tables` and `chart`.
+    # What a subclass declares about its table.
     keys: ClassVar[tuple[str, ...]] = ()  # the columns that tell rows apart, where present
+    key_phrases: ClassVar[Mapping[str, str]] = {}  # by key, how a cell reads, as "in round {}"
     measure: ClassVar[str | None] = "p"  # the column that `low` and `high` bound
     views: ClassVar[Sequence[str]] = ()  # the charts other than the usual one
 
@@ -113,6 +117,20 @@ class Result(_Record):
 
     def __dir__(self) -> list[str]:
         return [name for name in super().__dir__() if name not in _INTERNAL]
+
+    # What it shows. Subclasses override these.
+
+    @property
+    def headline(self) -> str:
+        """The point that it makes, with no full stop. Empty if there is nothing to chart.
+
+        A subclass whose point is also told in a note or in a report's finding decides it here,
+        and all three use these words. Any other need only give its chart a title.
+        """
+        try:
+            return self.chart(None).title
+        except RollunderError:
+            return ""
 
     def tables(self) -> list[Table]:
         """The tables that a person reads."""
@@ -123,11 +141,6 @@ class Result(_Record):
     def chart(self, view: str | None) -> Chart:
         """What `plot` draws. `view` is None or one of `views`."""
         raise RollunderError(f"There is no chart for {self.command}.")
-
-    @staticmethod
-    def comparable(rows: pd.DataFrame) -> pd.DataFrame:
-        """The rows to pair with those of an earlier report."""
-        return rows
 
     @property
     def subject(self) -> str:
@@ -153,6 +166,41 @@ class Result(_Record):
     def characters(self) -> Sequence[str]:
         """Whom it covers, if it is about a whole roster."""
         return ()
+
+    # How `report --since` reads its rows. Subclasses override these too. The rows come from a
+    # saved CSV file, perhaps of an earlier release, so every cell in them is text.
+
+    @property
+    def topic(self) -> str:
+        """A heading for its figures, such as "Win shares in duels". Without one, a report uses
+        the name under which the result was shown."""
+        return ""
+
+    def comparable(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Of the saved rows, those to pair with another report's."""
+        return rows
+
+    def units(self, rows: pd.DataFrame) -> pd.Series:
+        """For each saved row, the unit of its measure: "chance" or "points"."""
+        return pd.Series("chance", rows.index)
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        """A row in words, such as "off-hand, value 60", from the cells of its key columns."""
+        words = []
+        for key, cell in row.items():
+            if not cell:
+                continue
+            if key in self.key_phrases:
+                words.append(self.key_phrases[key].format(cell))
+            elif cell in ("True", "False"):
+                words.append(key if cell == "True" else f"not {key}")
+            elif cell.lstrip("-").isdigit():
+                words.append(f"{key} {cell}")
+            else:
+                words.append(cell if key == "name" else spaced(cell))
+        return ", ".join(words)
+
+    # How it was obtained.
 
     @property
     def command(self) -> str:
@@ -216,11 +264,14 @@ class Result(_Record):
         return f"{ruled(self.title, self.house_rules)}. {self._obtained()}. {self.scope}".rstrip()
 
     def _obtained(self) -> str:
+        """The method, in words for `provenance`."""
         if self.trials is None:
             return "Exact"
         even = "trials" not in self.table or self.table.trials.nunique() == 1
         trials = f"{'' if even else 'up to '}{counted(self.trials, 'trial')}"
         return f"Simulated: {trials}, seed {self.seed}"
+
+    # Printing, drawing and saving it.
 
     def percents(self, summed: bool = False) -> Percents:
         """Writes chances to the digits that the intervals support. `summed` is for sums of rows."""
@@ -252,6 +303,7 @@ class Result(_Record):
     def _chart_and_footer(
         self, view: str | None, title: str | None = None, style: Style | None = None
     ) -> tuple[Chart, str]:
+        """The chart with the user's choices in place, and the small print that goes under it."""
         if view is not None:
             view = choose(f"view of {self.command}", view.replace("-", "_"), self.views)
         interval = self.percents().footnote if "low" in self.table else ""

@@ -109,6 +109,14 @@ class Percents:
         return f"Each 95% interval is within ±{bound:.{digits}f} points." if self.half else ""
 
 
+def percent_outside(p: float, band: tuple[float, float], digits: int = 0) -> str:
+    """A chance outside a band, with as many digits as it takes not to round into it."""
+    low, high = (round(100 * edge, 9) for edge in band)
+    while digits < 4 and low <= round(100 * p, digits) <= high:
+        digits += 1
+    return percent(p, digits)
+
+
 def grid(title: str, frame: pd.DataFrame, write: Writer, corner: Iterable[str] = ()) -> Table:
     """A frame whose index names the rows, and whose cells are all written the same way."""
     names = list(corner) or [spaced(str(name)) for name in frame.index.names]

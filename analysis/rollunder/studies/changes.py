@@ -1,4 +1,9 @@
-"""What really moved since an earlier report, leaving out sampling noise."""
+"""What really moved since an earlier report, leaving out sampling noise.
+
+The chapter gives the causes (rules, roster and other inputs that changed), then their effects
+(figures that moved), and then whatever could not be compared. Each result says how its own rows
+are paired and labelled, and in what units.
+"""
 
 import io
 from collections.abc import Iterator
@@ -15,7 +20,7 @@ from rollunder.game.rules.layers import without_retired
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.intervals import Z95, beyond_noise
 from rollunder.output.exports import rows_of
-from rollunder.output.result import Basis
+from rollunder.output.result import Basis, Result
 from rollunder.output.tables import listing
 from rollunder.studies.chapters import Chapter
 from rollunder.studies.claims import Finding
@@ -33,10 +38,9 @@ _NOT_RECORDED = "The earlier report did not record its adventures, so an edit to
 _NAMED = 5  # rules in a sentence. The table has them all.
 # This chapter's own tables. No notebook's table can have one of these names.
 _OWN = _MOVES, _VALUES, _RULES = "changes", "changed_values", "changed_rules"
-_NAMING = ("name", "a", "situation", "action", "weapon", "stat", "reading", "foe", "measure")
-_WINNERS = {"a_wins": "the first wins", "b_wins": "the second wins"}
-_PHRASES = {"rounds": "ending in round {}", "step": "a step of {}", "lead": "a lead of {}"}
 _VALUE_COLUMNS = ["name", "value", "before", "after"]
+# A pair is one figure in both reports. `row` is its label, `about` whom or what it concerns, and
+# `noise` the standard error of the difference.
 _PAIR_TYPES = dict.fromkeys(["table", "row", "about", "unit"], str) | dict.fromkeys(
     ["before", "after", "noise"], float
 )
@@ -65,19 +69,22 @@ class Earlier:
         }
 
     def chapter(self, exhibits: list[Exhibit], rules: Rules, inputs: Inputs) -> Chapter:
-        now = {each.name: each for each in exhibits if each.table is not None}
+        """The chapter "What changed", given the new report's exhibits, rules and inputs."""
+        now = {each.name: each.result for each in exhibits if each.result}
         # Through the same CSV, so that both sides spell their keys alike.
         tables = {
             name: _parsed(spreadsheets.csv_file(rows_of(each.table)), Path(name))
             for name, each in now.items()
         }
+
+        # Pair the figures of each table that both reports have.
         pairs, values, gaps = [], pd.DataFrame(columns=_VALUE_COLUMNS), self._lone_tables(now)
         changes, told = self._rule_changes(rules)
         roster, derived, changed = "", "", list[str]()
         for name in (name for name in tables if name in self.tables):
             before, after = self.tables[name], tables[name]
-            if self.subjects[name] != now[name].subject:
-                was, has = self.subjects[name] or "nobody", now[name].subject or "nobody"
+            if self.subjects[name] != now[name].stored_subject:
+                was, has = self.subjects[name] or "nobody", now[name].stored_subject or "nobody"
                 gaps.append(f"{name} was about {was}, and is now about {has}")
             elif name == "sheet" and "name" in before and "name" in after:
                 values, unpaired = _changed_values(before, after)
@@ -87,14 +94,14 @@ class Earlier:
                 derived = _told("Derived values", _each_value(values[~given]))
                 gaps += unpaired
             else:
-                paired, unpaired = _paired(now[name], before, after)
+                paired, unpaired = _paired(name, now[name], before, after)
                 pairs += [paired] if len(paired) else []
                 gaps += unpaired
         both = pd.concat(pairs or [_NO_PAIRS], ignore_index=True)
-        subjects = {name: _about(each) for name, each in now.items()}
-        moves = Moves.of(_moved(both), Basis(rules), subjects, changed)
+        moves = Moves.of(_moved(both), Basis(rules), now, changed)
+
+        # Tell the causes together, and then their effects.
         chart = _RULES if changes else _VALUES if len(values) else _MOVES if moves.groups else ""
-        # The causes open the report together, and then their effects do.
         edited = [
             _told(what, [*map(str, found)], _NAMED)
             for what, found in edits(self.inputs or {}, inputs)
@@ -112,7 +119,8 @@ class Earlier:
             findings.append(Finding(_NOT_RECORDED))
         return Chapter("What changed", findings, [*_exhibits(changes, values, moves)])
 
-    def _lone_tables(self, now: dict[str, Exhibit]) -> list[str]:
+    def _lone_tables(self, now: dict[str, Result]) -> list[str]:
+        """Phrases on the tables that only one of the reports has."""
         # A ranking is only the means of a tournament's rows.
         spare = {"ranking"} if "tournament" in now and "tournament" in self.tables else set()
         gone = [name for name in self.tables if name not in now and name not in spare]
@@ -124,18 +132,13 @@ class Earlier:
         ]
 
     def _rule_changes(self, rules: Rules) -> tuple[list[Change], str]:
+        """The settings that differ from the earlier report's, and a sentence on them."""
         before = without_retired(self.rules)
         if not same_game(before, rules.resolved):
             title = self.rules.get("title", "untitled")
             return [], f"The earlier report is of another game: {title}."
         changes = settings_apart(before, rules.resolved)
         return changes, _told("The rules", [*map(str, changes)], _NAMED)
-
-
-def _about(exhibit: Exhibit) -> str:
-    if exhibit.conditions in exhibit.subject:
-        return exhibit.subject
-    return "; ".join(filter(None, [exhibit.subject, exhibit.conditions]))
 
 
 def _told(what: str, changes: list[str], most: int = 10) -> str:
@@ -152,7 +155,8 @@ def _parsed(data: bytes, path: Path) -> pd.DataFrame:
 def _moved(both: pd.DataFrame) -> pd.DataFrame:
     """The figures that moved by more than noise, the largest move first."""
     # Only a simulated figure can raise a false alarm. Each table that has any gets an equal share
-    # of the risk, so that a large one does not raise the bar for a small one.
+    # of the risk, so that a large one does not raise the bar for a small one (a Bonferroni
+    # correction, first among tables and then among their rows).
     simulated = (both.noise > 0).groupby(both.table).sum()
     sure = both.table.map((simulated * np.count_nonzero(simulated)).map(beyond_noise)).astype(float)
     both = both.assign(change=both.after - both.before)
@@ -164,8 +168,9 @@ def _moved(both: pd.DataFrame) -> pd.DataFrame:
 
 
 def _verdict(moves: Moves, figures: int, whole: bool) -> Iterator[Finding]:
+    """What moved among so many `figures`. `whole` is whether everything could be compared."""
     if len(moves.table):
-        yield Finding(moves.headline, chart=_MOVES, weight=_WEIGHT)
+        yield Finding(f"{moves.headline}.", chart=_MOVES, weight=_WEIGHT)
         yield Finding(
             f"Of the {counted(figures, 'figure')} in both reports, {len(moves.table):,} moved."
         )
@@ -235,20 +240,23 @@ def _roster_changes(given: pd.DataFrame, before: pd.DataFrame, after: pd.DataFra
 
 
 def _lone(table: str, part: str, earlier: list[str], later: list[str]) -> list[str]:
-    return [
-        f"{counted(len(names), part)} of {table} only in {which} report "
-        f"({'; '.join(names[:3])}{'; ...' * (len(names) > 3)})"
-        for which, names in (("the earlier", earlier), ("this", later))
-        if names
-    ]
+    """Phrases on the rows or columns (`part`) of a table that only one of the reports has."""
+    phrases = []
+    for which, names in (("the earlier", earlier), ("this", later)):
+        if names:
+            some = "; ".join(names if len(names) <= 3 else [*names[:3], "..."])
+            phrases.append(
+                f"{counted(len(names), part)} of {table} only in {which} report ({some})"
+            )
+    return phrases
 
 
 def _paired(
-    exhibit: Exhibit, before: pd.DataFrame, after: pd.DataFrame
+    name: str, result: Result, before: pd.DataFrame, after: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The figures that both tables have, and what could not be paired."""
-    name, keys = exhibit.name, list(exhibit.keys)
-    old, new = _figures(before, exhibit), _figures(after, exhibit)
+    """The pairs of figures in the two saved tables of a result, and phrases on what has no pair."""
+    keys = result.key_columns
+    old, new = _figures(before, result), _figures(after, result)
     if old is None or new is None:
         same = before.equals(after)
         return _NO_PAIRS, [] if same else [f"{name} changed, but is not a table of odds"]
@@ -257,61 +265,39 @@ def _paired(
     both = old.merge(new, how="outer", on=keys, suffixes=("_before", "_after"))
     # An outer join sorts its rows as text, which would put 100 before 20.
     both = both.sort_values(["place_after", "place_before"])
-    # A row is named by the keys that vary. An outcome already says whether it passed.
-    varying = [key for key in keys if both[key].nunique() > 1]
-    telling = [key for key in varying if key != "passed" or "outcome" not in keys] or keys
-    cells = both[telling].to_numpy()
-    sides = exhibit.subject.split(" against ")
-    rows = [_in_words(dict(zip(telling, map(tidy, row), strict=True)), sides) for row in cells]
-    # Whom or what a row is about: its first key that is a name.
-    named = [key for key in telling if key in _NAMING and not both[key].str.isdigit().all()]
-    about = both[named[0]] if named else ""
-    unit = both.unit_after.fillna(both.unit_before)
-    figures = {"before": both.figure_before, "after": both.figure_after}
-    noise = np.hypot(both.noise_before, both.noise_after)
+
+    # A row is labelled by the keys that vary. It is about its name, or else its first word.
+    varying = [key for key in keys if both[key].nunique() > 1] or keys
+    labels = [
+        result.row_label(dict(zip(varying, map(tidy, cells), strict=True)))
+        for cells in both[varying].to_numpy()
+    ]
+    worded = [key for key in varying if not both[key].str.fullmatch(r"-?\d*|True|False").all()]
+    about = both["name" if "name" in worded else worded[0]] if worded else ""
     pairs = pd.DataFrame(
-        {"table": name, "row": rows, "about": about, "unit": unit, **figures, "noise": noise}
+        {
+            "table": name,
+            "row": labels,
+            "about": about,
+            "unit": both.unit_after.fillna(both.unit_before),
+            "before": both.figure_before,
+            "after": both.figure_after,
+            "noise": np.hypot(both.noise_before, both.noise_after),
+        }
     )
     gone, come = (pairs.row[pairs[side].isna()].tolist() for side in ("after", "before"))
     return pairs.dropna(subset=["before", "after"]), _lone(name, "row", gone, come)
 
 
-def _in_words(row: dict[str, str], sides: list[str]) -> str:
-    """A row's keys as a phrase, such as "50 against 50, the first wins"."""
-    names = dict(zip("ab", sides if len(sides) == 2 else ("side A", "side B"), strict=True))
-    if len(sides) == 2 and row.get("outcome") in ("a_wins", "b_wins"):
-        return f"{names[row['outcome'][0]]} wins"
-    if {"side", "measure", "count"} <= row.keys():
-        return f"{row['count']} of {names.get(row['side'], row['side'])} {row['measure']}"
-    if side := row.pop("side", ""):
-        row["name"] = (
-            f"{row['name']} (side {side.upper()})" if "name" in row else names.get(side, side)
-        )
-    parts = [f"{row.pop('a')} against {row.pop('b')}"] if {"a", "b"} <= row.keys() else []
-    for key, cell in row.items():
-        if cell in _WINNERS and key == "outcome":
-            parts.append(_WINNERS[cell])
-        elif cell and key in _PHRASES:
-            parts.append(_PHRASES[key].format(cell))
-        elif cell in ("True", "False"):
-            parts.append(key if cell == "True" else f"not {key}")
-        elif cell.lstrip("-").isdigit() or (cell and key == "against"):
-            parts.append(f"{key} {cell}")
-        elif cell:
-            parts.append(cell if key == "name" else spaced(cell))
-    return ", ".join(parts)
-
-
-def _figures(table: pd.DataFrame, exhibit: Exhibit) -> pd.DataFrame | None:
-    """Each row's keys, chance and standard error, unless the table holds no odds."""
-    figure = "exact" if "exact" in table else exhibit.kind.measure
+def _figures(table: pd.DataFrame, result: Result) -> pd.DataFrame | None:
+    """Each row's keys, figure, noise (standard error), place and unit. None if it has no odds."""
+    figure = "exact" if "exact" in table else result.measure
     if not {figure, "low", "high"} <= {*table}:
         return None
-    keys = [key for key in exhibit.keys if key in table]
+    keys = [key for key in result.key_columns if key in table]
     numbers = table[[figure, "low", "high"]].apply(pd.to_numeric, errors="coerce")
     noise = 0.0 if figure == "exact" else (numbers.high - numbers.low) / 2 / Z95
-    # An expectation of a price is in points, among others that are chances.
-    in_points = (exhibit.kind.measure == "points") | (table.get("in_points", "") == "True")
-    rows = table[keys].assign(figure=numbers[figure], noise=noise, place=range(len(table)))
-    rows["unit"] = np.where(np.broadcast_to(in_points, len(table)), "points", "chance")
-    return exhibit.kind.comparable(rows)
+    rows = table[keys].assign(
+        figure=numbers[figure], noise=noise, place=range(len(table)), unit=result.units(table)
+    )
+    return result.comparable(rows)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -23,11 +23,13 @@ class Exhibit:
     provenance: str = ""
     conditions: str = ""
     assumptions: Sequence[str] = ()
-    # For `--since`: who it is about, and the kind of result, which says how its rows are paired.
-    subject: str = ""
-    kind: type[Result] = Result
-    keys: Sequence[str] = ()
+    result: Result | None = None  # what the table came from, which `--since` asks about its rows
     agreement: Agreement | None = None
+
+    @property
+    def subject(self) -> str:
+        """Who the table is about, as the manifest records it."""
+        return self.result.stored_subject if self.result else ""
 
     @staticmethod
     def of(
@@ -49,9 +51,8 @@ class Exhibit:
             provenance=best.provenance,
             conditions=best.conditions,
             assumptions=result.assumptions,
-            subject=result.stored_subject,
-            kind=type(result),
-            keys=result.key_columns,
+            # An exhibit is pickled, and the call may hold anything that a notebook gave it.
+            result=replace(result, call=None, exact=None),
             agreement=agreement_of(result.table, result.trials or 1) if result.exact else None,
         )
 

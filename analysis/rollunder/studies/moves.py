@@ -1,5 +1,6 @@
 """The figures that moved since an earlier report, shown so that no table crowds out another."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
@@ -10,48 +11,44 @@ from rollunder.output.result import Basis, Result
 from rollunder.output.tables import Table
 from rollunder.words import percent
 
-_SHOWN, _MOST_CHANGED, _TOLD = 5, 10, 2
-# What our own tables hold. Any other goes by its name.
-_TITLES = {
-    "outcomes": "Outcomes of a test",
-    "situations": "Passing in a situation",
-    "opposed": "Opposed tests",
-    "opposed-readings": "Opposed tests, by reading",
-    "initiative-leads": "Acting first",
-    "positions": "Places in initiative",
-    "orders": "Whole orders of initiative",
-    "actions": "Characters' actions",
-    "tournament": "Win shares in duels",
-    "ranking": "Mean win shares",
-    "duel": "The duel",
-    "fight-length": "The duel's length",
-    "worth": "What a point is worth",
-    "fates": "Fates in a fight",
-    "losses": "Losses in a fight",
-    "compare": "Rule sets compared",
-}
-# A designer asks first who wins, so these lead the headline where they moved.
-_OF_THE_ROSTER = ("tournament", "ranking", "duel", "actions")
+_SHOWN = 5  # moves in each table
+_MOST_CHANGED = 10  # characters whose own largest move is shown as well
+_TOLD = 2  # moves in each table's sentence
 
 
 class Moves(Result):
     """Its table has table, row, before, after, change and unit, the largest change first."""
 
-    groups: Mapping[str, pd.DataFrame]  # for each table, the few rows to show
-    subjects: Mapping[str, str]
+    groups: Mapping[str, pd.DataFrame]  # by the name of a table, the few rows to show
+    headings: Mapping[str, str]  # likewise, its heading
+    leading: Sequence[str]  # the tables whose largest moves make the headline
 
     measure = None
 
     @staticmethod
     def of(
-        moved: pd.DataFrame, basis: Basis, subjects: Mapping[str, str], changed: Sequence[str]
+        moved: pd.DataFrame, basis: Basis, results: Mapping[str, Result], changed: Sequence[str]
     ) -> "Moves":
-        """`changed` names the characters whose sheets changed."""
+        """Choose what to show of the figures that `moved`.
+
+        `results` are the new report's, by the names of their tables, and `changed` names the
+        characters whose sheets changed.
+        """
         groups = {name: _few(rows, changed) for name, rows in moved.groupby("table", sort=False)}
         # Points are not to be weighed against chances.
         order = sorted(groups, key=lambda name: groups[name].unit.iloc[0] != "chance")
-        table = moved[["table", "row", "before", "after", "change", "unit"]]
-        return Moves(table, basis, {name: groups[name] for name in order}, subjects)
+        # A designer asks first about the characters, and then about the rules alone.
+        of_characters = [
+            name for name in order if results[name].characters or results[name].subject
+        ]
+        of_rules = [name for name in order if name not in of_characters]
+        return Moves(
+            moved[["table", "row", "before", "after", "change", "unit"]],
+            basis,
+            groups={name: groups[name] for name in order},
+            headings=_headings({name: results[name] for name in order}),
+            leading=[*of_characters[:1], *of_rules[:1]],
+        )
 
     @property
     def provenance(self) -> str:
@@ -60,29 +57,24 @@ class Moves(Result):
     @property
     def headline(self) -> str:
         """The largest move of the characters' odds, and the largest of any other."""
-        own = [name for name in _OF_THE_ROSTER if name in self.groups]
-        others = [name for name in self.groups if name not in own]
-        rolls = [name for name in others if name.startswith(("outcomes", "situations", "opposed"))]
-        names = [*own[:1], *rolls[:1]] or others[:1]
-        return f"The odds moved. {' '.join(self._sentence(name, 1) for name in names)}"
+        return ". ".join(["The odds moved", *(self._told(name, 1) for name in self.leading)])
 
     def sentences(self) -> Iterator[str]:
-        return (self._sentence(name, _TOLD) for name in self.groups)
+        """A sentence on the largest moves of each table."""
+        return (f"{self._told(name, _TOLD)}." for name in self.groups)
 
-    def _sentence(self, name: str, count: int) -> str:
+    def _told(self, name: str, count: int) -> str:
         told = (f"{row} went from {a} to {b}" for row, a, b, _ in _cells(self.groups[name][:count]))
-        return f"{self._title(name)}: {'; '.join(told)}."
-
-    def _title(self, name: str) -> str:
-        title = _TITLES.get(name, name.replace("-", " ").capitalize())
-        return f"{title} ({self.subjects[name]})" if self.subjects[name] else title
+        return f"{self.headings[name]}: {'; '.join(told)}"
 
     def tables(self) -> list[Table]:
         counts, tables = self.table.table.value_counts(), []
         for name, rows in self.groups.items():
-            part = f"Shows {len(rows)} of {counts[name]:,} moves." * (len(rows) < int(counts[name]))
+            part = ""
+            if len(rows) < counts[name]:
+                part = f"Shows {len(rows)} of {counts[name]:,} moves."
             header = ["what", "before", "after", "change, in points"]
-            tables.append(Table(self._title(name), header, _cells(rows), footnote=part))
+            tables.append(Table(self.headings[name], header, _cells(rows), footnote=part))
         return tables
 
     def chart(self, view: str | None) -> Chart:
@@ -99,6 +91,25 @@ class Moves(Result):
         )
 
 
+def _headings(results: Mapping[str, Result]) -> dict[str, str]:
+    """Each table's topic, or its name where it has no topic or the same heading as another."""
+
+    def heading(result: Result, topic: str) -> str:
+        about = [result.subject]
+        if result.conditions not in result.subject:
+            about.append(result.conditions)
+        return f"{topic} ({'; '.join(filter(None, about))})" if any(about) else topic
+
+    by_topic = {name: heading(each, each.topic) for name, each in results.items() if each.topic}
+    uses = Counter(by_topic.values())
+    return {
+        name: by_topic[name]
+        if name in by_topic and uses[by_topic[name]] == 1
+        else heading(result, name.replace("-", " ").capitalize())
+        for name, result in results.items()
+    }
+
+
 def _few(rows: pd.DataFrame, changed: Sequence[str]) -> pd.DataFrame:
     """The largest move of each situation or character before any one's second, and that of each
     character who changed, however small."""
@@ -110,6 +121,7 @@ def _few(rows: pd.DataFrame, changed: Sequence[str]) -> pd.DataFrame:
 
 
 def _cells(rows: pd.DataFrame) -> list[list[str]]:
+    """Each move as text: its label, before, after and the change."""
     cells = []
     for row in rows.itertuples():
         if row.unit == "points":

@@ -6,9 +6,7 @@ import pandas as pd
 
 from rollunder.commands.actions import actions
 from rollunder.game.roster import zeros
-from rollunder.game.rules.rules import Rules
 from rollunder.notebook import tabulations
-from rollunder.output.shapes import wide
 from rollunder.studies.claims import Finding, stated
 from rollunder.studies.selection import Selection
 from rollunder.words import counted, listed, percent
@@ -20,40 +18,27 @@ def _with_verb(scores: pd.Series, score: float, one: str, several: str) -> str:
     return f"{listed(names, 4)} {one if len(names) == 1 else several}"
 
 
-def _derived_values_fed(rules: Rules) -> pd.Series:
-    """By each statistic, as the table of what a point adds has it."""
-    return (tabulations.point_values(rules).table.set_index("derived_value") != 0).sum()
-
-
 def roster(selection: Selection, modifier: int = 0) -> Iterator[Finding]:
+    """Who is most capable, which statistic feeds most, who wastes points, and who has a zero."""
     rules, everyone = selection.rules, selection.roster
     scope = selection.coverage(everyone.names)
     if len(everyone) > 1:
         # Only unopposed actions count here, so one opponent will do for the others.
         against = selection.opponents(1)
         result = actions(everyone, against=against, modifier=modifier, skip_empty=True)
-        plain = result.table[result.table.against == ""]
-        chances = wide(plain, "action", "name").reindex(columns=result.table.name.unique())
-        # Means over different actions could not be compared.
-        shared = chances.dropna()
-        means = shared.mean().round(12)
+        means = result.mean_chances()[0] if (result.table.against == "").any() else pd.Series()
         if means.nunique() > 1:
-            which = " that all can try" * (len(shared) < len(chances))
-            best, worst = (_with_verb(means, p, "is", "are") for p in (means.max(), means.min()))
+            worst = _with_verb(means, means.min(), "is", "are")
             when = f" with a modifier of {int(modifier):+}" if modifier else ""
             text = (
-                f"Outside a fight{when}, {best} the most capable, passing on average "
-                f"{percent(means.max(), 0)} of the unopposed actions{which}. "
+                f"Outside a fight{when}, {result.headline}. "
                 f"{worst} the least, with {percent(means.min(), 0)}."
             )
             used = [key for key in result.basis.used if key.startswith("test.p")]
             yield stated(text, rules, used, "actions").within(selection.coverage(means.index))
-    if rules.settings.derived and len(fed := _derived_values_fed(rules)) > 1:
-        most, *fewer = sorted(set(fed), reverse=True)
-        text = f"{_with_verb(fed, most, 'feeds', 'feed')} the most derived values ({most})"
-        for count in fewer[:1]:
-            text += f", then {listed(fed.index[fed == count])} ({count})"
-        yield Finding(f"{text}.", chart="point-values")
+    # The table has a column of names, and one for each statistic that feeds a derived value.
+    if rules.settings.derived and (points := tabulations.point_values(rules)).table.shape[1] > 2:
+        yield Finding(f"{points.headline}.", chart="point-values")
     spare = tabulations.wasted_points(everyone)
     if (table := spare.table.set_index("name")).size:
         key = table.max().idxmax()

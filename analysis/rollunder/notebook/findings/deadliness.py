@@ -7,7 +7,6 @@ import numpy as np
 from rollunder.commands.adventure import AdventureResult
 from rollunder.commands.encounters import EncountersResult
 from rollunder.commands.fight import FightResult
-from rollunder.errors import quoted
 from rollunder.notebook.findings import finding
 from rollunder.studies.claims import Finding
 from rollunder.studies.selection import Selection
@@ -18,21 +17,19 @@ _USUALLY, _OFTEN = 0.65, 0.25
 
 
 def of_fight(selection: Selection, result: FightResult) -> Iterator[Finding]:
-    table, length = result.table, float(result.length.p)
+    """Who wins and how soon, or for a result by fate, who dies."""
     if result.by == "outcome":
+        length = float(result.length.p)
         lasting = f", which last {length:.1f} rounds on average" if np.isfinite(length) else ""
-        kind = "duels" if result.fighters == 2 else "fights"
-        beats = f"{result.a.in_words} {result.a.verb('beats', 'beat')} {result.b.in_words}"
-        text = f"{beats} in {percent(table.p[0])} of {kind}{lasting}."
-        yield finding(result, text, "fight-length")
-    elif result.by == "fate":
-        lost = table[table.fate.isin(["dying", "dead"])].groupby("name", sort=False).p.sum()
-        if lost.any():
-            told = listed(f"{percent(p, 0)} for {name}" for name, p in lost.items())
-            yield finding(result, f"The chance to end up dying or dead is {told}.", "fates")
+        yield finding(result, f"{result.headline}{lasting}.", "fight-length")
+    elif result.by == "fate" and (deaths := result.deaths()).any():
+        others = deaths.drop(deaths.idxmax())
+        told = listed(f"{percent(p, 0)} for {name}" for name, p in others.items())
+        yield finding(result, f"{result.headline}. The chance is {told}.", "fates")
 
 
 def of_encounters(selection: Selection, result: EncountersResult) -> Iterator[Finding]:
+    """Any fight that is usually won at a high cost, and how many foes make a deadly one."""
     table, counts = result.table, result.head_counts.set_index("foe")
     party = f"the party ({result.party.in_words})"
     kills = result.basis.rules.combat.kills
@@ -47,27 +44,16 @@ def of_encounters(selection: Selection, result: EncountersResult) -> Iterator[Fi
             f"{percent(row[view], 0)} of the fights."
         )
         yield finding(result, text, "losses", 55 if kills else 0)
-    if len(deadly := counts.deadly.dropna().sort_values(kind="stable")):
-        told = [copies(number, foe) for foe, number in deadly[:3].items()]
-        text = f"For {party}, a fight is deadly against {listed(told, last='or')}."
-        if len(others := deadly.index[len(told) :]):
-            text += f" {briefly(others)} can be deadly too."
-        if len(steep := counts.index[counts.fair.isna() & (counts.deadly == counts.easy + 1)]):
-            text += f" With {briefly(steep)}, one more foe takes it from easy straight to deadly."
-        yield finding(result, text, "encounters", 58 if len(steep) else 45)
-    else:
-        most = table["count"].max()
-        how_many = "one at a time" if most == 1 else f"even {most} at once"
-        text = f"No foe tried makes a deadly fight for {party}, {how_many}."
-        yield finding(result, text, "encounters")
+    text, weight = f"{result.headline}.", 45 if counts.deadly.notna().any() else 0
+    if len(steep := counts.index[counts.fair.isna() & (counts.deadly == counts.easy + 1)]):
+        text += f" With {briefly(steep)}, one more foe takes it from easy straight to deadly."
+        weight = 58
+    yield finding(result, text, "encounters", weight)
 
 
 def of_adventure(selection: Selection, result: AdventureResult) -> Iterator[Finding]:
-    text = f"{result.name}: the party ({result.party.in_words}) gets through in "
-    text += f"{percent(float(result.through.p), 0)} of runs."
-    if (falls := result.endings[:-1]).p.any():
-        worst = falls.loc[falls.p.idxmax()]
-        text += f" It fails most often at {quoted(worst.ending)} ({percent(worst.p, 0)})."
+    """How often the party gets through, and how often it loses somebody."""
+    text = f"{result.summary}."
     lost = result.losses.set_index("measure").p
     if lost["out"]:
         measure, how = ("dead", "dying or dead") if lost["dead"] else ("out", "out")

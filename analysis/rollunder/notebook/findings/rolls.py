@@ -1,6 +1,5 @@
 """Findings about tests, opposed tests and initiative."""
 
-import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from rollunder import parsing
 from rollunder.commands.initiative import initiative
 from rollunder.commands.opposed import opposed
+from rollunder.commands.test import test
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls import odds
 from rollunder.game.rolls.opposed import keys_for_contest
@@ -17,7 +17,7 @@ from rollunder.game.rules.rules import Rules
 from rollunder.search.rule_checker import check_rules
 from rollunder.studies.claims import Finding, stated
 from rollunder.studies.selection import Selection
-from rollunder.words import listed, percent, plural, spaced
+from rollunder.words import listed, percent
 
 _NOISE = 1e-12
 # The weights of the rule checker's flaws. Every game has values that buy nothing.
@@ -26,6 +26,7 @@ _MANY_UNDECIDED = 0.2
 
 
 def tests(selection: Selection, values: parsing.Values | None = None) -> Iterator[Finding]:
+    """What a point buys in a plain test, where it stops, the worst situation, and any flaws."""
     rules, shown = selection.rules, np.sort(parsing.values(values or selection.values))
     keys = keys_for_target(rules)
 
@@ -45,8 +46,8 @@ def tests(selection: Selection, values: parsing.Values | None = None) -> Iterato
     )
     yield stated(text, rules, [*keys, "characters.ordinary"], "outcomes")
     if len(outcome_names(rules)) > 2:
-        to_the_top = shown[-1] >= selection.values[-1]
-        text = _best_against_worst(rules, range(shown[0], shown[-1] + 1), to_the_top)
+        outcomes = test(range(shown[0], shown[-1] + 1), rules=rules)
+        text = f"{outcomes.chart('extremes').title}."
         yield stated(text, rules, [*keys, "test.outcomes"], "best-and-worst")
     ceiling = int(covered[passes >= passes[-1] - _NOISE].min())
     # A flat stretch is a ceiling only if no value does better, shown or not.
@@ -63,8 +64,8 @@ def tests(selection: Selection, values: parsing.Values | None = None) -> Iterato
         worst = [name for name, cost in costs.items() if cost == most]
         text = (
             f"Of the situations that can apply to any test, {listed(worst)} "
-            f"cost{'s' * (len(worst) == 1)} an ordinary character the most: the chance to pass "
-            f"falls from {percent(usual, 0)} to {percent(usual - most, 0)}."
+            f"{'costs' if len(worst) == 1 else 'cost'} an ordinary character the most: the chance "
+            f"to pass falls from {percent(usual, 0)} to {percent(usual - most, 0)}."
         )
         yield stated(text, rules, [*keys, *(f"situations.{name}" for name in costs)], "situations")
     for flaw in check_rules(rules):
@@ -72,31 +73,8 @@ def tests(selection: Selection, values: parsing.Values | None = None) -> Iterato
             yield stated(flaw.text, rules, flaw.used, "outcomes", _FLAWS.get(flaw.kind, 0))
 
 
-def _best_against_worst(rules: Rules, values: range, to_the_top: bool) -> str:
-    """A stretch is left open only at an end of the game's whole range."""
-    names = outcome_names(rules)
-    chances = odds.outcome_chances(rules, targets_for(rules, np.array(values)))
-    best, worst = (plural(spaced(names[end])) for end in (0, -1))
-    signs = np.sign((chances[:, -1] - chances[:, 0]).round(12))
-    stretches = [
-        (sign, [value for value, _ in run])
-        for sign, run in itertools.groupby(zip(values, signs, strict=True), lambda pair: pair[1])
-    ]
-    parts = []
-    for number, (sign, run) in enumerate(stretches):
-        first, last = number == 0, number == len(stretches) - 1
-        where = f"from {run[0]} to {run[-1]}" if len(run) > 1 else f"at {run[0]}"
-        if first and not last and run[0] <= 1:
-            where = f"up to {run[-1]}"
-        elif last and not first and to_the_top:
-            where = f"from {run[0]}"
-        level = "are level with" if first else "are level"
-        verb = {1: "outnumber", 0: level, -1: "trail"}[int(sign)]
-        parts.append(f"{verb} {best} {where}" if first else f"{verb} {where}")
-    return f"{worst.capitalize()} {', '.join(parts[:-1])}{', and ' * (len(parts) > 1)}{parts[-1]}."
-
-
 def _past_the_ceiling(ceiling: int, top: int, rules: Rules) -> str:
+    """Whether values from `ceiling` to `top`, which pass equally often, differ when opposed."""
     wins, losses = opposed(top, ceiling, rules=rules).table.p[:2]
     equal = opposed(ceiling, ceiling, rules=rules).table.p
     start = f"Points above {ceiling} buy nothing in a plain test"
@@ -111,6 +89,7 @@ def _past_the_ceiling(ceiling: int, top: int, rules: Rules) -> str:
 def contests(
     selection: Selection, steps: parsing.Values | None = None, ordinary: int | None = None
 ) -> Iterator[Finding]:
+    """What a lead buys in an opposed test, how many have no winner, and any flaws."""
     rules = selection.rules
     usual = selection.ordinary if ordinary is None else parsing.whole(ordinary, "ordinary value")
     gaps = np.diff(sorted(parsing.values(steps or selection.steps)))
@@ -124,7 +103,7 @@ def contests(
     yield stated(text, rules, keys, "opposed")
     share = opposed(usual, usual, rules=rules).table.p[2:].sum()
     text = f"At {usual} against {usual}, {percent(share)} of opposed tests end with no winner."
-    yield stated(text, rules, keys, "opposed", 32 * (share > _MANY_UNDECIDED))
+    yield stated(text, rules, keys, "opposed", 32 if share > _MANY_UNDECIDED else 0)
     for flaw in check_rules(rules):
         if flaw.used == ("opposed",):
             yield stated(flaw.text, rules, flaw.used, "opposed", _FLAWS.get(flaw.kind, 0))
@@ -133,6 +112,7 @@ def contests(
 def order(
     selection: Selection, line_up: Roster | dict[str, int] | None = None, longest_lead: int = 10
 ) -> Iterator[Finding]:
+    """What a lead in Initiative buys under each variant, and how often fighters act together."""
     rules, usual = selection.rules, selection.usual_initiative
     line_up = line_up or selection.line_up
     leads = sorted({min(lead, max(longest_lead, 1)) for lead in (1, 3, 5, longest_lead)} - {0})
