@@ -13,9 +13,10 @@ import numpy as np
 
 from rollunder.arrays import Flags, Floats
 from rollunder.game.roster.characters import Character
+from rollunder.search.evaluate import Pairing
 from rollunder.search.league import League
 from rollunder.search.levers import Levers
-from rollunder.search.win_rates import FIRST_LOOK, Pairing, WinRates
+from rollunder.search.win_rates import FIRST_LOOK, WinRates
 
 # How far a value may move by default, as a share of itself.
 MOST_CHANGE = 0.2

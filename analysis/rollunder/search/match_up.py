@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from rollunder import parsing
-from rollunder.game.combat import solve
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.combat.model import Fight
 from rollunder.game.roster.characters import Character, Roster, side_label
+from rollunder.search.evaluate import is_quick
 from rollunder.search.levers import WEAPON, Levers
 from rollunder.words import listed
 
@@ -46,7 +46,7 @@ class MatchUp:
 
     def is_quick(self, side: Side | None = None) -> bool:
         """Whether that fight has an exact answer, and soon."""
-        return solve.is_quick(self.compiler, side or self.a, self.b)
+        return is_quick(self.compiler, side or self.a, self.b)
 
     def changed(self, change: Callable[[Character], Character]) -> Side:
         """Side A with everyone changed. Side B stays as it is, even in a mirror match."""

@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from rollunder import limits
 from rollunder.arrays import Array, Floats
-from rollunder.game.combat import solve
 from rollunder.game.combat.compile.compiler import Compiler, Side
-from rollunder.game.combat.engine.simulate import batch_for, play
-from rollunder.game.combat.model import FATES, MEASURES, OUTCOMES, UNFINISHED, Endings, Fight
+from rollunder.game.combat.model import FATES, MEASURES, OUTCOMES, UNFINISHED, Endings
 from rollunder.game.combat.replay import Replay
-from rollunder.montecarlo.blocks import Job, generator
+from rollunder.montecarlo.blocks import generator
 from rollunder.montecarlo.intervals import Estimate, mean, wilson
 from rollunder.montecarlo.sampler import Sampler
+from rollunder.search.evaluate import Evaluator, Readout
 
 _SIDES = {"side": ["a", "a", "b", "b"], "measure": [*MEASURES] * 2}
 
@@ -32,12 +30,19 @@ class FightTables:
 def one_fight(
     compiler: Compiler, a: Side, b: Side, who: dict[str, list[str]], by: str, sampler: Sampler
 ) -> FightTables:
-    """`who` has each fighter's side and name."""
-    setup = compiler.fight(a, b)
-    ends, played = _ended(compiler, a, b, setup, by, sampler)
+    """The tables of `fight`, with a row for each of what `by` names.
+
+    `who` has two columns, with each fighter's side and name.
+    """
+    readout = Readout(
+        read=_everything,
+        estimate=lambda ends, trials: wilson(_reported(ends, by), trials),
+        detailed=by not in ("outcome", "rounds"),
+    )
+    [(ends, trials)] = Evaluator(compiler, sampler).evaluate([(a, b)], readout)
 
     def estimated(counts: Array) -> Estimate:
-        return wilson(counts.ravel(), played) if played else Estimate.exact(counts.ravel())
+        return wilson(counts.ravel(), trials) if trials else Estimate.exact(counts.ravel())
 
     estimate = estimated(_reported(ends, by))
     if by == "rounds":
@@ -45,14 +50,20 @@ def one_fight(
     elif by == "outcome":
         table = pd.DataFrame({"outcome": OUTCOMES, **estimate.columns()})
     elif by == "fighter":
-        table = pd.DataFrame(who | estimate.columns() | _health_left(ends, played))
+        table = pd.DataFrame(who | estimate.columns() | _health_left(ends, trials))
     elif by == "fate":
         table = _crossed(who, {"fate": FATES}).assign(**estimate.columns())
     else:
-        table = _crossed(_SIDES, {"count": range(len(setup))}).assign(**estimate.columns())
+        table = _crossed(_SIDES, {"count": range(len(a) + len(b))}).assign(**estimate.columns())
         table = table[table["count"] <= table.side.map(who["side"].count)].reset_index(drop=True)
     losses = pd.DataFrame(_SIDES | estimated(ends.anyone).columns())
-    return FightTables(table, _length(ends, played), losses, setup.harmless)
+    # An exact duel is not compiled, so that is done only if the answer looks like a stalemate.
+    harmless = not trials and ends.outcomes[UNFINISHED] > 0.5 and compiler.fight(a, b).harmless
+    return FightTables(table, _length(ends, trials), losses, bool(harmless))
+
+
+def _everything(ends: Endings) -> Endings:
+    return ends
 
 
 def _crossed(outer: Mapping[str, object], inner: Mapping[str, object]) -> pd.DataFrame:
@@ -62,6 +73,7 @@ def _crossed(outer: Mapping[str, object], inner: Mapping[str, object]) -> pd.Dat
 def replayed(
     compiler: Compiler, a: Side, b: Side, names: list[str], sampler: Sampler
 ) -> pd.DataFrame:
+    """One trial, blow by blow. `names` has one for each fighter, side A first."""
     if len(set(names)) < len(names):
         names = [f"{name} ({'A' if n < len(a) else 'B'})" for n, name in enumerate(names)]
     replay = Replay(compiler.assembly(a, b, "everything"), names, generator(sampler.effort.seed))
@@ -69,26 +81,8 @@ def replayed(
     return pd.DataFrame(replay.told(), dtype=object)
 
 
-def _ended(
-    compiler: Compiler, a: Side, b: Side, setup: Fight, by: str, sampler: Sampler
-) -> tuple[Endings, int | None]:
-    """How the fight ends, and over how many trials unless that is exact."""
-    ends = setup.foregone if setup.harmless or sampler.exact() else None
-    if not ends and sampler.exact():
-        ends = solve.exact(compiler, a, b, sampler.method == "exact")
-    if ends:
-        return ends, None
-
-    def estimate(ends: Endings, trials: int) -> Estimate:
-        return wilson(_reported(ends, by), trials)
-
-    roll = partial(play, setup, by not in ("outcome", "rounds"))
-    job = Job(roll, batch_for(setup), estimate)
-    tally = sampler.simulate([job], size=solve.WORK * len(setup))[0]
-    return tally.counts, tally.trials
-
-
 def _reported(ends: Endings, by: str) -> Array:
+    """The counts behind the table's rows."""
     if by == "rounds":
         return np.append(ends.rounds, ends.outcomes[UNFINISHED])
     reported = {"fighter": ends.standing, "fate": ends.fates, "losses": ends.losses}
@@ -103,14 +97,14 @@ def _by_rounds(ends: Endings, estimate: Estimate) -> pd.DataFrame:
     return pd.DataFrame({"rounds": rounds, **estimate[rows].columns(), "unfinished": unfinished})
 
 
-def _health_left(ends: Endings, trials: int | None) -> dict[str, Floats]:
+def _health_left(ends: Endings, trials: int) -> dict[str, Floats]:
     """The mean health of a fighter who is left standing."""
     health = mean(ends.health, ends.health_squared, ends.standing)
     health = health if trials else Estimate.exact(health.p)
     return {"health": health.p, "health_low": health.low, "health_high": health.high}
 
 
-def _length(ends: Endings, trials: int | None) -> Estimate:
+def _length(ends: Endings, trials: int) -> Estimate:
     numbers = np.arange(1, limits.ROUNDS + 1)
     length = mean(ends.rounds @ numbers, ends.rounds @ numbers**2, ends.rounds.sum())
     return length if trials else Estimate.exact(length.p)

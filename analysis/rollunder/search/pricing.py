@@ -1,7 +1,7 @@
 """Finds prices by rounds of fights between mixed groups, each near even by the prices so far."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -9,13 +9,12 @@ import pandas as pd
 
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
-from rollunder.game.combat import solve
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Character, side_label
-from rollunder.montecarlo.blocks import Job, generator
-from rollunder.montecarlo.intervals import wilson
+from rollunder.montecarlo.blocks import generator
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.price_fit import Evidence, Fit
+from rollunder.search.win_rates import Shares, WinRates
 
 Teams: TypeAlias = tuple[list[int], list[int]]  # each side's entrants, by number
 Advance: TypeAlias = Callable[[float], object]
@@ -65,9 +64,10 @@ class Pricing:
         turns = np.r_[: self.regulars, np.tile(np.r_[self.regulars : len(self.entrants)], 3)]
         leads = turns[np.arange(len(old.won), len(old.won) + count) % len(turns)].astype(int)
         line_ups = [self._line_up(lead, math.exp(self.rng.uniform(-0.25, 0.25))) for lead in leads]
-        share, unfinished = self._fought(line_ups, advance)
-        finished = 1 - unfinished
-        won = ((share - unfinished / 2) / np.maximum(finished, 1e-12)).clip(0, 1)
+        shares = self._fought(line_ups, advance)
+        # A win share counts an unfinished fight as half a win, and the fit does not count it.
+        finished = 1 - shares.unfinished
+        won = ((shares.p - shares.unfinished / 2) / np.maximum(finished, 1e-12)).clip(0, 1)
         counts = [[np.bincount(s, minlength=len(self.entrants)) for s in each] for each in line_ups]
         evidence = Evidence(
             np.concatenate([old.counts, counts]), np.r_[old.won, won], np.r_[old.finished, finished]
@@ -96,11 +96,10 @@ class Pricing:
                         break
                 else:
                     advance(1)
-        share, unfinished = self._fought([teams for teams, _, _ in found.values()], advance)
+        shares = self._fought([teams for teams, _, _ in found.values()], advance)
         rows = [(*map(self._label, teams), gap, ratio) for teams, gap, ratio in found.values()]
-        trials = self.sampler.effort.trials
         table = pd.DataFrame(rows, columns=["a", "b", "gap", "ratio"])
-        return table.assign(unfinished=unfinished, **wilson(share * trials, trials).columns())
+        return table.assign(unfinished=shares.unfinished, **shares.estimate.columns())
 
     def _label(self, side: list[int]) -> str:
         return side_label(self.entrants[n] for n in side)
@@ -134,15 +133,10 @@ class Pricing:
                 side.append(int(np.abs(np.log(regulars / left)).argmin()))
         return [int(n) for n in self.rng.permutation(side)]
 
-    def _fought(self, line_ups: Sequence[Teams], advance: Advance) -> Floats:
-        """Side A's win shares, and the shares unfinished, on dice not used before."""
-
-        def jobs() -> Iterator[Job]:
-            for line_up in line_ups:
-                a, b = ([self.entrants[n] for n in side] for side in line_up)
-                yield solve.share_job(self.compiler.fight(a, b), False)
-                advance(1)
-
+    def _fought(self, line_ups: Sequence[Teams], advance: Advance) -> Shares:
+        """Side A's win shares, on dice not used before."""
+        pairings = [
+            ([self.entrants[n] for n in a], [self.entrants[n] for n in b]) for a, b in line_ups
+        ]
         self._streams += 1
-        tallies = self.sampler.simulate(jobs(), len(line_ups), self._streams)
-        return np.array([tally.counts[:2] / tally.trials for tally in tallies]).reshape(-1, 2).T
+        return WinRates(self.compiler, self.sampler).shares(pairings, self._streams, advance)

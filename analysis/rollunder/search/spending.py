@@ -8,8 +8,9 @@ from functools import partial
 
 from rollunder.montecarlo.progress import progress
 from rollunder.montecarlo.sampler import Sampler
+from rollunder.search.evaluate import Pairing
 from rollunder.search.shop import Shop, Spending, with_amount
-from rollunder.search.win_rates import FIRST_LOOK, Pairing, WinRates
+from rollunder.search.win_rates import FIRST_LOOK, WinRates
 
 # Up to so many ways are all tried: exact duels cost far less than simulated fights.
 _ALL_EXACT, _ALL_SIMULATED = 25_000, 200

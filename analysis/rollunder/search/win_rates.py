@@ -1,34 +1,31 @@
-"""Win shares for many match-ups at once: exact for duels, simulated for the rest."""
+"""Side A's win share in many fights, and the choice of the best among them."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from rollunder.arrays import Array, Flags, Floats, Ints
-from rollunder.game.combat import solve
-from rollunder.game.combat.compile.compiler import Compiler, Side
-from rollunder.game.roster.characters import Character
-from rollunder.montecarlo.blocks import Job, Tally
+from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.model import UNFINISHED, Endings, wins
 from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
+from rollunder.search.evaluate import Evaluation, Evaluator, Pairing, Readout, Scouting
 
-Pairing: TypeAlias = tuple[Side, Side]
 _Index: TypeAlias = int | list[int] | Ints | Flags
 
 # A stalemate is not balance, so searches reject a candidate that leaves more unfinished.
 MOST_UNFINISHED = 0.01
+# The trials with which a search first looks at a candidate.
 FIRST_LOOK = 4_000
 # Enough to rank candidates to about a third of a point, which is finer than anyone designs to.
 LAST_LOOK = 64_000
-_PIECE = 256
 
 
 @dataclass(frozen=True)
 class Shares:
-    """Side A's win shares, with their intervals. Every array has an entry for each match-up."""
+    """Side A's win shares, with their intervals. Every array has an entry for each fight."""
 
     p: Floats
     low: Floats
@@ -60,115 +57,91 @@ class Shares:
         return {"unfinished": self.unfinished, **self.estimate.columns(), **effort}
 
 
-def _exact(compiler: Compiler, match_ups: Sequence[Pairing], insist: bool) -> Floats:
-    """Each match-up's `solve.summary`, or NaN where dice are needed."""
-    answers = np.full((len(match_ups), 4), np.nan)
-    for row, (a, b) in zip(answers, match_ups, strict=True):
-        if ends := solve.exact(compiler, a, b, insist):
-            row[:] = solve.summary(ends)
-    return answers
+def _summary(ends: Endings) -> Floats:
+    """Side A's wins, the unfinished, and the fights in which any of A is out, and any dead."""
+    return np.array([wins(ends.outcomes), ends.outcomes[UNFINISHED], *ends.anyone[0]])
+
+
+_WINS, _UNFINISHED, _LOSSES = 0, 1, [2, 3]  # the columns of a summary
+# The two differ only in what must reach the user's precision.
+_SHARE = Readout(_summary, lambda counts, trials: wilson(counts[[_WINS]], trials))
+_SHARE_AND_LOSSES = Readout(
+    _summary, lambda counts, trials: wilson(counts[[_WINS, *_LOSSES]], trials)
+)
+
+
+def _estimated(found: Sequence[Evaluation[Floats]]) -> tuple[Shares, Estimate]:
+    """The win shares, and the losses as [fight, measure]."""
+    trials = np.array([each.trials for each in found], float)
+    p = np.array([each.counts for each in found], float).reshape(-1, 4)
+    low, high = p.copy(), p.copy()
+    for n in np.flatnonzero(trials).tolist():
+        estimate = wilson(*found[n])
+        p[n], low[n], high[n] = estimate.p, estimate.low, estimate.high
+    shares = Shares(p[:, _WINS], low[:, _WINS], high[:, _WINS], p[:, _UNFINISHED], trials)
+    return shares, Estimate(p[:, _LOSSES], low[:, _LOSSES], high[:, _LOSSES])
 
 
 class WinRates:
+    """Evaluates fights for their win shares. Each method takes the two sides of each fight."""
+
     def __init__(self, compiler: Compiler, sampler: Sampler) -> None:
         self.compiler, self.sampler = compiler, sampler
-        # A search comes back to the same fights, and the same dice give the same result.
-        self._keys: dict[tuple[tuple[Character, ...], ...], Hashable] = {}
-        self._scouted: dict[tuple[Hashable, int, int], Tally] = {}
+        self._evaluator = Evaluator(compiler, sampler)
 
-    def shares(self, match_ups: Sequence[Pairing]) -> Shares:
-        """Numbers to report, on dice that no search has seen."""
-        return self.with_losses(match_ups, precise=False)[0]
+    def shares(
+        self,
+        pairings: Sequence[Pairing],
+        stream: int = 0,
+        advance: Callable[[float], object] = lambda _: None,
+    ) -> Shares:
+        """Numbers to report, on dice that no search has seen. See `Evaluator.evaluate`."""
+        found = self._evaluator.evaluate(pairings, _SHARE, stream=stream, advance=advance)
+        return _estimated(found)[0]
 
-    def with_losses(
-        self, match_ups: Sequence[Pairing], precise: bool = True
-    ) -> tuple[Shares, Estimate]:
-        """The same, and [match-up, measure]: the chance that side A loses anyone.
-
-        With `precise`, a precision holds for the losses too.
-        """
-        exactly = self.sampler.method != "simulate"
-
-        def simulate(rolled: Sequence[Pairing]) -> list[Tally]:
-            jobs = (solve.share_job(self.compiler.fight(*each), precise) for each in rolled)
-            size = solve.WORK * sum(len(a) + len(b) for a, b in rolled)
-            return self.sampler.simulate(jobs, len(rolled), size=size)
-
-        return self._settled(match_ups, exactly, simulate)
+    def with_losses(self, pairings: Sequence[Pairing]) -> tuple[Shares, Estimate]:
+        """The same, and the chance that any of side A is out, or dead, as [fight, measure]."""
+        return _estimated(self._evaluator.evaluate(pairings, _SHARE_AND_LOSSES))
 
     def rough(
-        self, match_ups: Sequence[Pairing], trials: int = FIRST_LOOK, stream: int = 1
+        self, pairings: Sequence[Pairing], trials: int = FIRST_LOOK, stream: int = 1
     ) -> Shares:
         """Numbers to search by: exact for duels, and otherwise a few trials on the same dice."""
-        return self._settled(match_ups, True, partial(self._scout, trials=trials, stream=stream))[0]
-
-    def _scout(self, match_ups: Sequence[Pairing], trials: int, stream: int) -> list[Tally]:
-        fresh: dict[tuple[Hashable, int, int], None] = {}
-
-        def jobs() -> Iterator[Job]:
-            for a, b in match_ups:
-                sides = tuple(a), tuple(b)
-                if (self._keys.get(sides), trials, stream) not in self._scouted:
-                    fight = self.compiler.fight(a, b)
-                    key = self._keys[sides] = fight.key
-                    if (run := (key, trials, stream)) not in self._scouted and run not in fresh:
-                        fresh[run] = None
-                        yield solve.share_job(fight, False)
-
-        tallies = self.sampler.scout(jobs(), len(match_ups), trials, stream)
-        self._scouted.update(zip(fresh, tallies, strict=True))
-        return [self._scouted[self._key(each), trials, stream] for each in match_ups]
-
-    def _key(self, scouted: Pairing) -> Hashable:
-        return self._keys[tuple(map(tuple, scouted))]
-
-    def _settled(
-        self,
-        match_ups: Sequence[Pairing],
-        exactly: bool,
-        simulate: Callable[[Sequence[Pairing]], list[Tally]],
-    ) -> tuple[Shares, Estimate]:
-        found = np.full((len(match_ups), 4), np.nan)
-        if exactly and match_ups:
-            starts = range(0, len(match_ups), _PIECE)
-            insist = self.sampler.method == "exact"
-            pieces = (
-                partial(_exact, self.compiler, match_ups[n : n + _PIECE], insist) for n in starts
-            )
-            found = np.concatenate(list(self.sampler.map(pieces, len(starts))))
-        low, high, trials = found.copy(), found.copy(), np.zeros(len(found))
-        rolled = np.flatnonzero(np.isnan(found[:, 0])).tolist()
-        for n, tally in zip(rolled, simulate([match_ups[n] for n in rolled]), strict=True):
-            found[n], low[n], high[n] = vars(wilson(tally.counts, tally.trials)).values()
-            trials[n] = tally.trials
-        shares = Shares(found[:, 0], low[:, 0], high[:, 0], found[:, 1], trials)
-        return shares, Estimate(found[:, 2:], low[:, 2:], high[:, 2:])
+        found = self._evaluator.evaluate(pairings, _SHARE, scouting=Scouting(trials, stream))
+        return _estimated(found)[0]
 
     def best_of(
-        self, match_ups: Sequence[Pairing], merit: Callable[[Floats], Floats]
+        self, pairings: Sequence[Pairing], merit: Callable[[Floats], Floats]
     ) -> tuple[int, Shares]:
-        """The first match-up of the greatest merit, and the best that is known of each.
+        """Find the best fight by racing, a form of successive halving.
 
-        Trials go only to those that might still be best. `merit` must not change faster than
-        the win share does.
+        Each round drops the candidates that are clearly worse, and gives the rest four times the
+        trials. `merit` scores win shares, and must not change faster than they do.
+        Returns the place of the first with the greatest merit, and the latest shares of them all.
         """
         last = min(LAST_LOOK, self.sampler.effort.trials)
         trials = min(FIRST_LOOK, last)
-        shares = self.rough(match_ups, trials)
-        # The same fight on the same dice gives the same result, so one of each is enough.
-        rolled = np.flatnonzero(shares.trials)
-        firsts = {self._key(match_ups[n]): n for n in rolled[::-1]}
-        rivals = np.union1d(np.flatnonzero(shares.trials == 0), [*firsts.values()]).astype(int)
+        shares = self.rough(pairings, trials)
+
+        # The same fight on the same dice gives the same result, so only the first of each races.
+        exact, simulated = np.flatnonzero(shares.trials == 0), np.flatnonzero(shares.trials)
+        firsts = {self._evaluator.fight_key(pairings[n]): n for n in simulated[::-1]}
+        rivals = np.union1d(exact, [*firsts.values()]).astype(int)
+
         while True:
+            # A stalemate can win only if there is nothing else.
             if not shares.stalled[rivals].all():
                 rivals = rivals[~shares.stalled[rivals]]
+
+            # A rival stays if, give or take its margin of error, it might be the best.
             merits = merit(shares.p[rivals]).round(12)
-            doubt = 0.75 * (shares.high - shares.low)[rivals]
-            close = merits + doubt >= (merits - doubt).max()
-            if close.sum() == 1 or not doubt[close].any() or trials >= last:
+            margins = 0.75 * (shares.high - shares.low)[rivals]
+            close = merits + margins >= (merits - margins).max()
+            if close.sum() == 1 or not margins[close].any() or trials >= last:
                 return int(rivals[merits.argmax()]), shares
+
             # More than a few that are too close to call are as good as each other.
             most = max(4, 2 * LAST_LOOK // trials)
             rivals = np.sort(rivals[close][np.argsort(-merits[close], kind="stable")[:most]])
             trials = min(4 * trials, last)
-            shares[rivals] = self.rough([match_ups[n] for n in rivals], trials, stream=trials)
+            shares[rivals] = self.rough([pairings[n] for n in rivals], trials, stream=trials)

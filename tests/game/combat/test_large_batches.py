@@ -6,8 +6,8 @@ from icepool import d
 import rollunder as ru
 from reference.agreement import chances
 from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.engine.simulate import play
 from rollunder.game.combat.model import DOWN
-from rollunder.game.combat.solve import play
 from rollunder.montecarlo.blocks import generator
 
 TRIALS = 2**16
