@@ -341,7 +341,7 @@ def _report(
     sampling: Sampling,
     seed: int,
 ) -> Path:
-    from rollunder.studies.writing import Order, check_folder, write_reports
+    from rollunder.studies.writing import ReportRequest, check_folder, write_reports
 
     first, *rivals = comparison.rule_sets.values()
     targets = comparison.by_target.target.unique().tolist()
@@ -357,7 +357,7 @@ def _report(
         comparing=comparing | ({"method": "exact"} if sampling.method == "exact" else {}),
     )
     check_folder(study, folder)
-    return write_reports([Order(study, folder)], sampling)[0]
+    return write_reports([ReportRequest(study, folder)], sampling)[0]
 
 
 def _named(given: list[RulesLike], changes: Changes) -> dict[str, Rules]:

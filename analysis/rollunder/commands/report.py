@@ -62,7 +62,7 @@ def report(
         import_matplotlib()  # for the one chart that no kernel draws
     # These bring in Jupyter, which no other command should wait for.
     from rollunder.studies.changes import Earlier
-    from rollunder.studies.writing import Order, check_folder, write_reports
+    from rollunder.studies.writing import ReportRequest, check_folder, write_reports
 
     studies = _studies(source, seed, options)
     sampling = Sampling(workers=workers, scheduler=scheduler)
@@ -80,7 +80,9 @@ def report(
         else:
             folder = files.inside(output, own)
         check_folder(study, folder, markdown)
-        orders.append(Order(study, folder, None if since is None else Earlier(Path(since, own))))
+        orders.append(
+            ReportRequest(study, folder, None if since is None else Earlier(Path(since, own)))
+        )
     return write_reports(orders, sampling, markdown)
 
 

@@ -37,7 +37,9 @@ _MOST_KERNELS, _MOST_SIDE_BY_SIDE = 4, 12
 _NEEDS = {"roster": "characters", "fights": "rules for fights, and two characters who can fight"}
 
 
-class Order(NamedTuple):
+class ReportRequest(NamedTuple):
+    """A report to write: its study, where it goes, and any earlier report to compare it with."""
+
     study: Study
     folder: Path
     earlier: Earlier | None = None
@@ -53,7 +55,7 @@ def check_folder(study: Study, folder: Path, markdown: bool = False) -> None:
 
 
 def write_reports(
-    orders: Sequence[Order], sampling: Sampling, markdown: bool = False
+    requests: Sequence[ReportRequest], sampling: Sampling, markdown: bool = False
 ) -> list[Path]:
     """Run each study's notebooks and write its report. Gives the path of each page.
 
@@ -61,12 +63,12 @@ def write_reports(
     cluster the notebooks may use. With `markdown`, a report is a README.md with its figures.
     """
     with files.scratch_folder() as scratch:
-        drafts = [_Draft(order, scratch / str(n), markdown) for n, order in enumerate(orders)]
+        drafts = [_Draft(request, scratch / str(n), markdown) for n, request in enumerate(requests)]
         kernels, where = _shared_out(sampling, all(draft.side_by_side for draft in drafts))
         for draft in drafts:
             draft.brief(where)
         runs = [run for draft in drafts for run in draft.runs]
-        with executing(runs, kernels, orders[0].study.folder, scratch):
+        with executing(runs, kernels, requests[0].study.folder, scratch):
             return [draft.write() for draft in drafts]
 
 
@@ -84,10 +86,10 @@ def _shared_out(sampling: Sampling, side_by_side: bool) -> tuple[int, Sampling]:
 class _Draft:
     """A report on its way. Making one refuses whatever can be, before any notebook runs."""
 
-    def __init__(self, order: Order, scratch: Path, markdown: bool) -> None:
-        self.order, self.scratch, self.markdown = order, scratch, markdown
-        self.selection = selection = Selection(order.study)
-        check_adventures(order.study)
+    def __init__(self, request: ReportRequest, scratch: Path, markdown: bool) -> None:
+        self.request, self.scratch, self.markdown = request, scratch, markdown
+        self.selection = selection = Selection(request.study)
+        check_adventures(request.study)
         notebooks, self.left_out = _chosen(selection)
         self.runs = [NotebookRun(path, notebook, scratch) for path, notebook in notebooks]
         self.calculator = {} if markdown else calculator_tables(selection)
@@ -97,7 +99,7 @@ class _Draft:
     @property
     def side_by_side(self) -> bool:
         """Not if a user's notebook may rely on an earlier one, or one chapter needs every core."""
-        study = self.order.study
+        study = self.request.study
         small = (
             len(study.roster or ()) <= _MOST_SIDE_BY_SIDE and study.file.trials <= DEFAULT_TRIALS
         )
@@ -105,7 +107,7 @@ class _Draft:
 
     def brief(self, where: Sampling) -> None:
         """Leave the study for the notebooks' `open_study`, with `where` they may simulate."""
-        study = self.order.study
+        study = self.request.study
         # They run in the study's folder, from which a relative path would lead elsewhere.
         anchored = replace(study, path=study.path and study.path.absolute())
         self.scratch.mkdir()
@@ -113,7 +115,7 @@ class _Draft:
 
     def write(self) -> Path:
         """Wait for the notebooks, and put the report in its folder. Gives the path of its page."""
-        (study, folder, earlier), page = self.order, _page(self.markdown)
+        (study, folder, earlier), page = self.request, _page(self.markdown)
         chapters = self._chapters()
         notices = [*self.selection.notices, *self.selection.roster_notices]
         notices = [
@@ -150,7 +152,7 @@ class _Draft:
 
     def _chapters(self) -> list[Chapter]:
         chapters, names = [], {"changes", "about"}
-        with progress(f"Reporting on {self.order.study.name}", len(self.runs)) as advance:
+        with progress(f"Reporting on {self.request.study.name}", len(self.runs)) as advance:
             for run in self.runs:
                 run.finish()
                 chapters.append(chapter_of(run.notebook, run.path.stem, self.scratch, names))
