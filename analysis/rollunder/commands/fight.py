@@ -1,28 +1,26 @@
 """`fight`: who wins, how long it takes, and who is left standing."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, Unpack
 
 import pandas as pd
 
 from rollunder.commands._declare import command
+from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import LOSSES, VersusResult, basis
 from rollunder.errors import RollunderError, notice
-from rollunder.game.combat.circumstances import Circumstances, SideName
-from rollunder.game.combat.model import Targeting
+from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import numbered, side_label
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import Rules, RulesLike
+from rollunder.game.roster.reading import RosterLike
+from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.intervals import Estimate
-from rollunder.montecarlo.sampler import Method, Sampling, Scheduler
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Bars, Chart, Heat, Stacks, short
 from rollunder.output.charts.makers import RUNNING, distribution, named_bars, refuse_view
 from rollunder.output.shapes import plus_minus, wide
 from rollunder.output.tables import Percents, Table, grid, listing, until_the_tail
-from rollunder.parsing import Names, Share, Sides
+from rollunder.parsing import Sides
 from rollunder.search.one_fight import one_fight, replayed
 from rollunder.words import percent
 
@@ -219,29 +217,7 @@ def fight(
     *,
     by: Literal["outcome", "rounds", "fighter", "fate", "losses"] = "outcome",
     replay: bool = False,
-    charge: SideName | None = None,
-    ambush: SideName | None = None,
-    volleys: int = 0,
-    targeting: Targeting | None = None,
-    variant: str | None = None,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    bonus_dice_a: int = 0,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    bonus_dice_b: int = 0,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[FightQuestion],
 ) -> FightResult:
     """Who wins a fight, how long it takes, and who is left standing.
 
@@ -265,9 +241,9 @@ def fight(
     >>> print(f"{ru.fight('warband.csv', 'Guardsman', 'Ogryn').table.p[0]:.2%}")
     62.65%
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
+    roster = roster_from(roster, options)
     side_a, side_b = roster.side(a), roster.side(b)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, locals()))
+    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, options))
     everyone = [*side_a, *side_b]
     compiler.admit(everyone)
     if len(everyone) == 2:
@@ -277,7 +253,7 @@ def fight(
     names = [*numbered(side_a), *numbered(side_b)]
     sides = side_label(side_a), side_label(side_b)
     who = {"side": ["a"] * len(side_a) + ["b"] * len(side_b), "name": names}
-    with Sampling(method, trials, precision, seed, workers, scheduler).start() as sampler:
+    with Sampling.read(options).start() as sampler:
         if replay:
             if by != "outcome" or sampler.method != "auto":
                 notice("A replay is one fight, so --by, --method and --trials do not apply.")
