@@ -12,8 +12,9 @@ from rollunder.errors import RollunderError, quoted
 from rollunder.game.combat.compile.arithmetic import Arithmetic
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.randomness import RandomSource
+from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.instructions import Instruction, finished
-from rollunder.game.combat.program.nodes import Builder, Node
+from rollunder.game.combat.program.nodes import Node
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.ratios import Rounding
 

@@ -9,7 +9,8 @@ from rollunder.game.combat.circumstances import Edge
 from rollunder.game.combat.compile.names import FightNames, Setting
 from rollunder.game.combat.compile.tests import Test
 from rollunder.game.combat.fighter import SLOTS, Fighter, Stance
-from rollunder.game.combat.program.nodes import Builder, Node
+from rollunder.game.combat.program.builder import Builder
+from rollunder.game.combat.program.nodes import Node
 from rollunder.game.roster.characters import Character
 from rollunder.game.rules.combat_schema import Step
 from rollunder.game.rules.rules import Rules

@@ -13,7 +13,8 @@ import numpy as np
 
 from rollunder.arrays import Flags
 from rollunder.errors import RollunderError
-from rollunder.game.combat.program.nodes import Builder, Node, certain
+from rollunder.game.combat.program.builder import Builder, certain
+from rollunder.game.combat.program.nodes import Node
 from rollunder.game.dice.distribution import Distribution, distribution_of
 from rollunder.game.dice.notation import Chain, Dice, Term, parse_dice
 from rollunder.game.dice.pool import DicePool

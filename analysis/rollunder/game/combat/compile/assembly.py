@@ -26,8 +26,9 @@ from rollunder.game.combat.model import (
     InitiativeGroup,
     Troop,
 )
+from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.instructions import Program, lined_up
-from rollunder.game.combat.program.nodes import Builder, Node
+from rollunder.game.combat.program.nodes import Node
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.procedure import Procedure

@@ -15,8 +15,9 @@ from math import prod
 import numpy as np
 
 from rollunder.arrays import Array, Floats
+from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.instructions import BLOW, Instruction, Program, readers, rewired
-from rollunder.game.combat.program.nodes import KIND, OPERATIONS, Builder, Node
+from rollunder.game.combat.program.nodes import KIND, OPERATIONS, Node
 from rollunder.game.dice.distribution import Distribution
 
 _MOST_CASES = 200_000  # more would take longer to go through than the die would save

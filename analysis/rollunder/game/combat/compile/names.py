@@ -10,7 +10,8 @@ from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.arithmetic import Arithmetic, Quotient, first_die
 from rollunder.game.combat.fighter import Stance
-from rollunder.game.combat.program.nodes import Builder, Node
+from rollunder.game.combat.program.builder import Builder
+from rollunder.game.combat.program.nodes import Node
 from rollunder.game.dice.notation import Dice
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.derived import way_to

@@ -7,7 +7,8 @@ import numpy as np
 from rollunder.arrays import Flags
 from rollunder.game.combat.model import PENDING_FATE, Troop
 from rollunder.game.combat.program.instructions import Program
-from rollunder.game.combat.program.nodes import OPERATIONS, Node, Span, span_of
+from rollunder.game.combat.program.nodes import OPERATIONS, Node
+from rollunder.game.combat.program.ranges import Span, range_of
 
 # Past so many pairs of kinds, a stalemate is left to the limit on rounds.
 _MOST_PAIRS = 400
@@ -60,7 +61,7 @@ class _Pair:
         if node.op == "if" and args[0].low == args[0].high:
             return args[1] if args[0].low else args[2]
         if node.op in OPERATIONS:
-            return span_of(node.op, args)
+            return Span(*range_of(node.op, args))
         if node.op not in ("lookup", "roll"):
             return Span(node.low, node.high)
         rows = slice(max(args[0].low, 0), args[0].high + 1)

@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from rollunder.game.combat.program.nodes import ACTOR, KIND, Builder, Node
+from rollunder.game.combat.program.builder import Builder
+from rollunder.game.combat.program.nodes import ACTOR, KIND, Node
 
 Opcode: TypeAlias = Literal["keep", "set", "out", "stop", "where", "repeat", "note", "result"]
 # The name of a "where" whose body first keeps an amount of harm, and does nothing if that is 0.
