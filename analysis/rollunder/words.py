@@ -52,7 +52,9 @@ class SideLabel(str):
     def of(members: Sequence[tuple[str, int]]) -> "SideLabel":
         """The label for these names, each with its number of copies."""
         label = SideLabel(", ".join(name if n == 1 else f"{name}*{n}" for name, n in members))
-        names = [name if n == 1 else copies(n, name) for name, n in members]
+        # Single members come first, so that a number cannot seem to cover the next name too.
+        names = [name for name, n in members if n == 1]
+        names += [copies(n, name) for name, n in members if n > 1]
         label.in_words = listed(names, most=len(names))
         label.size = sum(n for _, n in members)
         return label

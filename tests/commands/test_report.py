@@ -65,7 +65,7 @@ FINDINGS = {
     "tempestas": [
         "a lead of 1 in Initiative acts first 55%",
         "Two equals act together in 10%",
-        "feeds the most derived values",
+        "feeds the most derived values (5)",
         "Mercenary beats Commoner in 39.0%",
     ],
 }

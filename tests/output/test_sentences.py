@@ -30,6 +30,12 @@ def test_a_title(here, ask, title):
     ("side", "typed", "wins", "beats"),
     [
         ("Cultist", "Cultist", "Cultist wins", "Cultist beats"),
+        (
+            "Cultist*2,Citizen",
+            "Cultist*2, Citizen",
+            "Citizen and 2 \xd7 Cultist win",
+            "Citizen and 2 \xd7 Cultist beat",
+        ),
         ("Cultist*2", "Cultist*2", "2 \xd7 Cultist win", "2 \xd7 Cultist beat"),
         (
             "Citizen,Cultist,Duellist",

@@ -176,9 +176,8 @@ class EncountersResult(Result):
         # Foes are told apart only by more than the intervals allow.
         foes = self._losses(view).groupby("foe", sort=False)[["low", "high"]].mean()
         worst = foes.index[foes.high >= foes.low.max() - 1e-9]
-        word = "Likeliest to kill" if view == "any_dead" else "Likeliest to put out"
-        who = f"one of {short(self.subject)}" if self.party.size > 1 else short(self.subject)
-        return f"{word} {who}: {listed(map(short, worst), 3)}"
+        word = "Deadliest" if view == "any_dead" else "Costliest"
+        return f"{word} for {short(self.subject)}: {listed(map(short, worst), 3)}"
 
     def chart(self, view: str | None) -> Chart:
         if view == "any_dead" and not (self.basis.rules.combat.kills or self.table[view].any()):

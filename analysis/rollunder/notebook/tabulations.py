@@ -186,7 +186,7 @@ def point_values(rules: Rules) -> Result:
     most = feeds.index[feeds == feeds.max()].tolist()
     named = listed(full_name(rules, key) for key in most)
     verb = "feeds" if len(most) == 1 else "feed"
-    point = f"{named} {verb} the most derived values"
+    point = f"{named} {verb} the most derived values ({feeds.max()})"
     table.insert(0, "derived_value", [spaced(name) for name in rules.settings.derived])
     title = "What one point of each statistic adds to each derived value, before rounding"
     return Tabulation(table, basis(rules, ["derived"]), title, point, "added by one point")

@@ -311,7 +311,8 @@ class Result(_Record):
         look = STYLES[STYLES.index(choose("style", style or "screen", STYLES))]
         chart = self.chart(view)
         title = chart.title if title is None else str(title)
-        chart = replace(chart, title=title, conditions=self.conditions, style=look)
+        conditions = "" if f"({self.conditions})" in title else self.conditions
+        chart = replace(chart, title=title, conditions=conditions, style=look)
         return chart, f"{self.provenance} {interval} {assumed}"
 
     def picture(
