@@ -118,6 +118,7 @@ class AdventureResult(Result):
         return tables
 
     def _fate_table(self) -> Table:
+        """Each member's chance of each fate at the end."""
         cells, lost = wide(self.fates, "name", "fate"), self.losses.set_index("measure").p
         percents = Percents(pd.concat([self.fates, self.losses]))
         title = f"At the end, somebody is out in {percents(lost['out'])} of runs"
@@ -126,6 +127,7 @@ class AdventureResult(Result):
         return grid(title, cells.loc[:, cells.any()], percents)
 
     def _means(self) -> Table:
+        """Each followed value at the start, and its mean at the end."""
         start, end = (self.course[self.course.moment == m] for m in (0, self.course.moment.max()))
         shown = pd.DataFrame({"name": start.name, "value": start.stat.map(spaced)})
         means = [plus_minus(row.mean, row.high - row.mean) for row in end.itertuples()]
@@ -149,6 +151,7 @@ class AdventureResult(Result):
         return self._survival_chart()
 
     def _survival_chart(self) -> Chart:
+        """The chance that the party is still going after each step."""
         x, rows = "chance that the party is still going", self.survival[1:]
         if len(rows) <= _MOST_BARS:
             return named_bars(rows, "after " + rows.after, self.summary, x)
@@ -168,6 +171,7 @@ class AdventureResult(Result):
         return f"after step: {', '.join(keyed)}"
 
     def _course_chart(self, stat: str) -> Chart:
+        """Each member's mean of one value, step by step."""
         rows = self.course[self.course.stat == stat].rename(columns={"mean": "p"})
         lines = {name: own.set_index("moment") for name, own in rows.groupby("name", sort=False)}
         moves = {name: abs(line.p.iloc[-1] - line.p.iloc[0]) for name, line in lines.items()}
@@ -179,6 +183,7 @@ class AdventureResult(Result):
         return replace(chart, percents=False, from_zero=False)
 
     def _values_chart(self) -> Chart:
+        """Each member's distribution of one value at the end."""
         if self.values.empty:
             raise NothingToChartError("No step changes a value, so there is nothing to chart.")
         # What a step changes is more to the point than health, which comes first.

@@ -71,6 +71,7 @@ class AttackResult(VersusResult):
         return Heat(title=title, x="armour", cells=cells, scale=scale, write="{:.1f}".format)
 
     def _mean_damage(self) -> pd.DataFrame:
+        """The mean damage of an attack, as [weapon, armour]."""
         table = self.table
         return wide(table.assign(p=table.p * table.damage), "weapon", "armour")
 

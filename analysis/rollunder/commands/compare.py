@@ -75,6 +75,7 @@ class CompareResult(Result):
 
     @cached_property
     def _all(self) -> Pair:
+        """All the pairs of rule sets as one."""
         return together(self.pairs, list(self.rule_sets))
 
     @property
@@ -87,6 +88,7 @@ class CompareResult(Result):
         return max(found, key=lambda curves: curves.size, default=None)
 
     def _frames(self, measure: str) -> Mapping[str, pd.DataFrame]:
+        """By rule set, a measure's p, low and high along its axis."""
         if measure not in MEASURES and (curves := self._widest(measure)):
             return curves.frames
         rows = self.by_target[self.by_target.measure == measure]
@@ -126,6 +128,7 @@ class CompareResult(Result):
         return [*tables, *{table.title: table for table in details}.values()]
 
     def _summary(self) -> Table:
+        """A row for each thing that differs, where it differs most."""
         names, rows = self._all.names, []
         for curves in self._all.chief:
             cells = dict(zip(curves.frames, curves.widest, strict=True))
@@ -134,6 +137,7 @@ class CompareResult(Result):
         return Table("What differs", ["the chance of", "differs most", *names], rows, 2, gaps)
 
     def _detail(self, curves: Curves) -> Table:
+        """One measure under each rule set, thinned if it is long."""
         along, gaps = differences.MEASURES[curves.measure][1], curves.gaps
         frames, thinned = self._frames(curves.measure), ""
         if gaps.index.dtype.kind != "i":

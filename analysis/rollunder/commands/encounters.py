@@ -70,6 +70,7 @@ class Thresholds:
         return table[["foe", "count"]].assign(grade=grade(table.p, table.any_dead), sure=sure)
 
     def described(self, kills: bool) -> str:
+        """The thresholds in words. `kills` is whether the rules say who dies."""
         easy, deadly, few, many = (f"{100 * share:g}%" for share in vars(self).values())
         if not kills:
             return (
@@ -146,6 +147,7 @@ class EncountersResult(Result):
         ]
 
     def _how_many(self) -> Table:
+        """For each foe, the head counts that get each grade."""
         grades = self.grades.sort_values("count", kind="stable")
         kinds = list(_GRADES)
         if (grades.grade == "stalemate").any():

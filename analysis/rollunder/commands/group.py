@@ -58,7 +58,9 @@ class GroupResult(Result):
         needs = [f"all ({size})", f"most ({size // 2 + 1} or more)", "any (1 or more)"]
         summary = pd.DataFrame({"passing": needs, "p": self.summary.p.to_numpy()})
         title = f"A group of {size}" + (f" tests {self.tested}" if self.tested else "")
-        own = self.members[[*["name"] * bool(self.tested), "value", "target", "p"]]
+        own = self.members[["value", "target", "p"]]
+        if self.tested:
+            own = self.members[["name", *own]]
         return [
             listing(title, summary, p=percents),
             distribution_table(self.table, "passes", "How many pass", self.trials),

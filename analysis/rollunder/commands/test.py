@@ -77,6 +77,7 @@ class TestResult(Result):
         return [shown]
 
     def _distributions(self) -> Table:
+        """The chance of each margin or roll."""
         table, by = self.table, self.by
         if len(table[["value", "modifier"]].drop_duplicates()) == 1 and table[by].notna().all():
             title = f"Value {table.value[0]}, target {table.target[0]}"
@@ -123,6 +124,7 @@ class TestResult(Result):
         return Lines(title=title, x="value", y="chance", series=series)
 
     def _extremes(self) -> Chart:
+        """The best and the worst outcome, by value."""
         if self.by != "outcome" or self.table.modifier.nunique() > 1:
             raise RollunderError("This view needs a test by outcome, with one modifier.")
         chances = wide(self.table, "value", "outcome").rename(columns=spaced).sort_index()
@@ -133,6 +135,7 @@ class TestResult(Result):
         return Lines(title=_worst_against_best(series), x="value", y="chance", series=series)
 
     def _flat(self) -> Chart:
+        """By value, the flat modifier that passes as often as a changed roll does."""
         if "flat_modifier" not in self.table or self.table.flat_modifier.isna().all():
             raise RollunderError(
                 "This view needs a changed roll that some flat modifier can match."

@@ -44,12 +44,14 @@ def csv_pieces(table: pd.DataFrame) -> Iterator[str]:
 
 
 def json_pieces(table: pd.DataFrame, facts: Mapping[str, object]) -> Iterator[str]:
+    """One JSON object, with the `facts` and then "rows", a record for each row of the table."""
     yield json.dumps({**facts, "rows": []}).removesuffix("]}")
     pieces = _pieces(table)
     (header,) = next(pieces)
     for number, rows in enumerate(pieces):
         records = [dict(zip(header, row, strict=True)) for row in rows]
-        yield ", " * (number > 0) + json.dumps(records, allow_nan=False)[1:-1]
+        separator = ", " if number > 0 else ""
+        yield separator + json.dumps(records, allow_nan=False)[1:-1]
     yield "]}\n"
 
 
@@ -63,6 +65,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 
 def write_workbook(path: Path, tables: Mapping[str, pd.DataFrame], about: list[str]) -> None:
+    """A sheet for each of the `tables`, by name, and a last sheet with the lines of `about`."""
     sheets: dict[str, tuple[spreadsheets.Rows, dict[int, str]]] = {}
     for name, table in tables.items():
         limits.sheet_rows(len(table) + 1)

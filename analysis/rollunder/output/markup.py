@@ -12,6 +12,7 @@ PLAIN_TEXT = 'class="tex2jax_ignore mathjax_ignore"'
 
 
 def html_table(table: Table) -> str:
+    """A table with its title and footnote, cut to the size that a page can hold."""
     table = table.cut(MOST_ROWS, MOST_COLUMNS)
     aligns = [f' style="text-align:{"right" if numeric else "left"}"' for numeric in table.numeric]
     # The longest of the columns that name a row stays in view when the rest scroll.
@@ -38,6 +39,7 @@ def html_list(lines: Sequence[str]) -> str:
 
 
 def as_html(printout: Printout) -> str:
+    """A whole result, for a notebook, with its lists folded away."""
     parts = [html_table(table) for table in printout.tables]
     parts += [f"<p>{escape(note)}</p>" for note in printout.notes]
     parts.append(f"<p><small>{escape(printout.provenance)}</small></p>")
@@ -52,6 +54,7 @@ def as_html(printout: Printout) -> str:
 
 
 def markdown_text(text: str) -> str:
+    """Text on one line, escaped so that Markdown shows it as it is."""
     text = re.sub(r"([\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
     # What would start a heading, a list or a rule.
     text = re.sub(r"^([#+=-]+|\d+[.)])(?= |$)", lambda m: f"{m[0][:-1]}\\{m[0][-1]}", text)
@@ -74,6 +77,7 @@ def markdown_table(table: Table) -> str:
 
 
 def markdown_pieces(printout: Printout) -> Iterator[str]:
+    """A whole result as Markdown, a part at a time."""
     for table in printout.tables:
         yield from _markdown_lines(table)
         yield "\n\n"

@@ -24,6 +24,7 @@ def with_interval(p: pd.Series, trials: int | None) -> pd.DataFrame:
 
 
 def at_least(p: pd.Series) -> pd.Series:
+    """For chances in rising order of number, the chance of each number or more."""
     return p[::-1].cumsum()[::-1]
 
 
@@ -40,11 +41,13 @@ def digits_for(half: float) -> int:
 
 
 def plus_minus(mean: float, half: float) -> str:
+    """A mean and the half-width of its interval, to the digits that the interval supports."""
     digits = digits_for(half)
     return f"{round(mean, digits) + 0.0:,.{digits}f}" + (f" ± {half:.{digits}f}" if half else "")
 
 
 def quantile(numbers: pd.Series, p: pd.Series, share: float) -> float:
+    """The least of the rising `numbers` at which their chances `p` add up to `share` of all."""
     reached = np.cumsum(np.asarray(p)) >= share * np.sum(p) - 1e-12
     found: float = np.asarray(numbers)[reached.argmax()].item()
     return found

@@ -20,6 +20,8 @@ _NUMBER = re.compile(r"|never|[-+<>]?[\d,]+(\.\d+)?%?( [(±].*)?")
 
 @dataclass(frozen=True)
 class Table:
+    """A title, a header and rows of text, for the terminal, a page or Markdown to lay out."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -72,6 +74,7 @@ class Printout:
 
 
 def text(value: object) -> str:
+    """A cell as a person reads it, when nothing says how else to write it."""
     if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool | np.bool_):
@@ -85,6 +88,7 @@ class Percents:
     """Writes one result's chances with no more digits than its intervals support."""
 
     def __init__(self, table: pd.DataFrame, summed_trials: int | None = None) -> None:
+        """`table` has low and high. Give `summed_trials` if sums of its rows will be written."""
         self.half = 100 * float((table.high - table.low).max()) / 2 if len(table) else 0.0
         if summed_trials:
             # A sum of rows can lie near 50%, where the interval is widest.
@@ -100,10 +104,12 @@ class Percents:
         return "" if pd.isna(p) else percent(max(p, 0), self.digits)
 
     def signed(self, gain: float) -> str:
+        """A gain in a chance, such as "+4.0%"."""
         return "0" if gain == 0 else f"{100 * gain:+.{self.digits}f}%"
 
     @property
     def footnote(self) -> str:
+        """A sentence on the widest interval. Empty if the chances are exact."""
         digits = self.digits + 1
         bound = math.ceil(self.half * 10**digits) / 10**digits
         return f"Each 95% interval is within ±{bound:.{digits}f} points." if self.half else ""
@@ -140,6 +146,7 @@ def _footnote(*writers: Writer) -> str:
 
 
 def distribution_table(table: pd.DataFrame, column: str, title: str, trials: int | None) -> Table:
+    """The chance of each number in `column`, with running totals both ways and the mean."""
     p = table.groupby(column).p.sum()
     chances = pd.DataFrame({"chance": p, "at least": at_least(p), "at most": p.cumsum()})
     mean = plus_minus(*mean_of(p.index, p, trials))

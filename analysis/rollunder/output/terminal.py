@@ -36,6 +36,7 @@ def as_text(printout: Printout, see: str | None = None) -> str:
 
 
 def _pointer(printout: Printout, see: str) -> str:
+    """A sentence that counts the lists left out, and says how to `see` them."""
     notices = f"{counted(len(printout.notices), 'notice')} on the roster"
     if printout.assumptions:
         rests = f"Rests on {counted(len(printout.assumptions), 'assumption')}"
@@ -61,6 +62,7 @@ def _tables(table: Table, width: int) -> Iterator[str]:
     """The table in as many tables as it takes, each with the columns that name the rows."""
     columns = [[heading, *(row[n] for row in table.rows)] for n, heading in enumerate(table.header)]
     numeric = table.numeric
+    # A column would like the width of its longest cell, and needs that of its longest word.
     widths = [max(1, *map(_width, [*column[0].split(), *column[1:]])) for column in columns]
     words = [max(map(_width, " ".join(column).split()), default=1) for column in columns]
     labels, rest = list(range(table.labels)), list(range(table.labels, len(columns)))
@@ -79,11 +81,15 @@ def _tables(table: Table, width: int) -> Iterator[str]:
             break
         # A word is split only when nothing else can give way.
         widths[max(together, key=lambda n: (widths[n] > words[n], widths[n]))] -= 1
+
+    # Deal the columns out among as many tables as it takes.
     groups = [list(labels)]
     for n in rest:
         if sum(widths[m] + len(_GAP) for m in groups[-1]) + widths[n] > width:
             groups.append(list(labels))
         groups[-1].append(n)
+
+    # Write each table, with its headings on one line if there is room.
     for group in groups:
         if sum(max(widths[n], _width(columns[n][0])) + len(_GAP) for n in group) <= width:
             for n in group[table.labels if len(groups) > 1 else 0 :]:

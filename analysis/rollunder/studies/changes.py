@@ -190,6 +190,7 @@ def _verdict(moves: Moves, figures: int, whole: bool) -> Iterator[Finding]:
 
 
 def _exhibits(changes: list[Change], values: pd.DataFrame, moves: Moves) -> Iterator[Exhibit]:
+    """The chapter's own tables: of rules, of characters' values, and of moves."""
     if changes:
         rows = [(each.key, each.old or "none", each.new or "none") for each in changes]
         table = pd.DataFrame(rows, columns=["rule", "before", "after"])
@@ -234,6 +235,7 @@ def _each_value(values: pd.DataFrame) -> list[str]:
 
 
 def _roster_changes(given: pd.DataFrame, before: pd.DataFrame, after: pd.DataFrame) -> str:
+    """A sentence on the `given` values that changed, and on who joined or left."""
     joined = [f"{tidy(name)} joined" for name in after.name[~after.name.isin(before.name)]]
     left = [f"{tidy(name)} left" for name in before.name[~before.name.isin(after.name)]]
     return _told("The roster", [*_each_value(given), *joined, *left])

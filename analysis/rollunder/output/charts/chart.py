@@ -35,6 +35,9 @@ _WIDE, _NARROW = 7.5, 3.95
 
 @dataclass(frozen=True, kw_only=True)
 class Chart:
+    """A chart as plain data, which `drawing` turns into a picture. A kind of chart adds its own
+    data and overrides `draw`. Lengths are in inches."""
+
     title: str  # the point that it makes
     conditions: str = ""  # what the question was asked with, which goes under the title
     x: str = ""
@@ -86,12 +89,14 @@ class Rows(Chart):
 
     @cached_property
     def row_labels(self) -> dict[int, str]:
+        """By row number, the wrapped names that there is room to show."""
         names = distinct(self.names, 140)
         return {n: wrapped(names[n], self.room) for n in thinned(names)}
 
     @property
     def margin(self) -> float:
-        return 0.3 + extent(self.row_labels.values())[0] + 0.2 * bool(self.y)
+        axis_label = 0.2 if self.y else 0
+        return 0.3 + extent(self.row_labels.values())[0] + axis_label
 
     @property
     def row_height(self) -> float:
@@ -103,6 +108,7 @@ class Rows(Chart):
         return 0.4 + self.row_height * max(len(self.row_labels), 2)
 
     def name_rows(self, ax: Axes) -> None:
+        """Put the names down the left, the first at the top."""
         ax.set_yticks(list(self.row_labels), list(self.row_labels.values()), linespacing=1)
         ax.set_ylim(len(self.names) - 0.5, -0.5)
 
@@ -112,12 +118,16 @@ class Rows(Chart):
 
 @dataclass(frozen=True)
 class Vector:
+    """A chart as SVG, for a report's page."""
+
     svg: bytes
     least_width: int  # the CSS width in px at which its smallest text can still be read
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A drawn chart: a file's bytes, its description, and for a page its two layouts as SVG."""
+
     data: bytes
     alt: str
     wide: Vector | None = None  # for a desktop and for paper
@@ -131,12 +141,14 @@ def error_bars(chances: pd.DataFrame) -> Floats | None:
 
 
 def percent_axis(limits: tuple[float, float]) -> PercentFormatter:
+    """Writes chances as percentages, with decimals only if the axis is short."""
     from matplotlib.ticker import PercentFormatter
 
     return PercentFormatter(1, decimals=0 if limits[1] - limits[0] > 0.07 else None)
 
 
 def round_ticks(most: int, integer: bool = False, min_n_ticks: int = 2) -> MaxNLocator:
+    """About `most` ticks or fewer, in steps of 1, 2 or 5 times a power of ten."""
     from matplotlib.ticker import MaxNLocator
 
     return MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer, min_n_ticks=min_n_ticks)

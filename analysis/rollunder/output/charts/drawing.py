@@ -27,6 +27,7 @@ _TITLE_LETTER, _LABEL_LETTER, _FOOTER_LETTER = 0.105, 0.078, 0.063  # inches, on
 
 
 def plot(chart: Chart, footer: str, ax: Axes | None) -> Axes:
+    """Draw on the caller's axes, or on a new pyplot figure, with `footer` underneath."""
     if ax is None:
         from matplotlib import pyplot
 

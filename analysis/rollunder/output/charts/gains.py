@@ -39,7 +39,7 @@ class Gains(Rows):
             rows = np.arange(len(p)) - 0.38 + (n + 0.5) * height
             bars = ax.barh(rows, p, height, color=self.fill(n), xerr=errors, ecolor=INK)
             for bar in bars if self.style == "print" else ():
-                bar.set(hatch="///" * (n % 2), edgecolor=INK, linewidth=0.5)
+                bar.set(hatch="///" if n % 2 else "", edgecolor=INK, linewidth=0.5)
             entries[name] = bars[0]
             if len(p) <= MOST_LABELS:
                 labels = [f"{gain:+.1%}" if gain else "0" for gain in p]

@@ -29,6 +29,9 @@ _KEY = 0.75  # the inches that the scale takes
 
 @dataclass(frozen=True, kw_only=True)
 class Heat(Rows):
+    """A heat map. The index and columns of `cells` name its rows and columns, and `scale` says
+    what the shades measure."""
+
     cells: pd.DataFrame
     scale: str
     write: Callable[[float], str] | None = None  # for numbers that are not chances
@@ -60,6 +63,7 @@ class Heat(Rows):
 
     @property
     def _numbered(self) -> bool:
+        """Whether the columns are headed by numbers."""
         return self._league or self.cells.columns.dtype.kind in "iu"
 
     @property
@@ -70,6 +74,7 @@ class Heat(Rows):
 
     @property
     def _cell(self) -> float:
+        """The width of a cell."""
         return float((self.width - self.margin) / self.cells.shape[1])
 
     @cached_property
@@ -103,6 +108,7 @@ class Heat(Rows):
         return colormaps["Greys" if self.style == "print" else "Blues"]
 
     def draw(self, ax: Axes) -> None:
+        # The shaded cells.
         values = self.cells.to_numpy(float, na_value=np.nan)
         most = float(np.nanmax(values, initial=0)) or 1
         top = most if self.write or (most < 0.5 and not self.turns) else 1
@@ -111,6 +117,8 @@ class Heat(Rows):
         image = ax.imshow(
             values.round(6), shades, vmin=0, vmax=top, aspect="auto", interpolation="nearest"
         )
+
+        # The scale, below them.
         plot = self.width - self.margin
         bar = ax.figure.colorbar(
             image,
@@ -125,11 +133,15 @@ class Heat(Rows):
         )
         bar.set_label(wrapped(self.scale, plot), fontsize=9, color=INK)
         bar.ax.tick_params(labelsize=SMALLEST)
+
+        # The names of the rows and columns.
         self.name_rows(ax)
         headings, angle = self._headings
         ax.set_xticks(list(headings), list(headings.values()), rotation=angle)
         for label in ax.get_xticklabels() if angle == 45 else ():
             label.set(ha="right", rotation_mode="anchor")
+
+        # A number in each cell, if it fits, in white where the shade's luminance is low.
         if self._cell >= 0.21 and self._named(0) and len(values) <= MOST_LABELS:
             for row, column in np.argwhere(~np.isnan(values)):
                 value = values[row, column]
@@ -142,6 +154,7 @@ class Heat(Rows):
 
 
 def _round_ones(numbers: Sequence[int], most: int) -> dict[int, str]:
+    """By place, labels for about `most` of a long run of numbers, round ones if possible."""
     ticks = chart.round_ticks(most).tick_values(min(numbers), max(numbers))
     found = [n for n, number in enumerate(numbers) if number in ticks]
     return {n: str(numbers[n]) for n in (found if len(found) > 2 else thinned(numbers, most))}

@@ -30,7 +30,11 @@ def distribution(
     view: str | None,
     unfinished: float = 0,
 ) -> Chart:
-    """One or more distributions, each a series of chances by number."""
+    """A histogram of one distribution, or lines for several.
+
+    `parts` are series of chances by number, under their names, and `what` is what is counted.
+    `view` is None or one of `RUNNING`. `unfinished` is the chance that is in no series.
+    """
     parts = {name: p.sort_index() for name, p in parts.items()}
     if not parts or not all(p.sum() for p in parts.values()):
         raise NothingToChartError("There is nothing to chart, since it never finishes.")
@@ -63,6 +67,7 @@ def both_ends(table: pd.DataFrame, by: str, ascending: bool = False) -> tuple[pd
 
 
 def _running_title(name: str, p: pd.Series, what: str, view: str) -> str:
+    """A title that gives the running total at the median."""
     middle = shapes.quantile(p.index, p, 0.5)
     chance = percent(min(RUNNING[view](p)[middle], 1))
     amount = f"{spaced(view)} {middle:g}"
@@ -85,10 +90,11 @@ def leaders(scores: pd.Series, way: int = 1) -> str:
 
 
 def _body(p: pd.Series) -> pd.Series:
-    """Leave out long tails that would show as nothing."""
-    return (p.cumsum() > 1e-4 * p.sum() * (len(p) > 40) - 1e-18) & (
-        shapes.at_least(p) > 1e-4 * p.sum() * (len(p) > 20) - 1e-18
-    )
+    """Which numbers to draw. A long distribution loses the tails that would show as nothing."""
+    faint, zero = 1e-4 * p.sum(), -1e-18  # a chance of zero may be a little less, by rounding
+    past_the_low_tail = p.cumsum() >= (faint if len(p) > 40 else zero)
+    before_the_high_tail = shapes.at_least(p) >= (faint if len(p) > 20 else zero)
+    return past_the_low_tail & before_the_high_tail
 
 
 def refuse_view(view: str | None, needs: str) -> None:
@@ -98,4 +104,5 @@ def refuse_view(view: str | None, needs: str) -> None:
 
 
 def named_bars(table: pd.DataFrame, labels: Iterable[str], title: str, x: str = "chance") -> Bars:
+    """A bar for each row of a table that has p, low and high."""
     return Bars(title=title, x=x, chances=table.set_axis(list(labels)))

@@ -39,6 +39,8 @@ def name_inside(ax: Axes, lines: Mapping[str, Line2D]) -> bool:
     level = np.array([np.interp(xs, each[:, 0], each[:, 1]) for each in points])
     boxes: list[tuple[float, float, float, float]] = []
     texts = [wrapped(name, 1.7) for name in lines]
+    # Greedily, a line at a time: slide its name along it, above and below, and keep the clearest
+    # place that no earlier name has taken. A box is left, right, foot and top, in inches.
     for n, text in enumerate(texts):
         width, height = extent([text])
         span, places = int((width + 2 * _GAP) / xs[1]) + 2, []
@@ -59,11 +61,14 @@ def name_inside(ax: Axes, lines: Mapping[str, Line2D]) -> bool:
                 )
                 inside = 0 <= foot <= size[1] - height
                 if free and inside and clear > 1.8 * _GAP and not between.any():
+                    # Better with more room, over a flatter stretch, and further right.
                     score = min(clear, 0.4) - np.ptp(own) / 3 + left / 200
                     places.append((score, (left, right, foot, foot + height)))
         if not places:
             return False
         boxes.append(max(places)[1])
+
+    # Every name has a place, so write them.
     for line, text, (left, right, foot, top) in zip(lines.values(), texts, boxes, strict=True):
         red, green, blue = to_rgb(line.get_color())
         ink = (0.75 * red, 0.75 * green, 0.75 * blue)  # darker than the line, to be legible

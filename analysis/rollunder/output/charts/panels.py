@@ -39,6 +39,7 @@ class Panels(Chart):
 
     @property
     def _headings(self) -> list[tuple[str, str]]:
+        """Each panel's name and caption, wrapped."""
         room = 0.85 * (self.width - self.margin) / self._columns
         return [
             (wrapped(label, room, 0.08), wrapped(short(self.captions.get(name, "")), room, 0.063))
@@ -47,6 +48,7 @@ class Panels(Chart):
 
     @property
     def _row(self) -> float:
+        """The height of a row of panels, with its headings."""
         return _PLOT + 0.22 + extent("\n".join(both).strip() for both in self._headings)[1]
 
     @property
@@ -54,12 +56,15 @@ class Panels(Chart):
         return 0.35 + self._row * -(-len(self.series) // self._columns)
 
     def draw(self, ax: Axes) -> Mapping[str, Artist]:
+        # The scales and ticks that all the panels share.
         every, entries = pd.concat(self.series.values()), dict[str, "Artist"]()
         left, right = every.index.min(), max(every.index.max(), every.index.min() + 1)
         low, high = min(every.low.min(), 0), max(every.high.max(), 0.01)
         xs = [x for x in chart.round_ticks(4, True).tick_values(left, right) if left <= x <= right]
         ys = [y for y in chart.round_ticks(4).tick_values(low, high) if low <= y <= high]
         x_ticks, y_ticks = dict[float, str](), dict[float, str]()
+
+        # Each panel's line, mapped into its own part of the Axes.
         for n, (name, line) in enumerate(self.series.items()):
             row, column = divmod(n, self._columns)
             # Across is in panels, and up is in inches from the top.
@@ -82,6 +87,7 @@ class Panels(Chart):
             y_ticks |= {
                 at: f"{100 * y:+.3g}%" if y else "0" for at, y in zip(grid, ys, strict=True)
             }
+
         ax.set_xticks(list(x_ticks), list(x_ticks.values()))
         ax.set_yticks(list(y_ticks), list(y_ticks.values()))
         ax.set(xlim=(0, self._columns), ylim=(floor - 0.08, 0))
