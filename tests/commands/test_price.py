@@ -136,7 +136,7 @@ def test_ctrl_c_gives_the_prices_so_far(monkeypatch):
     improve = Pricing.improve
 
     def interrupted(self, count, advance):
-        if len(self.evidence.won) >= 12:
+        if len(self.data.won) >= 12:
             raise KeyboardInterrupt
         improve(self, count, advance)
 

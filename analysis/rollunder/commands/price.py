@@ -271,7 +271,7 @@ def price(
         table,
         basis(roster, compiler.keys(entrants), sampler),
         holder.name if holder else "",
-        len(pricing.evidence.won),
+        len(pricing.data.won),
         fresh,
         *price_faults.accuracy(fresh),
         notes=[*told, *notes, *price_faults.fight_notes(pricing)],
@@ -335,7 +335,7 @@ def _line_ups(given: int | None, characters: int, entrants: int) -> int:
 def _sharpen(pricing: Pricing, scale: Scale, goal: float, most: int) -> None:
     """Add line-ups until every interval is within the goal, as a share of its points."""
     while True:
-        draws, done = scale.of(pricing.draws()), len(pricing.evidence.won)
+        draws, done = scale.of(pricing.draws()), len(pricing.data.won)
         low, high = bounds(draws)
         if (widest := ((high - low) / draws[0]).max() / 2) <= goal:
             return
@@ -363,7 +363,7 @@ def _no_verdict_notes(table: pd.DataFrame) -> Iterator[str]:
 
 
 def _edge_notes(pricing: Pricing) -> Iterator[str]:
-    if pricing.fit.favoured:
+    if pricing.fit.has_edge:
         yield (
             f"With these options, a point on side A is worth {pricing.fit.edge:.2f} on side B. "
             "Equal points and a quarter more are reckoned after that."

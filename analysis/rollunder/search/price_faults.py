@@ -56,10 +56,10 @@ def accuracy_notes(fresh: pd.DataFrame) -> Iterator[str]:
 
 def fight_notes(pricing: Pricing) -> Iterator[str]:
     """Stalemates, and those whom the line-ups could not match."""
-    evidence, names = pricing.evidence, np.array([each.name for each in pricing.entrants])
-    present = evidence.counts > 0  # [line-up, side, entrant]
+    data, names = pricing.data, np.array([each.name for each in pricing.entrants])
+    present = data.counts > 0  # [line-up, side, entrant]
     seen = present.any(axis=1)  # [line-up, entrant]
-    stalled = 1 - evidence.finished > MOST_UNFINISHED  # [line-up]
+    stalled = 1 - data.finished > MOST_UNFINISHED  # [line-up]
     if stalled.any():
         rates = stalled @ seen.astype(float) / np.maximum(seen.sum(axis=0), 1)
         worst = [n for n in np.argsort(-rates, kind="stable") if rates[n] >= 0.75 * rates.max()]
@@ -70,15 +70,15 @@ def fight_notes(pricing: Pricing) -> Iterator[str]:
         )
     # Only where it is on one side alone can a line-up say how good it is. `lead` is
     # [line-up, entrant]: the line-up's weight, positive for side A and negative for side B.
-    lead = (present[:, 0].astype(float) - present[:, 1]) * evidence.finished[:, None]
+    lead = (present[:, 0].astype(float) - present[:, 1]) * data.finished[:, None]
     weight = np.abs(lead).sum(axis=0)
-    record = (evidence.won - 0.5) @ lead / np.maximum(weight, 1e-12) + 0.5
+    record = (data.won - 0.5) @ lead / np.maximum(weight, 1e-12) + 0.5
     if (unbeaten := (record > 0.97) & (weight >= 5)).any():
         yield (
             f"{listed(names[unbeaten])} won nearly every fight, against sides of up to "
             f"{LARGEST_SIDE}. A fair price may be far higher, or there may be none."
         )
-    if (unseen := evidence.finished @ seen < 1).any():
+    if (unseen := data.finished @ seen < 1).any():
         yield f"Too few fights finished to price {listed(names[unseen])}."
 
 

@@ -1,4 +1,8 @@
-"""Finds prices by rounds of fights between mixed groups, each near even by the prices so far."""
+"""Finds prices by a sequential design: fight some line-ups, fit, and choose the next by the fit.
+
+Each line-up is two mixed groups that are near even by the prices so far, since a foregone fight
+says little about them.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,7 +17,7 @@ from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Character, side_label
 from rollunder.montecarlo.blocks import generator
 from rollunder.montecarlo.sampler import Sampler
-from rollunder.search.price_fit import Evidence, Fit
+from rollunder.search.price_fit import FightData, PriceFit
 from rollunder.search.win_rates import Shares, WinRates
 
 Teams: TypeAlias = tuple[list[int], list[int]]  # each side's entrants, by number
@@ -23,7 +27,7 @@ ROUNDS = 6
 LARGEST_SIDE = 24
 # The ratios of points that the fresh fights count as equal, and as a quarter more.
 GAPS = {"equal": (1 / 1.03, 1.03), "a quarter more": (1.25, 1.3)}
-_TRIES = 60
+_TRIES = 60  # to draw a line-up that has the gap wanted
 
 
 class Pricing:
@@ -36,16 +40,16 @@ class Pricing:
         self.entrants, self.regulars = entrants, regulars
         self.rng = generator(sampler.effort.seed)
         self._streams = 0
-        nothing = Evidence(np.zeros((0, 2, len(entrants))), np.zeros(0), np.zeros(0))
-        # One attribute, so that Ctrl-C cannot come between a fit and its evidence.
-        self._state = Fit.level(len(entrants), not compiler.symmetric), nothing
+        nothing = FightData(np.zeros((0, 2, len(entrants))), np.zeros(0), np.zeros(0))
+        # One attribute, so that Ctrl-C cannot come between a fit and its data.
+        self._state = PriceFit.level(len(entrants), not compiler.symmetric), nothing
 
     @property
-    def fit(self) -> Fit:
+    def fit(self) -> PriceFit:
         return self._state[0]
 
     @property
-    def evidence(self) -> Evidence:
+    def data(self) -> FightData:
         return self._state[1]
 
     @property
@@ -53,38 +57,45 @@ class Pricing:
         return self.fit.points
 
     def draws(self) -> Floats:
-        """[draw, entrant]: the fitted points first, and then those that show their noise."""
-        fit, evidence = self._state
-        return np.vstack([fit.points, fit.draws(evidence, generator(self.sampler.effort.seed))])
+        """The fitted points, and then draws from the fit's covariance, as [draw, entrant]."""
+        fit, data = self._state
+        return np.vstack([fit.points, fit.draws(data, generator(self.sampler.effort.seed))])
 
     def improve(self, count: int, advance: Advance) -> None:
         """Fight `count` more line-ups, and fit again."""
         fit, old = self._state
-        # Regulars also fill the sides, so the others need more turns to be seen as often.
+
+        # Entrants take turns to lead a line-up. Regulars also fill the sides, so the others need
+        # more turns to be seen as often.
         turns = np.r_[: self.regulars, np.tile(np.r_[self.regulars : len(self.entrants)], 3)]
         leads = turns[np.arange(len(old.won), len(old.won) + count) % len(turns)].astype(int)
         line_ups = [self._line_up(lead, math.exp(self.rng.uniform(-0.25, 0.25))) for lead in leads]
         shares = self._fought(line_ups, advance)
+
         # A win share counts an unfinished fight as half a win, and the fit does not count it.
         finished = 1 - shares.unfinished
         won = ((shares.p - shares.unfinished / 2) / np.maximum(finished, 1e-12)).clip(0, 1)
         counts = [[np.bincount(s, minlength=len(self.entrants)) for s in each] for each in line_ups]
-        evidence = Evidence(
+        data = FightData(
             np.concatenate([old.counts, counts]), np.r_[old.won, won], np.r_[old.finished, finished]
         )
-        if not evidence.finished.any():
+        if not data.finished.any():
             raise RollunderError(
                 "None of these fights ever finishes, so there is nothing to price. "
                 "`attack` shows whether one character can hurt another."
             )
-        self._state = fit.refitted(evidence), evidence
+        self._state = fit.refitted(data), data
 
     def fresh(self, count: int, advance: Advance) -> pd.DataFrame:
-        """Up to `count` new line-ups at each of the GAPS, with how they really go."""
+        """Up to `count` new line-ups at each of the GAPS, with how they really go.
+
+        They test the prices out of sample, and are drawn by rejection sampling. The columns are
+        a, b, gap, ratio (of A's points to B's), unfinished, p, low and high.
+        """
         found: dict[tuple[tuple[int, ...], ...], tuple[Teams, str, float]] = {}
         for gap, (least, most) in GAPS.items():
             for n in range(count):
-                way = (-1) ** n
+                way = (-1) ** n  # the sides take turns to have more
                 for _ in range(_TRIES):
                     lead = int(self.rng.integers(self.regulars))
                     a, b = self._line_up(lead, math.sqrt(least * most) ** way)
@@ -113,11 +124,12 @@ class Pricing:
         budget = min(budget, points[: self.regulars].max() * LARGEST_SIDE / 2)
         copies = int(np.clip(budget * rng.uniform(0.1, 0.8) / points[lead], 1, 8))
         own = self._filled([lead] * copies, budget)
-        way = rng.choice([1, -1])
+        way = rng.choice([1, -1])  # 1 puts the lead on side A
         other = self._filled([], points[own].sum() * (self.fit.edge / ratio) ** way)
         return (own, other) if way == 1 else (other, own)
 
     def _filled(self, side: list[int], budget: float) -> list[int]:
+        """`side` with random regulars added until it costs about `budget`, in a random order."""
         points = self.points
         regulars = points[: self.regulars]
         while len(side) < LARGEST_SIDE:
