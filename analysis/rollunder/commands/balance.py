@@ -24,10 +24,12 @@ from rollunder.output.charts import Chart, Spans
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Table, grid, listing
 from rollunder.parsing import Names, Share, Values
-from rollunder.search.balancer import MOST_CHANGE, Balancer, Slot, Value
+from rollunder.search.balancer import MOST_CHANGE, Balancer, Variable
 from rollunder.search.causes import causes
 from rollunder.search.league import League
-from rollunder.search.levers import WEAPON, WORN, Levers, kinds_in
+from rollunder.search.levers.base import Lever, Value
+from rollunder.search.levers.catalogue import Levers, kinds_in
+from rollunder.search.levers.equipment import WEAPON, WORN
 from rollunder.search.match_up import left_alone
 from rollunder.search.stopping import STOPPED, Stopping
 from rollunder.search.win_rates import WinRates
@@ -37,8 +39,6 @@ _REMEDY = (
     "Give those who are not meant to be equals different tiers, in a column headed tier, and let "
     "`price` say what each should cost."
 )
-# How far armour may move, as equipment. A fifth of most armour would be nothing.
-_ARMOUR_REACH = 3
 
 
 class BalanceResult(Result):
@@ -164,8 +164,8 @@ def balance(
         stopping.has_answer = True
         advance(0.1 * pairs)
         for name, peers in tiers.items():
-            slots = _slots(levers, peers, free, most, given)
-            search = searches[name] = Balancer(peers, slots, ends, levers, win_rates)
+            variables = _variables(peers, free, most, given)
+            search = searches[name] = Balancer(peers, variables, ends, win_rates)
             size = len(peers) * (len(peers) - 1)
             search.search(advance, size)
             new = search.roster(search.best)
@@ -210,32 +210,20 @@ def balance(
     )
 
 
-def _slots(
-    levers: Levers,
+def _variables(
     peers: list[Character],
-    free: list[tuple[Character, str]],
+    free: list[tuple[Character, Lever]],
     most: float,
     given: list[int] | None,
-) -> list[Slot]:
-    slots = []
-    for character, key in free:
-        cells = [key] if key in (WEAPON, WORN, "armour") else levers.cells(character, key)
-        # A skill that has no column is printed in the weapon's cell.
-        cells = cells or [WEAPON] * levers.given(character, key)
-        if character not in peers or not can_write(character, cells):
-            continue
-        who = peers.index(character)
-        now = 0 if key in (WEAPON, WORN) else levers.value(character, key) or 0
-        if key in (WEAPON, WORN):
-            slots.append(Slot(who, key, "", list(levers.equipment(character, key))))
-        elif given is not None and key not in ("health", "attacks", "armour"):
-            slots.append(Slot(who, key, now, given))
-        else:
-            reach = _ARMOUR_REACH if key == "armour" else int(abs(now) * most + 1e-9)
-            # Never 0, which these games treat as ruin.
-            least = max(now - reach, int(key != "armour"))
-            slots.append(Slot(who, key, now, range(least, min(now + reach, limits.VALUE) + 1)))
-    return slots
+) -> list[Variable]:
+    """Those of the `free` levers that are these peers', and that have a cell to be written to."""
+    variables = []
+    for character, lever in free:
+        now = lever.value(character)
+        if character in peers and now is not None and can_write(character, lever.cells(character)):
+            allowed = lever.values_to_balance(character, most, given)
+            variables.append(Variable(peers.index(character), lever, now, allowed))
+    return variables
 
 
 def _moved(before: Value, after: Value) -> float:

@@ -17,10 +17,10 @@ from rollunder.output.charts import Chart
 from rollunder.output.charts.makers import named_bars
 from rollunder.output.tables import Percents, Table, listing
 from rollunder.parsing import Names, Sides
-from rollunder.search.levers import kinds_in
+from rollunder.search.levers.catalogue import kinds_in
 from rollunder.search.match_up import MatchUp, left_alone
 from rollunder.search.shop import Shop, Spending
-from rollunder.search.spending import Search
+from rollunder.search.spending import SpendingSearch
 from rollunder.search.stopping import STOPPED, Stopping
 from rollunder.search.win_rates import FIRST_LOOK, Shares, WinRates
 from rollunder.words import listed
@@ -101,11 +101,11 @@ def spend(
     budget = parsing.whole(points, "number of points", least=0)
     sampling = Sampling.read(options)
     with Stopping() as stopping, sampling.start() as sampler:
-        shop = Shop(match_up, budget, kinds_in(change), lock, sampler.method)
+        shop = Shop(match_up, budget, kinds_in(change), lock, sampler)
         if not shop.slots:
             nothing = "Everything that this fight uses is locked, or is not of a kind in --change."
             raise RollunderError(" ".join([nothing, *shop.notes]))
-        search = Search(shop, sampler)
+        search = SpendingSearch(shop, sampler)
         stopping.has_answer = True
         search.run()
         ways, shares = _compared(search, sampler)
@@ -117,7 +117,8 @@ def spend(
             sampler.effort = replace(sampler.effort, trials=few, precision=None)
             ways, shares = _compared(search, sampler)
     best, ok = ways["strongest"], not shares.stalled[-1]
-    notes = [STOPPED if stopping.stopped else "Every way was tried." if search.every else _SEARCHED]
+    how = "Every way was tried." if search.exhaustive else _SEARCHED
+    notes = [STOPPED if stopping.stopped else how]
     notes += [] if ok else ["Even the best leaves over 1% of fights unfinished."]
     notes += [] if shop.exact else [_NOISY]
     notes += _unspent(shop, best, tried=not stopping.stopped)
@@ -135,7 +136,7 @@ def spend(
     )
 
 
-def _compared(search: Search, sampler: Sampler) -> tuple[dict[str, Spending], Shares]:
+def _compared(search: SpendingSearch, sampler: Sampler) -> tuple[dict[str, Spending], Shares]:
     shop, match_up = search.shop, search.shop.match_up
     win_rates = WinRates(match_up.compiler, sampler)
     best = search.trimmed(win_rates)
@@ -147,7 +148,12 @@ def _compared(search: Search, sampler: Sampler) -> tuple[dict[str, Spending], Sh
 def _table(shop: Shop, best: Spending) -> pd.DataFrame:
     ways = shop.nothing, best, shop.even(shop.nothing)
     rows = [
-        (slot.character.name, slot.key, *(shop.value(way, n) for way in ways), slot.cost(best[n]))
+        (
+            slot.character.name,
+            slot.lever.key,
+            *(shop.value(way, n) for way in ways),
+            slot.cost(best[n]),
+        )
         for n, slot in enumerate(shop.slots)
     ]
     return pd.DataFrame(rows, columns=["name", "stat", "before", "after", "even", "cost"])
@@ -156,11 +162,13 @@ def _table(shop: Shop, best: Spending) -> pd.DataFrame:
 def _unspent(shop: Shop, best: Spending, tried: bool) -> list[str]:
     if not (left := shop.left(best)):
         return []
-    points = [slot for slot in shop.slots if not slot.items]
-    idle = dict.fromkeys(slot.key for slot in points if slot.each <= left)
-    dear = dict.fromkeys(f"{slot.key} ({slot.each:g})" for slot in points if slot.each > left)
-    reasons = [f"that much more {listed(idle, 20)} did no better"] * bool(idle)
-    reasons += [f"it is too little for a point of {listed(dear, 20)}"] * bool(dear)
-    reasons += ["no other equipment within reach did better"] * (len(points) < len(shop.slots))
+    costs = [(shop.slots[n].lever.key, shop.slots[n].point_cost) for n in shop.numbers]
+    reasons = []
+    if idle := dict.fromkeys(key for key, cost in costs if cost <= left):
+        reasons.append(f"that much more {listed(idle, 20)} did no better")
+    if dear := dict.fromkeys(f"{key} ({cost:g})" for key, cost in costs if cost > left):
+        reasons.append(f"it is too little for a point of {listed(dear, 20)}")
+    if any(slot.offers for slot in shop.slots):
+        reasons.append("no other equipment within reach did better")
     why = f": {'; '.join(reasons)}" if tried else ""
     return [f"Left unspent: {left:,.10g} of {shop.budget:,}{why}."]

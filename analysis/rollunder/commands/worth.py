@@ -14,6 +14,7 @@ from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.combat.circumstances import Circumstances, SideName
 from rollunder.game.combat.compile.compiler import Side
 from rollunder.game.combat.model import Targeting
+from rollunder.game.roster.characters import Character
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike, load_roster
 from rollunder.game.rules.layers import Changes
@@ -25,11 +26,12 @@ from rollunder.output.charts.makers import leaders
 from rollunder.output.charts.panels import Panels
 from rollunder.output.tables import Percents, Table, listing
 from rollunder.parsing import Names, Share, Sides
-from rollunder.search.gain_curves import CURVE_TRIALS, curve_points, gain_curve, in_units
-from rollunder.search.gains import gains
-from rollunder.search.levers import KINDS, WEAPON, WORN, kinds_in
-from rollunder.search.match_up import ATTACKS_LEFT_OUT, MatchUp, left_alone
-from rollunder.words import listed
+from rollunder.search.gain_curves import CURVE_TRIALS, gain_curves, gains, in_units
+from rollunder.search.levers.base import ItemLever, NumberLever
+from rollunder.search.levers.catalogue import KINDS, kinds_in
+from rollunder.search.levers.equipment import WEAPON, WORN
+from rollunder.search.match_up import MatchUp, left_alone
+from rollunder.words import listed, spaced
 
 _LEAST_GAIN = 0.0005  # any less is shown as 0.0 points
 _SKETCHED = f"Each point of a curve has at most {CURVE_TRIALS:,} trials, and its own interval."
@@ -40,6 +42,7 @@ class WorthResult(VersusResult):
 
     by: str
     curve: pd.DataFrame
+    scores: Sequence[str]  # those of the table's stats that are statistics or skills
 
     keys = ("stat", "step", "item", "name")
     key_phrases: ClassVar = {"step": "a step of {}"}
@@ -89,11 +92,8 @@ class WorthResult(VersusResult):
         statistics and skills, unless the greatest gain of all is already one of those.
         """
         table = self._changes()
-        if "item" in table:
-            of_one_kind = table["item"] != ""
-        else:
-            # These are far larger steps, and would hide which statistic to raise.
-            of_one_kind = ~table.stat.isin(["armour", "attacks", "health"])
+        # A step of attacks or armour is far larger, and would hide which statistic to raise.
+        of_one_kind = table["item"] != "" if "item" in table else table.stat.isin(self.scores)
         groups = [table] if of_one_kind[:1].all() else [table, table[of_one_kind]]
         return [_leading(rows).gain for rows in groups if (rows.low > _LEAST_GAIN).any()]
 
@@ -106,7 +106,8 @@ class WorthResult(VersusResult):
         names = []
         for row in table.itertuples():
             if item := getattr(row, "item", ""):
-                names.append(f"wearing {item}" if row.stat == WORN else item)
+                usual = f"{spaced(str(row.stat))} {item}"
+                names.append({WEAPON: item, WORN: f"wearing {item}"}.get(str(row.stat), usual))
             else:
                 names.append(f"{row.step:+} {full_name(self.basis.rules, row.stat)}")
         return table.set_axis(names)
@@ -241,8 +242,8 @@ def worth(
 ) -> WorthResult:
     """What each statistic, skill or weapon buys side A, or what each character adds to it.
 
-    Health, attacks and armour are included. Everyone on side A is raised together, and the gain
-    is in win share.
+    Health, attacks, armour and any column that the fight reads are included. Everyone on side A
+    is raised together, and the gain is in win share.
 
     Parameters
     ----------
@@ -291,37 +292,40 @@ def worth(
         return _by_character(match_up, weight, sampling)
     notice_ignored("without --by character", weight=weight)
     kinds, reach = kinds_in(change), parsing.whole(span, "span", 1, 200)
-    steps = _steps(match_up, kinds, step, armour_step)
-    raised = {(key, amount, ""): match_up.raised(key, amount) for key, amount in steps.items()}
-    if "equipment" in kinds and by == "stat":
-        for key in (WEAPON, WORN):
-            raised |= {(key, 0, name): side for name, side in match_up.equipped(key).items()}
-    elif "equipment" in kinds:
+    side, levers = match_up.a, match_up.levers
+
+    # The table has a row for a step of each number, and for each swap of an item.
+    numbers = [lever for lever in levers.numbers(KINDS) if lever.has_row(side, match_up.b)]
+    asked = [lever for lever in levers.numbers(kinds) if lever in numbers]
+    steps = _steps(asked, side[0], {"step": step, "armour_step": armour_step})
+    items = [lever for lever in levers.items(kinds) if lever.has_rows(side)]
+    if items and by == "curve":
         notice("Weapons and named armours have no curve. Leave out --by curve to see them.")
-    changed = dict.fromkeys(character for side in raised.values() for character in side)
-    refuse_all([fault for character in changed for fault in match_up.compiler.faults(character)])
-    used = [*match_up.used, *_numbers(match_up, KINDS)]
-    unit = roster.column(unit, *used) if unit else _behind_health(match_up)
-    curved = [key for key in used if key in steps and (key != "attacks" or by == "curve")]
-    points = curve_points(match_up, list(dict.fromkeys([*curved, unit])), reach)
+        items = []
+    unit_key = roster.column(unit, *(n.key for n in numbers)) if unit else _behind_health(match_up)
+    unit_lever = next(lever for lever in numbers if lever.key == unit_key)
+
     with sampling.start() as sampler:
-        notes = []
-        exact = sampler.exact(match_up.is_quick())
-        rolls_for_attacks = match_up.sells_attacks and sampler.method != "exact"
-        if exact and "attacks" in steps and unit != "attacks" and not rolls_for_attacks:
-            del raised["attacks", 1, ""]
-            points = [point for point in points if point[0] != "attacks"]
-            notes = [ATTACKS_LEFT_OUT]
-        curve = gain_curve(match_up, points, by == "curve", sampler)
-        table = curve if by == "curve" else _table(match_up, raised, unit, curve, sampler)
-    notes = [*_next_breakpoints(curve), *notes, *left_alone(roster, match_up.used)]
-    if "statistics" in kinds and None in (match_up.levers.value(c, "attacks") for c in match_up.a):
-        notes.append("Attacks are not raised for one whose number of them changes during a fight.")
-    notes += match_up.skill_notes() if "skill" in steps else []
-    notes += match_up.weapon_notes() if "equipment" in kinds and by == "stat" else []
+        left_out = [n for n in asked if n is not unit_lever and match_up.leaves_out(n, sampler)]
+        steps = {lever: amount for lever, amount in steps.items() if lever not in left_out}
+        sides = _changed_sides(match_up, steps, items)
+        curved = [
+            lever
+            for lever in steps
+            if (by == "curve" or lever.is_charted(side)) and lever.matters(side, match_up.b)
+        ]
+        curved = list(dict.fromkeys([*curved, unit_lever]))
+        curve = gain_curves(match_up, curved, reach, by == "curve", sampler)
+        table = curve if by == "curve" else _table(match_up, sides, unit_key, curve, sampler)
+
+    notes = _next_breakpoints(curve) + [lever.why_not_exact for lever in left_out]
+    notes += left_alone(roster, match_up.used)
+    notes += [note for lever in levers.numbers(kinds) for note in lever.why_not_raised(side)]
+    notes += [note for lever in (*asked, *items) for note in lever.notes(side)]
+    scores = [lever.key for lever in numbers if lever.is_score]
     source = basis(roster, match_up.keys, sampler)
     return WorthResult(
-        table, source, *match_up.labels, by, curve, notes=notes, assumed=match_up.assumed
+        table, source, *match_up.labels, by, curve, scores, notes=notes, assumed=match_up.assumed
     )
 
 
@@ -335,38 +339,36 @@ def _by_character(match_up: MatchUp, weight: Names, sampling: Sampling) -> Worth
         *match_up.labels,
         "character",
         pd.DataFrame(columns=["stat", "step", "gain", "low", "high", "breakpoint"]),
+        [],
         acting.table,
         notes=notes + acting.notes,
         assumed=match_up.assumed + acting.assumed,
     )
 
 
-def _numbers(match_up: MatchUp, kinds: Sequence[str]) -> list[str]:
-    """The levers, other than statistics, that this fight uses."""
-    levers, keys = match_up.levers, list[str]()
-    if "skills" in kinds:
-        # A [fight] section's skill only stands in for a statistic, unless the roster gives one.
-        plain = match_up.roster.rules.settings.combat is None
-        if not plain or any(levers.given(c, "skill") for c in match_up.a):
-            keys += filter(match_up.matters, levers.skills)
-    if "statistics" in kinds:
-        keys += ["health", *filter(match_up.matters, ["attacks"])]
-    return keys + ["armour"] * match_up.compiler.reads(match_up.a, "armour")
-
-
 def _steps(
-    match_up: MatchUp, kinds: list[str], step: int | None, armour_step: int | None
-) -> dict[str, int]:
-    statistics = match_up.roster.rules.settings.statistics if "statistics" in kinds else {}
-    keys = [key for key in (*statistics, *_numbers(match_up, kinds)) if key != "armour"]
-    steps = {key: match_up.levers.step(match_up.a[0], key) for key in keys}
-    if step is not None:
-        steps |= {key: parsing.whole(step, "step") for key in keys if key != "attacks"}
-    if kinds != ["skills"]:
-        steps["armour"] = parsing.whole(1 if armour_step is None else armour_step, "armour step")
-    if not steps:
+    levers: list[NumberLever], first: Character, options: dict[str, int | None]
+) -> dict[NumberLever, int]:
+    """What to add to each lever: as its option says, or else what suits the first character."""
+    if not levers:
         raise RollunderError("This fight tests no skill of side A's. Try --change statistics.")
-    return steps
+    typed = {name: parsing.whole(n, spaced(name)) for name, n in options.items() if n is not None}
+    return {
+        lever: typed[lever.step_option] if lever.step_option in typed else lever.step(first)
+        for lever in levers
+    }
+
+
+def _changed_sides(
+    match_up: MatchUp, steps: dict[NumberLever, int], items: list[ItemLever]
+) -> dict[tuple[str, int, str], Side]:
+    """Side A for each row of the table, by the row's stat, step and item."""
+    sides = {(lever.key, n, ""): lever.side_raised(match_up.a, n) for lever, n in steps.items()}
+    for lever in items:
+        sides |= {(lever.key, 0, name): side for name, side in lever.swaps(match_up.a).items()}
+    changed = dict.fromkeys(character for side in sides.values() for character in side)
+    refuse_all([fault for character in changed for fault in match_up.compiler.faults(character)])
+    return sides
 
 
 def _behind_health(match_up: MatchUp) -> str:

@@ -12,7 +12,7 @@ from rollunder.game.roster.characters import Character, Roster
 from rollunder.notebook.panel import Panel
 from rollunder.notebook.sources import Source, ValueWithCode, code_of, row_of
 from rollunder.output.result import Result
-from rollunder.search.levers import Levers
+from rollunder.search.levers.scores import SkillLever
 from rollunder.studies.selection import Selection
 
 _MOST_IN_LINE = 8
@@ -151,7 +151,7 @@ def _changes(panel: Panel, selection: Selection, character: Character) -> dict[s
     """A fighter's controls, and those cells in which they differ from the roster."""
     roster, rules = selection.fighters, selection.rules
     compiler = compiler_for(rules)
-    tested = "skill", *Levers(roster, compiler).skills
+    tested = "skill", *SkillLever.keys(roster)
     keys = compiler.statistics_used(roster.characters)
     keys += [compiler.fighter(character).column(key) for key in tested]
     # An empty statistic is one that this fighter does not need, and is not a zero.

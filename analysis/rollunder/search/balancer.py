@@ -1,8 +1,14 @@
 """The search behind `balance`, for one tier.
 
-It measures what each allowed change does to a character's duels, as log odds. Those roughly add
-up, which gives a model cheap enough to choose all the changes together. The real duels then
-correct the model, and a later round looks closer at whoever is still outside the band.
+It looks for the smallest change that brings every mean win share inside a band. Duels are too
+slow to try every combination, so each round works on a surrogate model:
+
+1. Measure how far each lever alone shifts its character's duels, in log odds.
+2. Take those shifts to add up, and choose all the values together, by coordinate descent.
+   The band is a constraint, which is met by the penalty method.
+3. Fight the real duels, and repeat step 2 from their results, to correct the model's error.
+
+Later rounds measure nearer to the values chosen. Last, changes that are not needed are taken back.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,256 +21,316 @@ from rollunder.arrays import Flags, Floats
 from rollunder.game.roster.characters import Character
 from rollunder.search.evaluate import Pairing
 from rollunder.search.league import League
-from rollunder.search.levers import Levers
+from rollunder.search.levers.base import Lever, Value
 from rollunder.search.win_rates import FIRST_LOOK, WinRates
 
 # How far a value may move by default, as a share of itself.
 MOST_CHANGE = 0.2
-# Past so many characters, each duel is worth saving.
-_FEW = 12
+# A larger tier has so many duels that it is measured more coarsely.
+_SMALL_TIER = 12
+# How often the model is solved and checked against real duels, in each round.
 _PASSES = 3
-# A move of MOST_CHANGE has a price of 1, and prices rise as the square, so that several small
-# moves cost less than one large one. These are the prices of other things on that scale.
-_ANY_MOVE, _OTHER_EQUIPMENT, _STALEMATE = 0.05, 1.5, 50
-# Nobody is made both stronger and weaker, which no designer would understand.
-_CONTRARY = 1000
-# The price of a whole win share outside the band, sweep by sweep. Starting low spreads the moves.
-_OUTSIDE = (*np.geomspace(0.1, 30, 22), 60, 120, 500, 2000)
 
-Value: TypeAlias = int | str  # a number, or the name of a weapon or an armour
-Choice: TypeAlias = tuple[Value, ...]  # one for each slot
+# Moving a number by MOST_CHANGE has a penalty of 1. Penalties rise as the square, so that several
+# small moves are preferred to one large one. The rest are on the same scale.
+_ANY_MOVE_PENALTY = 0.05
+_SWAP_PENALTY = 1.5
+_STALEMATE_PENALTY = 50
+# For making one character both stronger and weaker, which no designer would understand.
+_CONTRARY_PENALTY = 1000
+# Penalty weights for win shares outside the band, one for each sweep of coordinate descent.
+# Starting low spreads the change over many levers.
+_VIOLATION_WEIGHTS = (*np.geomspace(0.1, 30, 22), 60, 120, 500, 2000)
+
+Solution: TypeAlias = tuple[Value, ...]  # a value for each variable
+Band: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Slot:
-    """One lever of one character."""
+class Variable:
+    """One lever of one character, whose value the search chooses."""
 
-    who: int
-    key: str
+    who: int  # the character's place in its tier
+    lever: Lever
     start: Value
     allowed: Sequence[Value]  # in order, if they are numbers
 
-    def price(self, value: Value) -> float:
+    def penalty(self, value: Value) -> float:
+        """How unwelcome it is to move from the start to this value."""
+        if value == self.start:
+            return 0
         if isinstance(value, str) or isinstance(self.start, str):
-            return _OTHER_EQUIPMENT * (value != self.start)
+            return _SWAP_PENALTY
         share = (value - self.start) / max(abs(self.start), 5)
-        return (share / MOST_CHANGE) ** 2 + _ANY_MOVE * (value != self.start)
+        return (share / MOST_CHANGE) ** 2 + _ANY_MOVE_PENALTY
 
-    def near(self, now: Value, reach: float, points: int) -> list[Value]:
-        """Some values on each side of `now`. A `reach` of 1 goes to the ends of those allowed."""
+    def near(self, now: Value, reach: float, count: int) -> list[Value]:
+        """The values to measure: `now`, the start, and up to `count` on each side of `now`.
+
+        A `reach` of 1 goes to the ends of those allowed. Items have no order, so all are given.
+        """
         if isinstance(now, str):
             return list(dict.fromkeys([now, self.start, *self.allowed]))
         numbers, chosen = np.array(self.allowed, int), [now, self.start]
         for side in (numbers[numbers < now][::-1], numbers[numbers > now]):
-            places = np.ceil(np.linspace(0, reach * len(side), points + 1)[1:]).astype(int)
-            chosen += side[places - 1].tolist() if side.size else []
+            if side.size:
+                places = np.ceil(np.linspace(0, reach * len(side), count + 1)[1:]).astype(int)
+                chosen += side[places - 1].tolist()
         return list(dict.fromkeys(chosen))
+
+    def ways_back(self, now: Value) -> list[Value]:
+        """Values from `now` towards the start: all the way back, half of it, and one step."""
+        if now == self.start:
+            return []
+        if isinstance(now, str) or isinstance(self.start, str):
+            return [self.start]
+        low, high = sorted((now, self.start))
+        between = [value for value in self.allowed if low < int(value) < high]
+        if not between:
+            return [self.start]
+        if now < self.start:
+            between.reverse()
+        return list(dict.fromkeys([self.start, between[len(between) // 2], between[-1]]))
 
 
 @dataclass(frozen=True)
-class _Options:
-    """The values that one slot might take, and what each would do."""
+class _Effects:
+    """One variable's part of the model: the values that were measured, and what each does."""
 
     values: list[Value]
-    prices: Floats  # [value]
-    shifts: Floats  # [value]: from its start, the change in the log odds of its duels
+    penalties: Floats  # [value]
+    shifts: Floats  # [value]: the change in the log odds of its character's duels, from the start
 
 
 def _log_odds(p: Floats, trials: Floats) -> Floats:
+    """Half a trial stands in for none, so that a share of 0 or 1 has finite odds."""
     least = np.where(trials > 0, 0.5 / np.maximum(trials, 1), 1e-9)
     p = p.clip(least, 1 - least)
     return np.log(p / (1 - p))
 
 
-def _shares(log_odds: Floats) -> Floats:
+def _logistic(log_odds: Floats) -> Floats:
     return np.asarray(0.5 + np.tanh(log_odds / 2) / 2)
 
 
-def _outside(means: Floats, band: tuple[float, float]) -> Floats:
+def _outside(means: Floats, band: Band) -> Floats:
+    """How far each mean win share is outside the band, or 0."""
     return np.asarray(np.abs(means - means.clip(*band)))
 
 
+def _narrowed(band: Band, margin: float) -> Band:
+    margin = min(margin, (band[1] - band[0]) / 4)
+    return band[0] + margin, band[1] - margin
+
+
 class Balancer:
-    """`best` and `league` always hold the best that has been found, for a search cut short."""
+    """Balances `characters`, who are one tier, by choosing a value for each of `variables`.
+
+    `best` and its `league` are always the best so far, so that a search can be cut short.
+    """
 
     def __init__(
         self,
         characters: Sequence[Character],
-        slots: Sequence[Slot],
-        band: tuple[float, float],
-        levers: Levers,
+        variables: Sequence[Variable],
+        band: Band,
         win_rates: WinRates,
     ) -> None:
-        self.characters, self.slots = characters, slots
-        self.levers, self.win_rates = levers, win_rates
-        self.best = self.start = tuple(slot.start for slot in slots)
-        self._own = [
-            [n for n, s in enumerate(slots) if s.who == who] for who in range(len(characters))
-        ]
-        self._made: dict[Choice, Character] = {}
+        self.characters, self.variables, self.win_rates = characters, variables, win_rates
+        self.best = self.start = tuple(variable.start for variable in variables)
         self.league = League.of(characters, win_rates, rough=True)
-        self.exact, self.few = not self.league.shares.trials.any(), len(characters) <= _FEW
+        self.exact = not self.league.shares.trials.any()
+        self.small = len(characters) <= _SMALL_TIER
         # Aim a little inside the band, and further with simulated duels, so that fresh dice agree.
-        inset = min(0.002 if self.exact else 0.01, (band[1] - band[0]) / 4)
-        self.band, self.aim = band, (band[0] + inset, band[1] - inset)
+        self.band, self.aim = band, _narrowed(band, 0.002 if self.exact else 0.01)
+        self._variables_of = [
+            [n for n, variable in enumerate(variables) if variable.who == who]
+            for who in range(len(characters))
+        ]
+        # Fights are remembered by character, so the same values must give the same object.
+        self._changed: dict[tuple[Value, ...], Character] = {}
 
-    def character(self, who: int, values: Choice) -> Character:
-        if (key := (who, *(values[n] for n in self._own[who]))) not in self._made:
+    def character(self, who: int, solution: Solution) -> Character:
+        """One of the characters, with its values from `solution`."""
+        own = self._variables_of[who]
+        key = who, *(solution[n] for n in own)
+        if key not in self._changed:
             character = self.characters[who]
-            for slot, value in ((self.slots[n], values[n]) for n in self._own[who]):
-                if isinstance(value, int) and isinstance(slot.start, int):
-                    character = self.levers.raised(character, slot.key, value - slot.start)
-                elif value != slot.start:
-                    character = self.levers.equipment(character, slot.key)[str(value)]
-            self._made[key] = character
-        return self._made[key]
+            for n in own:
+                variable = self.variables[n]
+                character = variable.lever.moved(character, variable.start, solution[n])
+            self._changed[key] = character
+        return self._changed[key]
 
-    def roster(self, values: Choice) -> list[Character]:
-        return [self.character(who, values) for who in range(len(self.characters))]
+    def roster(self, solution: Solution) -> list[Character]:
+        return [self.character(who, solution) for who in range(len(self.characters))]
 
     def _can_fight(self, character: Character) -> bool:
         return self.win_rates.compiler.health(character) > 0
 
-    def _fault(self, league: League) -> float:
-        """Each character outside the band counts, and so does how far."""
-        outside = _outside(league.means, self.aim)
+    def _violation(self, league: League) -> float:
+        """How far from balance a league is: by distance, by head count and by stalemates."""
+        distance = _outside(league.means, self.aim).sum()
         astray = np.count_nonzero(_outside(league.means, self.band))
-        return round(float(outside.sum() + 0.02 * astray + league.shares.stalled.sum()), 12)
+        return round(float(distance + 0.02 * astray + league.shares.stalled.sum()), 12)
 
-    def _price(self, values: Choice) -> float:
-        return sum(slot.price(value) for slot, value in zip(self.slots, values, strict=True))
+    def _ranking(self, solution: Solution, league: League) -> tuple[float, float]:
+        """Less is better. Balance comes first, and then the size of the change."""
+        chosen = zip(self.variables, solution, strict=True)
+        return self._violation(league), sum(variable.penalty(value) for variable, value in chosen)
 
     def search(self, advance: Callable[[float], object], total: float) -> None:
-        """`advance` is given the work done, which adds up to `total`."""
-        reaches = (1, 0.5, 1, 0.25, 0.1) if self.few and self.exact else (1, 0.3)
-        balanced = not (
+        """Improve `best`. `advance` is given the work done, which adds up to `total`."""
+        # One round for each. They say how far from the current values to measure.
+        reaches = (1, 0.5, 1, 0.25, 0.1) if self.small and self.exact else (1, 0.3)
+        part = total / (2 * len(reaches) + 1)
+        needs_change = (
             _outside(self.league.means, self.band).any() or self.league.shares.stalled.any()
         )
-        values, league, options = self.start, self.league, dict[int, _Options]()
-        share = total / (2 * len(reaches) + 1)
+        solution, league, model = self.start, self.league, dict[int, _Effects]()
         for reach in reaches:
-            if self.slots and not balanced and self._fault(self.league):
-                closer = _outside(league.means, self.aim) > 0 if options and not self.few else None
-                options |= self._measured(values, league, reach, closer)
-                advance(share)
-                for values, league in self._passes(options, values, league):  # noqa: B020
-                    score = self._fault(league), self._price(values)
-                    if score < (self._fault(self.league), self._price(self.best)):
-                        self.best, self.league = values, league
-                advance(share)
-            else:
-                advance(2 * share)
+            if not (self.variables and needs_change and self._violation(self.league)):
+                advance(2 * part)
+                continue
+            # In a large tier, only those who are still outside are measured again.
+            only = _outside(league.means, self.aim) > 0 if model and not self.small else None
+            model |= self._measured(solution, league, reach, only)
+            advance(part)
+            for solution, league in self._passes(model, solution, league):  # noqa: B020
+                if self._ranking(solution, league) < self._ranking(self.best, self.league):
+                    self.best, self.league = solution, league
+            advance(part)
         self._trim()
-        advance(share)
+        advance(part)
 
     def _measured(
-        self, values: Choice, league: League, reach: float, only: Flags | None
-    ) -> dict[int, _Options]:
-        roster, tried, match_ups = self.roster(values), {}, list[Pairing]()
-        for n, slot in enumerate(self.slots):
-            if only is not None and not only[slot.who]:
+        self, solution: Solution, league: League, reach: float, only: Flags | None
+    ) -> dict[int, _Effects]:
+        """Step 1: each variable's effects, by its number. `only` flags whose to measure."""
+        roster = self.roster(solution)
+        foe_count = min(5 if self.small and self.exact else 2, len(roster) - 1)
+        value_count = (8 if self.small else 3) if self.exact else 2
+
+        # Each value meets the foes who are nearest in strength, where a shift shows best.
+        tried: dict[int, list[Value]] = {}
+        duels: list[Pairing] = []
+        for n, variable in enumerate(self.variables):
+            who = variable.who
+            if only is not None and not only[who]:
                 continue
             # Rounded and stably sorted, so that every processor picks the same foes.
-            gaps = np.abs(league.means - league.means[slot.who]).round(9)
-            foes = [foe for foe in np.argsort(gaps, kind="stable") if foe != slot.who]
-            foes = foes[: 5 if self.few and self.exact else 2]
-            near = slot.near(values[n], reach, (8 if self.few else 3) if self.exact else 2)
-            changed = {value: self.character(slot.who, _with(values, n, value)) for value in near}
-            tried[n] = [value for value in near if self._can_fight(changed[value])], len(foes)
-            match_ups += [
-                ([changed[value]], [roster[foe]]) for value in tried[n][0] for foe in foes
-            ]
-        found, options, done = self.win_rates.rough(match_ups, FIRST_LOOK), {}, 0
-        for n, (near, count) in tried.items():
-            own = found[done + np.arange(len(near) * count).reshape(-1, count)]
-            done += own.p.size
+            gaps = np.abs(league.means - league.means[who]).round(9)
+            foes = [foe for foe in np.argsort(gaps, kind="stable") if foe != who][:foe_count]
+            near = variable.near(solution[n], reach, value_count)
+            changed = {value: self.character(who, _with(solution, n, value)) for value in near}
+            tried[n] = [value for value in near if self._can_fight(changed[value])]
+            duels += [([changed[value]], [roster[foe]]) for value in tried[n] for foe in foes]
+
+        # All are fought at once, and the results are dealt back in the same order.
+        shares = self.win_rates.rough(duels, FIRST_LOOK)
+        model, dealt = {}, 0
+        for n, values in tried.items():
+            variable = self.variables[n]
+            rows = dealt + np.arange(len(values) * foe_count).reshape(-1, foe_count)
+            own = shares[rows]  # [value, foe]
+            dealt += rows.size
             strengths = _log_odds(own.p, own.trials).mean(axis=1)
-            prices = [*map(self.slots[n].price, near)] + _STALEMATE * own.stalled.sum(axis=1)
-            start = near.index(self.slots[n].start) if self.slots[n].start in near else 0
-            options[n] = _Options(near, prices, strengths - strengths[start])
-        return options
+            penalties = np.array([*map(variable.penalty, values)], float)
+            penalties += _STALEMATE_PENALTY * own.stalled.sum(axis=1)
+            start = values.index(variable.start) if variable.start in values else 0
+            model[n] = _Effects(values, penalties, strengths - strengths[start])
+        return model
 
     def _passes(
-        self, options: dict[int, _Options], values: Choice, league: League
-    ) -> Iterator[tuple[Choice, League]]:
-        """The model's answer with its real duels, each starting from the one before."""
-        for number in range(_PASSES):
-            nobody = np.zeros(len(self.characters), bool)
-            chosen, means = self._modelled(options, values, league, nobody, number)
+        self, model: dict[int, _Effects], solution: Solution, league: League
+    ) -> Iterator[tuple[Solution, League]]:
+        """Step 3: the model's answer with its real duels, each pass starting from the last."""
+        nobody = np.zeros(len(self.characters), bool)
+        for earlier_passes in range(_PASSES):
+            chosen, means = self._descend(model, solution, league, nobody, earlier_passes)
             # Whoever cannot reach the band moves towards it alone. The others are not bent for it.
-            if (beyond := _outside(means, self.band) > 0.02).any():
-                chosen, _ = self._modelled(options, values, league, beyond, number)
-            if chosen == values or not all(map(self._can_fight, self.roster(chosen))):
+            if (hopeless := _outside(means, self.band) > 0.02).any():
+                chosen, _ = self._descend(model, solution, league, hopeless, earlier_passes)
+            if chosen == solution or not all(map(self._can_fight, self.roster(chosen))):
                 return
-            values, league = chosen, League.of(self.roster(chosen), self.win_rates, rough=True)
-            yield values, league
-            if not self._fault(league):
+            solution, league = chosen, League.of(self.roster(chosen), self.win_rates, rough=True)
+            yield solution, league
+            if not self._violation(league):
                 return
 
-    def _modelled(
+    def _descend(
         self,
-        options: dict[int, _Options],
-        values: Choice,
+        model: dict[int, _Effects],
+        solution: Solution,
         league: League,
-        alone: Flags,
-        number: int,
-    ) -> tuple[Choice, Floats]:
-        """The cheapest values that the model finds, one slot at a time, and its mean win shares."""
-        odds, foes = _log_odds(league.shares.p, league.shares.trials), len(self.characters) - 1
-        means, now = league.means, {n: each.values.index(values[n]) for n, each in options.items()}
-        picks = dict(now)
+        hopeless: Flags,
+        earlier_passes: int,
+    ) -> tuple[Solution, Floats]:
+        """Step 2: coordinate descent on the model, from `solution` and its real `league`.
+
+        A character flagged in `hopeless` counts as a violation only for its own variables.
+        Returns the values of the least penalty, and the mean win shares that the model expects.
+        """
+        size = len(self.characters)
+        log_odds = _log_odds(league.shares.p, league.shares.trials)  # [character, foe]
+        means = league.means
+        # Each variable's value, as a place among those measured.
+        confirmed = {n: effects.values.index(solution[n]) for n, effects in model.items()}
+        picks = dict(confirmed)
         # The model is only roughly right, so each later pass asks it for a little more.
-        more = min(0.002 * (number + 1), (self.aim[1] - self.aim[0]) / 4)
-        aim = self.aim[0] + more, self.aim[1] - more
-        for weight in _OUTSIDE[-12:] if number else _OUTSIDE:
-            for n, option in options.items():
-                who = self.slots[n].who
-                rows = odds[who] + (option.shifts - option.shifts[picks[n]])[:, None]
-                rows[:, who] = 0
-                gains = (_shares(rows) - _shares(odds[who])) / foes  # [value, foe]
-                after = means - gains
-                after[:, who] += gains.sum(axis=1)
-                counted = ~alone | (np.arange(foes + 1) == who)
-                outside = _outside(after, aim)
-                # A hopeless character's share hardly moves, so its strength itself counts too.
-                way = np.sign(after[picks[n], who] - 0.5) * (outside[picks[n], who] > 0.3)
-                astray = (outside * (1 + 5 * outside)) @ counted + 0.02 * way * option.shifts
-                # Later passes prefer to leave alone what the real duels have confirmed.
-                moved = np.arange(len(rows)) != now[n]
-                costs = option.prices + weight * astray + 0.1 * number * moved
-                rest = sum(options[m].shifts[picks[m]] for m in self._own[who] if m != n)
-                costs += _CONTRARY * (option.shifts * rest < -1e-9)
-                picks[n] = pick = int(costs.round(9).argmin())
-                odds[who], odds[:, who], means = rows[pick], -rows[pick], after[pick]
-        return tuple(options[n].values[picks[n]] for n in range(len(values))), means
+        aim = _narrowed(self.aim, 0.002 * (earlier_passes + 1))
+        for weight in _VIOLATION_WEIGHTS[-12:] if earlier_passes else _VIOLATION_WEIGHTS:
+            for n, effects in model.items():
+                who, shifts = self.variables[n].who, effects.shifts
+
+                # Predict everyone's mean win share, for each value of this variable.
+                duels = log_odds[who] + (shifts - shifts[picks[n]])[:, None]  # [value, foe]
+                duels[:, who] = 0
+                gains = (_logistic(duels) - _logistic(log_odds[who])) / (size - 1)
+                predicted = means - gains  # [value, character]
+                predicted[:, who] += gains.sum(axis=1)
+
+                # Work out each value's violation of the band.
+                outside = _outside(predicted, aim)
+                counted = ~hopeless | (np.arange(size) == who)
+                violations = (outside * (1 + 5 * outside)) @ counted
+                if outside[picks[n], who] > 0.3:
+                    # So far out, a win share hardly moves. The log odds still show the way.
+                    violations += 0.02 * np.sign(predicted[picks[n], who] - 0.5) * shifts
+
+                # Add the penalties. Later passes prefer to keep what real duels have confirmed.
+                objective = effects.penalties + weight * violations
+                objective[np.arange(len(shifts)) != confirmed[n]] += 0.1 * earlier_passes
+                others = sum(model[m].shifts[picks[m]] for m in self._variables_of[who] if m != n)
+                objective[shifts * others < -1e-9] += _CONTRARY_PENALTY
+
+                # Take the best value, and bring the model up to date.
+                picks[n] = pick = int(objective.round(9).argmin())
+                log_odds[who], log_odds[:, who], means = duels[pick], -duels[pick], predicted[pick]
+        return tuple(model[n].values[picks[n]] for n in range(len(solution))), means
 
     def _trim(self) -> None:
         """Take back what the real duels show is not needed, for as long as that is cheap."""
         size = len(self.characters)
         tries = max(2 * size, 3000 // size) if self.exact else max(size, 12)
-        while tries > 0:
+        while True:
             before = self.best
-            for n, slot in enumerate(self.slots):
-                for value in _back(slot, self.best[n]) if tries > 0 else ():
-                    trial = _with(self.best, n, value)
-                    if self._can_fight(self.character(slot.who, trial)):
-                        tries -= 1
-                        league = self.league.refought(slot.who, self.roster(trial), self.win_rates)
-                        if self._fault(league) <= self._fault(self.league):
-                            self.best, self.league = trial, league
-                            break
-            tries *= self.best != before
+            for n, variable in enumerate(self.variables):
+                if tries <= 0:
+                    return
+                for value in variable.ways_back(self.best[n]):
+                    smaller = _with(self.best, n, value)
+                    if not self._can_fight(self.character(variable.who, smaller)):
+                        continue
+                    tries -= 1
+                    roster = self.roster(smaller)
+                    league = self.league.refought(variable.who, roster, self.win_rates)
+                    if self._violation(league) <= self._violation(self.league):
+                        self.best, self.league = smaller, league
+                        break
+            if self.best == before:
+                return
 
 
-def _back(slot: Slot, now: Value) -> list[Value]:
-    """Values between `now` and the start: all the way back, half of it, and one step."""
-    if now == slot.start or isinstance(now, str) or isinstance(slot.start, str):
-        return [slot.start] * (now != slot.start)
-    low, high = sorted((now, slot.start))
-    between = [value for value in slot.allowed if low < int(value) < high]
-    between = between if now == high else between[::-1]
-    return list(dict.fromkeys([slot.start, *between[len(between) // 2 :][:1], *between[-1:]]))
-
-
-def _with(values: Choice, slot: int, value: Value) -> Choice:
-    return (*values[:slot], value, *values[slot + 1 :])
+def _with(solution: Solution, variable: int, value: Value) -> Solution:
+    return (*solution[:variable], value, *solution[variable + 1 :])

@@ -1,71 +1,93 @@
-"""Side A's gain as each lever moves up and down. A point of a curve is a lever and an amount."""
+"""What changes to side A gain it, and the curve of that gain as a lever moves up and down."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from rollunder.arrays import Floats
+from rollunder.game.combat.compile.compiler import Side
 from rollunder.game.combat.exact.attacks import has_exact_answers
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.breakpoints import breakpoint_between
-from rollunder.search.gains import gains
+from rollunder.search.evaluate import Evaluator, Scouting
+from rollunder.search.levers.base import NumberLever
 from rollunder.search.match_up import MatchUp
+
+CurvePoint: TypeAlias = tuple[NumberLever, int]  # a lever, and the amount added to it
 
 # The curve beside the table has many points, so each gets fewer trials than were asked for.
 CURVE_TRIALS = 20_000
-# A point of these is so large that their curves are short.
-SHORT = {"armour": 5, "attacks": 2}
 
 
-def curve_points(match_up: MatchUp, keys: list[str], reach: int) -> list[tuple[str, int]]:
-    points = []
-    for key in keys:
-        values = (match_up.levers.value(character, key) for character in match_up.distinct_on_a)
-        held = min((value for value in values if value is not None), default=0)
-        most = min(reach, SHORT.get(key, reach))
-        amounts = range(-min(most, max(held - (key == "attacks"), 0)), most + 1)
-        points += [(key, n) for n in amounts if match_up.can_fight(match_up.raised(key, n))]
-    return points
-
-
-def gain_curve(
-    match_up: MatchUp, points: list[tuple[str, int]], in_full: bool, sampler: Sampler
+def gains(
+    match_up: MatchUp, sides: Sequence[Side], sampler: Sampler, sketch: bool = False
 ) -> pd.DataFrame:
-    steps_made = dict(zip(points, _breakpoints(match_up, points), strict=True))
-    if not in_full and not has_exact_answers(match_up.roster.rules):
-        points = _telling(steps_made)
-    sides = [match_up.raised(*point) for point in points]
-    found = gains(match_up, sides, sampler, 0 if in_full else CURVE_TRIALS)
-    curve = pd.DataFrame(points, columns=["stat", "step"]).join(found)
-    return curve.assign(breakpoint=[steps_made[point] for point in points])
+    """The gain in win share, with its low and high, of each of `sides` in place of side A.
+
+    A `sketch` has at most CURVE_TRIALS.
+    """
+    scouting = Scouting(min(sampler.effort.trials, CURVE_TRIALS)) if sketch else None
+    variants = [(side, match_up.b) for side in sides]
+    evaluator = Evaluator(match_up.compiler, sampler)
+    found = evaluator.gains((match_up.a, match_up.b), variants, scouting)
+    return pd.DataFrame({"gain": found.p, "low": found.low, "high": found.high})
 
 
-def _breakpoints(match_up: MatchUp, points: list[tuple[str, int]]) -> list[str]:
-    read = {name for each in match_up.distinct_on_a for name in match_up.compiler.names_read(each)}
+def gain_curves(
+    match_up: MatchUp, levers: Iterable[NumberLever], span: int, in_full: bool, sampler: Sampler
+) -> pd.DataFrame:
+    """Each lever's curve, up to `span` either way, as stat, step, gain, low, high and breakpoint.
 
-    def reaching(key: str, amount: int) -> str:
-        before, after = (match_up.raised(key, n) for n in (amount - 1, amount))
-        return breakpoint_between(match_up.compiler, before, after, match_up.b, read)
-
-    # Every point of health or attacks is a step, so none is worth naming.
-    named = {(key, n + 1) for key, n in points if key not in ("health", "attacks")}
-    return [reaching(*point) if point in named else "" for point in points]
-
-
-def _telling(steps_made: dict[tuple[str, int], str]) -> list[tuple[str, int]]:
-    """The points that show a curve's shape: its ends, every fifth, and both sides of a step."""
-    return [
-        (key, n)
-        for (key, n), made in steps_made.items()
-        if made
-        or key in SHORT
-        or n % 5 == 0
-        or steps_made.get((key, n + 1)) != ""
-        or (key, n - 1) not in steps_made
+    Unless it is wanted `in_full`, a simulated curve is only sketched, at some of its points.
+    """
+    points = [
+        (lever, amount)
+        for lever in levers
+        for amount in lever.amounts_on_curve(match_up.a, span)
+        if match_up.can_fight(lever.side_raised(match_up.a, amount))
     ]
+    breakpoints = _breakpoints(match_up, points)
+    if not in_full and not has_exact_answers(match_up.roster.rules):
+        points = _for_a_sketch(breakpoints)
+    sides = [lever.side_raised(match_up.a, amount) for lever, amount in points]
+    curve = pd.DataFrame([(lever.key, n) for lever, n in points], columns=["stat", "step"])
+    curve = curve.join(gains(match_up, sides, sampler, sketch=not in_full))
+    return curve.assign(breakpoint=[breakpoints[point] for point in points])
+
+
+def _breakpoints(match_up: MatchUp, points: list[CurvePoint]) -> dict[CurvePoint, str]:
+    """For each point, in words, what a rule gives there that it did not a point lower."""
+    read = {name for each in match_up.distinct_on_a for name in match_up.compiler.names_read(each)}
+    found = dict.fromkeys(points, "")
+    for lever, amount in points:
+        if lever.has_breakpoints and (lever, amount - 1) in found:
+            before, after = (lever.side_raised(match_up.a, n) for n in (amount - 1, amount))
+            # That the lever itself has changed is no news.
+            others = read - {lever.key}
+            words = breakpoint_between(match_up.compiler, before, after, match_up.b, others)
+            found[lever, amount] = words
+    return found
+
+
+def _for_a_sketch(breakpoints: dict[CurvePoint, str]) -> list[CurvePoint]:
+    """The points that show a curve's shape. A short curve keeps them all."""
+
+    def is_needed(lever: NumberLever, amount: int) -> bool:
+        below, above = (lever, amount - 1), (lever, amount + 1)
+        at_an_end = below not in breakpoints or above not in breakpoints
+        by_a_breakpoint = bool(breakpoints[lever, amount] or breakpoints.get(above))
+        return at_an_end or by_a_breakpoint or amount % 5 == 0 or lever.curve_reach is not None
+
+    return [point for point in breakpoints if is_needed(*point)]
 
 
 def in_units(gains: Floats, curve: pd.DataFrame) -> Floats:
-    """Points of the unit for the same gain, read off its curve with the steps smoothed out."""
+    """For each gain, the points of one lever that gain as much. NaN if that is off its `curve`.
+
+    The curve is made monotonic and then inverted by linear interpolation, which smooths its steps.
+    """
     levels = curve.groupby(curve.gain.cummax()).step.agg(lambda steps: min(steps, key=abs))
     points = np.interp(gains, levels.index, levels, left=np.nan, right=np.nan)
     return np.where(gains == 0, 0, points)

@@ -4,135 +4,143 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from rollunder import limits, parsing
 from rollunder.game.combat.compile.compiler import Side
-from rollunder.game.combat.equipment import armed
 from rollunder.game.roster.characters import Character
-from rollunder.montecarlo.sampler import Method
-from rollunder.search.levers import WEAPON, WORN
-from rollunder.search.match_up import ATTACKS_LEFT_OUT, MatchUp
+from rollunder.montecarlo.sampler import Sampler
+from rollunder.search.levers.base import (
+    ItemLever,
+    Lever,
+    NumberLever,
+    Offer,
+    Value,
+    with_each_changed,
+)
+from rollunder.search.match_up import MatchUp
 from rollunder.words import listed
 
-Spending: TypeAlias = tuple[int, ...]  # for each slot, the points added or the item chosen
+# A way to spend. It has an amount for each slot: the points added, or the place of the offer taken.
+Spending: TypeAlias = tuple[int, ...]
 
-_HAIR = 1e-9  # costs such as 0.2 do not add up exactly
-
-
-class Item(NamedTuple):
-    name: str
-    cost: float
+_TOLERANCE = 1e-9  # costs such as 0.2 do not add up exactly
 
 
 @dataclass(frozen=True)
 class Slot:
-    """One character's lever: points at a cost `each`, or `items` with its own first."""
+    """One lever of one character, on which the budget can be spent."""
 
     character: Character
-    key: str
-    each: float = 0
-    items: Sequence[Item] = ()
+    lever: Lever
+    point_cost: float = 0  # for a number
+    offers: Sequence[Offer] = ()  # for an item, with the character's own first
 
     def cost(self, amount: int) -> float:
-        return round(float(self.items[amount].cost if self.items else amount * self.each), 9)
+        return round(
+            float(self.offers[amount].cost if self.offers else amount * self.point_cost), 9
+        )
+
+    def bought(self, character: Character, amount: int) -> Character:
+        """`character` is this slot's, with whatever it has bought so far."""
+        if self.offers:
+            return self.lever.moved(character, self.offers[0].name, self.offers[amount].name)
+        return self.lever.moved(character, 0, amount)
 
 
 class Shop:
+    """The slots of side A that `kinds` and `lock` leave open, and that bear on its fight."""
+
     def __init__(
-        self, match_up: MatchUp, budget: int, kinds: list[str], lock: parsing.Names, method: Method
+        self,
+        match_up: MatchUp,
+        budget: int,
+        kinds: list[str],
+        lock: parsing.Names,
+        sampler: Sampler,
     ) -> None:
-        self.match_up, self.levers, self.budget = match_up, match_up.levers, budget
-        self.notes: list[str] = []
+        self.match_up, self.budget = match_up, budget
+        a, b = match_up.a, match_up.b
+        unlocked = match_up.levers.unlocked(match_up.distinct_on_a, kinds, lock)
+        levers = dict.fromkeys(lever for _, lever in unlocked)
+        useful = [lever for lever in levers if lever.matters(a, b)]
+        left_out = [lever for lever in useful if match_up.leaves_out(lever, sampler)]
+        self.notes = [lever.why_not_exact for lever in left_out]
+        self.notes += [note for lever in levers for note in lever.notes(a)]
+
+        self.slots: list[Slot] = []
         self.assumed: list[str] = []
-        levers = self.levers.unlocked(match_up.distinct_on_a, kinds, lock)
-        keys = dict.fromkeys(key for _, key in levers)
-        idle = [
-            k for k in keys if k in (*self.levers.skills, "attacks") and not match_up.matters(k)
-        ]
-        quick = match_up.is_quick()
-        stays_exact = method == "exact" or (method == "auto" and not match_up.sells_attacks)
-        if quick and stays_exact and "attacks" in keys and "attacks" not in idle:
-            idle.append("attacks")
-            self.notes.append(ATTACKS_LEFT_OUT)
-        slots = [self._slot(character, key) for character, key in levers if key not in idle]
-        self.slots = [slot for slot in slots if len(slot.items) != 1]
-        self.points = [n for n, slot in enumerate(self.slots) if not slot.items]
+        self._stock(
+            [(c, lever) for c, lever in unlocked if lever in useful and lever not in left_out]
+        )
+        # The places of the slots that are numbers.
+        self.numbers = [n for n, slot in enumerate(self.slots) if not slot.offers]
         self.nothing: Spending = (0,) * len(self.slots)
         self._sides: dict[Spending, Side] = {}
-        self.exact = quick and all(
-            match_up.is_quick(self.side(with_amount(self.nothing, n, amount)))
-            for n, slot in enumerate(self.slots)
-            for amount in (range(len(slot.items)) if slot.items else [1] * (slot.key == "attacks"))
-        )
-        self.notes += match_up.skill_notes() if "skill" in keys else []
-        self.notes += match_up.weapon_notes() if WEAPON in keys else []
-        self.notes = list(dict.fromkeys(self.notes))
-        self.assumed = self._costs_assumed() + list(dict.fromkeys(self.assumed))
+        self.exact = match_up.is_quick() and all(map(self._stays_exact, range(len(self.slots))))
 
-    def _slot(self, character: Character, key: str) -> Slot:
-        levers = self.levers
-        if key not in (WEAPON, WORN):
-            return Slot(character, key, levers.cost(character, key)[0])
-        own, what = levers.item(character, key), "weapon" if key == WEAPON else "armour"
-        prices = {name: levers.price(key, name) for name in levers.equipment(character, key)}
-        worth = levers.price(key, own)
-        if worth is None and all(price is None for price in prices.values()):
-            self.assumed += [f"No {what} has a price, so a swap is free."] * bool(prices)
-            return Slot(character, key, items=[Item(name, 0) for name in (own, *prices)])
-        if unpriced := [name for name, price in prices.items() if price is None]:
-            self.assumed.append(f"What has no price cannot be bought: {listed(unpriced, 8)}.")
-        if worth is None:
-            self.assumed.append(f"{character.name}'s {what} has no price, and sells for nothing.")
-        rate = levers.rules.settings.costs.get("price")
-        if rate is None:
-            self.assumed.append("1 of a listed price costs 1 point. costs.price sets another rate.")
-        items = [
-            Item(name, (price - (worth or 0)) * (rate or 1))
-            for name, price in prices.items()
-            if price is not None
-        ]
-        return Slot(character, key, items=[Item(own, 0), *items])
+    def _stock(self, levers: list[tuple[Character, Lever]]) -> None:
+        """Make the slots, and say what had to be assumed about their costs."""
+        guessed: dict[float, list[str]] = {}  # the keys that have each assumed cost
+        about_prices: list[str] = []
+        for character, lever in levers:
+            if isinstance(lever, NumberLever):
+                cost = lever.cost(character)
+                self.slots.append(Slot(character, lever, point_cost=cost.points))
+                if not cost.stated:
+                    guessed.setdefault(cost.points, []).append(lever.key)
+            elif isinstance(lever, ItemLever):
+                offers, assumed = lever.offers(character)
+                about_prices += assumed
+                if len(offers) > 1:
+                    self.slots.append(Slot(character, lever, offers=offers))
+        if guessed:
+            costs = "; ".join(
+                f"{listed(dict.fromkeys(keys), 20)} {points:g}" for points, keys in guessed.items()
+            )
+            self.assumed.append(
+                f"What a point costs, where the rules' [costs] do not say: {costs}."
+            )
+        self.assumed += dict.fromkeys(about_prices)
 
-    def _costs_assumed(self) -> list[str]:
-        guessed: dict[float, dict[str, None]] = {}
-        for slot in (self.slots[n] for n in self.points):
-            if not self.levers.cost(slot.character, slot.key)[1]:
-                guessed.setdefault(slot.each, {})[slot.key] = None
-        costs = "; ".join(f"{listed(keys, 20)} {each:g}" for each, keys in guessed.items())
-        return [f"What a point costs, where the rules' [costs] do not say: {costs}."] * bool(costs)
+    def _stays_exact(self, n: int) -> bool:
+        """Whether the fight still has an exact answer with anything from slot `n`."""
+        slot = self.slots[n]
+        amounts = [1] if slot.lever.why_not_exact else range(len(slot.offers))
+        sides = (self.side(with_amount(self.nothing, n, amount)) for amount in amounts)
+        return all(map(self.match_up.is_quick, sides))
 
     def side(self, way: Spending) -> Side:
+        """Side A after spending in this way."""
         if way not in self._sides:
-            self._sides[way] = self.match_up.changed(lambda each: self._bought(each, way))
+            self._sides[way] = with_each_changed(self.match_up.a, lambda c: self._bought(c, way))
         return self._sides[way]
 
     def _bought(self, character: Character, way: Spending) -> Character:
         own = [
-            (s, n) for s, n in zip(self.slots, way, strict=True) if n and s.character is character
+            (slot, amount)
+            for slot, amount in zip(self.slots, way, strict=True)
+            if amount and slot.character is character
         ]
         # Equipment comes first, so that points of skill go to the weapon that is then in hand.
-        for slot, amount in sorted(own, key=lambda pair: not pair[0].items):
-            if slot.key == WEAPON:
-                character = armed(character, slot.items[amount].name)
-            elif slot.key == WORN:
-                character = self.levers.equipment(character, WORN)[slot.items[amount].name]
-            else:
-                character = self.levers.raised(character, slot.key, amount)
+        for slot, amount in sorted(own, key=lambda pair: not pair[0].offers):
+            character = slot.bought(character, amount)
         return character
 
-    def value(self, way: Spending, n: int) -> int | str | None:
+    def value(self, way: Spending, n: int) -> Value | None:
+        """The value of slot `n`, with whatever follows from the other purchases."""
         slot = self.slots[n]
-        if slot.items:
-            return slot.items[way[n]].name
-        return self.levers.value(self._bought(slot.character, way), slot.key)
+        if slot.offers:
+            return slot.offers[way[n]].name
+        return slot.lever.value(self._bought(slot.character, way))
 
     def left(self, way: Spending) -> float:
+        """What is left of the budget. Below 0 if this way costs too much."""
         spent = sum(slot.cost(amount) for slot, amount in zip(self.slots, way, strict=True))
-        return round(self.budget - spent, 6) + 0.0
+        return round(self.budget - spent, 6) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
-    def _affordable(self, n: int, left: float) -> int:
-        return min(math.floor(left / self.slots[n].each + _HAIR), limits.VALUE)
+    def _affordable(self, n: int, budget: float) -> int:
+        return min(math.floor(budget / self.slots[n].point_cost + _TOLERANCE), limits.VALUE)
 
     def filled(self, way: Spending, n: int) -> Spending:
         """With as many points on slot `n` as the others leave room for, if any."""
@@ -141,30 +149,34 @@ class Shop:
 
     def even(self, way: Spending) -> Spending:
         """With this way's equipment, and the rest of the budget in equal shares."""
-        way = tuple(amount * (n not in self.points) for n, amount in enumerate(way))
-        share = max(self.left(way), 0) / max(len(self.points), 1)
-        way = tuple(
-            self._affordable(n, share) if n in self.points else a for n, a in enumerate(way)
-        )
-        while within := [
-            n for n in self.points if way[n] < limits.VALUE and self.slots[n].each <= self.left(way)
+        way = tuple(0 if n in self.numbers else amount for n, amount in enumerate(way))
+        share = max(self.left(way), 0) / max(len(self.numbers), 1)
+        for n in self.numbers:
+            way = with_amount(way, n, self._affordable(n, share))
+        # What rounding left over goes, a point at a time, to the slot that would then cost least.
+        while within_reach := [
+            n
+            for n in self.numbers
+            if way[n] < limits.VALUE and self.slots[n].point_cost <= self.left(way)
         ]:
-            n = min(within, key=lambda n: self.slots[n].cost(way[n] + 1))
+            n = min(within_reach, key=lambda n: self.slots[n].cost(way[n] + 1))
             way = with_amount(way, n, way[n] + 1)
         return way
 
     def all_ways(self) -> Iterator[Spending]:
         """Each choice of equipment, with each way to share out the rest. Some cost too much."""
-        dearest_first = sorted(self.points, key=lambda n: -self.slots[n].each)
+        dearest_first = sorted(self.numbers, key=lambda n: -self.slots[n].point_cost)
 
         def shared(way: Spending, slots: list[int]) -> Iterator[Spending]:
+            """Each amount for the first of `slots`, and so on. The last takes what is left."""
             if len(slots) < 2:
                 yield self.filled(way, slots[0]) if slots else way
                 return
-            for amount in range(self.filled(way, slots[0])[slots[0]] + 1):
-                yield from shared(with_amount(way, slots[0], amount), slots[1:])
+            first, *rest = slots
+            for amount in range(self.filled(way, first)[first] + 1):
+                yield from shared(with_amount(way, first, amount), rest)
 
-        for way in itertools.product(*(range(len(slot.items) or 1) for slot in self.slots)):
+        for way in itertools.product(*(range(len(slot.offers) or 1) for slot in self.slots)):
             yield from shared(way, dearest_first)
 
 

@@ -141,7 +141,8 @@ def _pointers(
     for name in settings.recovery:
         yield f"recovery.{name}", "derived value", [name], [*own, "health", "rerolls"]
     declared = (settings.combat or {}).get("columns")
-    costed = [*settings.statistics, *_COSTED, *(declared if isinstance(declared, dict) else ())]
+    costed = [*settings.statistics, *settings.columns, *_COSTED]
+    costed += declared if isinstance(declared, dict) else ()
     yield "costs", "thing to cost", settings.costs, costed
     columns = [*settings.statistics, *settings.columns, *_COLUMNS, *OWN_COLUMNS, "tier", "cost"]
     yield "headings", "column", settings.headings, columns
