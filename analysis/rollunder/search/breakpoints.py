@@ -5,7 +5,7 @@ import numpy as np
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Edge
 from rollunder.game.combat.compile.compiler import Compiler, Side
-from rollunder.game.combat.compile.tests import Test
+from rollunder.game.combat.compile.tests import StepTest
 from rollunder.game.rolls.tables import RollTable, Targets, outcome_names, roll_table
 from rollunder.game.roster.characters import Character
 from rollunder.words import spaced
@@ -73,7 +73,7 @@ def _roll_to_hit(compiler: Compiler, attacker: Character, foe: Character) -> Rol
     assembly = compiler.assembly([attacker], [foe])
     names = assembly.names([0], foes=assembly.sides[1])
     try:
-        needed = Test(names, compiler.rules.combat.attack["attack"], Edge()).needed
+        needed = StepTest(names, compiler.rules.combat.attack["attack"], Edge()).needed
     except RollunderError:
         return None
     if not all(node.constant for node in needed.values()):

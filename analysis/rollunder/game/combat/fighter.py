@@ -22,6 +22,8 @@ SLOTS: dict[Kind, str] = {"melee": "weapon", "ranged": "ranged", "thrown": "thro
 
 
 class Fighter:
+    """A character with its attacks and armour read, and with what a statistic at zero stops."""
+
     def __init__(self, character: Character, rules: Rules) -> None:
         self.character, self.name, self.rules = character, character.name, rules
         self.profile = Profile(character, rules)

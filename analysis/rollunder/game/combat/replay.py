@@ -43,7 +43,10 @@ _VERDICTS = ("Side A wins", "Side B wins", "A draw", "Unfinished")
 
 
 class Replay:
-    """Watches a batch of one trial, and writes down what each step does."""
+    """An `Observer` of a batch of one trial, which writes down what each step does.
+
+    `names` has each fighter's. The assembly must have been set up to watch "everything".
+    """
 
     def __init__(
         self, assembly: Assembly, names: Sequence[str], rng: Generator, fight: Fight | None = None
@@ -100,6 +103,7 @@ class Replay:
             self._tell("initiative", f"Initiative: {told}.")
 
     def note(self, instruction: Instruction, frame: Frame) -> None:
+        """Turn an instruction's event into a row. `StepCompiler` decides what events there are."""
         event, (step, key), role = instruction.name, instruction.quote, instruction.role
         facts = {key: int(frame.numbers(node)[0]) for key, node in instruction.operands.items()}
         facts.setdefault("value", int(frame.numbers(instruction.value)[0]))
@@ -118,6 +122,7 @@ class Replay:
             self._tell(event, text, step=step, name=name, foe=foe, **cells)
 
     def _working(self, read: Sequence[str] = ()) -> str:
+        """The dice rolled since the last event, and any other numbers, in brackets."""
         parts = [*(f"{dice} rolls {total}" for dice, total in self._dice), *read]
         return f" ({', '.join(parts)})" if parts else ""
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Edge
-from rollunder.game.combat.compile.names import FightNames, Setting
-from rollunder.game.combat.compile.tests import Test
+from rollunder.game.combat.compile.names import FightContext, FightNames
+from rollunder.game.combat.compile.tests import StepTest
 from rollunder.game.combat.fighter import SLOTS, Fighter, Stance
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.nodes import Node
@@ -52,12 +52,14 @@ def understood(character: Character, rules: Rules) -> dict[str, int | str]:
 
 
 def _names(stance: Stance) -> FightNames:
+    """What formulas mean for one fighter in this stance, with no fight around it."""
     build = Builder([np.zeros(1, int)] * 2, fold_dice=False)
-    setting = Setting(volley=stance.kind != "melee")
-    return FightNames(stance.fighter.rules, [[(stance, stance)]], setting, build)
+    context = FightContext(volley=stance.kind != "melee")
+    return FightNames(stance.fighter.rules, [[(stance, stance)]], context, build)
 
 
 def _written(node: Node) -> str:
+    """A number or a sum of dice, as a stat block would print it."""
     if node.constant:
         return str(node.low)
     if node.op == "-" and node.args[0].constant and not node.args[0].low:
@@ -85,7 +87,7 @@ def _attack(stance: Stance) -> str:
         if _can_run(step, names):
             with suppress(RollunderError):
                 bare = Step.model_construct(test=step.test)
-                chance = _written(Test(names, bare, Edge()).needed["target"]) + "%"
+                chance = _written(StepTest(names, bare, Edge()).needed["target"]) + "%"
     with suppress(RollunderError):
         damage = f"+{_written(names.named('bonus'))}".replace("+-", "-").removesuffix("+0")
     own = {"modifier": weapon.modifier, "parry": weapon.parry, "ranged": stance.ranged}

@@ -41,6 +41,8 @@ class Quotient(NamedTuple):
 
 
 class Arithmetic(ABC):
+    """Turns the tree of a formula into nodes. A subclass says what its names mean."""
+
     def __init__(self, build: Builder, rounding: Rounding) -> None:
         self.build, self.rounding = build, rounding
         self.zero, self.one = build.constant(0), build.constant(1)
@@ -49,7 +51,9 @@ class Arithmetic(ABC):
         self._scope: Mapping[str, Node] | None = None
         # What the names in the outermost formula have compiled to. No state changes inside one.
         self._compiled: dict[Hashable, Any] = {}
-        self._depth = self._names_compiled = self._guards_read = 0
+        self._depth = 0  # of formulas inside formulas
+        self._names_compiled = 0
+        self._guards_read = 0  # counted to learn whether a name's meaning rested on them
 
     @abstractmethod
     def named(self, name: str) -> Node:
@@ -57,6 +61,7 @@ class Arithmetic(ABC):
 
     @contextmanager
     def only_if(self, condition: Node) -> Iterator[None]:
+        """What is compiled inside counts only where the condition holds."""
         self.guards.append(condition)
         try:
             yield
@@ -71,6 +76,7 @@ class Arithmetic(ABC):
         return reduce(np.logical_and, tables, np.ones((1, 1, 1), bool))
 
     def refusing(self, value: Node, bad: Node, message: str) -> Node:
+        """`value`, but the fight is refused if `bad` is ever true where the guards hold."""
         if not bad.high:
             return value
         self._guards_read += 1
@@ -84,11 +90,13 @@ class Arithmetic(ABC):
             return self.rounded(self.exact(formula.tree), self.rounding)
 
     def holds(self, formula: Formula, scope: Mapping[str, Node] | None = None) -> Node:
+        """A formula as a condition."""
         with self.inside(formula, scope):
             return self.truth(formula.tree)
 
     @contextmanager
     def inside(self, formula: Formula, scope: Mapping[str, Node] | None = None) -> Iterator[None]:
+        """Errors name this formula's place in the rule file."""
         outer = self.build.place, self._scope
         self.build.place, self._scope = formula.place, scope
         if not self._depth:
@@ -129,6 +137,7 @@ class Arithmetic(ABC):
         return found
 
     def rounded(self, number: Quotient, way: Rounding) -> Node:
+        """To a whole number. Halves go up."""
         op, (numerator, denominator) = self.build.op, number
         if denominator is self.one:
             return numerator
@@ -145,6 +154,7 @@ class Arithmetic(ABC):
         return self.build.truth(self.exact(tree).numerator)
 
     def exact(self, tree: ast.expr) -> Quotient:
+        """Any part of a formula, not yet rounded."""
         build = self.build
         match tree:
             case ast.Constant(value=str()):
@@ -180,6 +190,7 @@ class Arithmetic(ABC):
         raise AssertionError(tree)
 
     def _choice(self, tree: ast.IfExp) -> Quotient:
+        """`a if condition else b`"""
         condition = self.build.settled(self.truth(tree.test))
         if condition.constant:
             return self.exact(tree.body if condition.low else tree.orelse)
@@ -192,6 +203,7 @@ class Arithmetic(ABC):
         )
 
     def _sum(self, tree: ast.expr) -> Quotient:
+        """A run of +, -, * and /."""
         # A loop, since a long sum is deeper than Python's stack.
         steps, op = [], self.build.op
         while isinstance(tree, ast.BinOp):
@@ -227,6 +239,7 @@ class Arithmetic(ABC):
         )
 
     def _logic(self, tree: ast.BoolOp) -> Node:
+        """`and` or `or`. A later part is guarded by the earlier ones, as in Python."""
         needs_all = isinstance(tree.op, ast.And)
         result = self.one if needs_all else self.zero
         for part in tree.values:
@@ -239,12 +252,14 @@ class Arithmetic(ABC):
         return result
 
     def _comparison(self, tree: ast.Compare) -> Node:
+        """One comparison, or a chain such as `2 <= D6 <= 3`, whose middle is rolled once."""
         left, results = self.exact(tree.left), []
         for sign, operand in zip(tree.ops, tree.comparators, strict=True):
             right = self.exact(operand)
             right = self._settled(right) if len(tree.ops) > 1 else right
             op, turned = _COMPARISONS[type(sign)]
-            results.append(self.build.op(op, *self._crossed(left, right)[:: -1 if turned else 1]))
+            a, b = self._crossed(left, right)
+            results.append(self.build.op(op, b, a) if turned else self.build.op(op, a, b))
             left = right
         return self.build.all(results)
 
@@ -283,6 +298,7 @@ class Arithmetic(ABC):
         return Quotient(most, denominator)
 
     def _pool(self, count: Node, sides: Node) -> Node:
+        """`dice(count, sides)`"""
         if not (count.static and sides.static):
             raise RollunderError(f"{self.build.place}: dice takes only a sheet's values.")
         counts, sizes, live = np.broadcast_arrays(count.table, sides.table, self.live)
@@ -326,6 +342,7 @@ def first_die(dice: Dice) -> tuple[Dice | int, Dice | int]:
 
 
 def _added(term: Term) -> Iterator[tuple[str, Term]]:
+    """The terms of a sum, each with its sign."""
     if isinstance(term, Chain) and all(sign in "+-" for sign, _ in term.steps):
         yield from (*_added(term.first), *term.steps)
     else:

@@ -9,7 +9,7 @@ from rollunder import limits
 from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile import notices, tactics
-from rollunder.game.combat.compile.assembly import Assembly, Compiled
+from rollunder.game.combat.compile.assembly import Assembly, ProgramCache
 from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.compile.tests import as_a_skill
 from rollunder.game.combat.fighter import SLOTS, Fighter, Kind, Stance
@@ -33,6 +33,11 @@ _MOST_KEPT = 20_000
 
 
 class Compiler:
+    """The way into this folder. It turns characters into a `Fight`, and says what that rests on.
+
+    One compiler serves a whole question, since it remembers fighters, their choices and programs.
+    """
+
     def __init__(self, rules: Rules, circumstances: Circumstances | None = None) -> None:
         self.rules = rules
         self.circumstances = given = circumstances or Circumstances()
@@ -48,7 +53,7 @@ class Compiler:
         self._fighters: dict[Character, Fighter] = {}
         self._read: dict[Character, dict[Phase, set[str]]] = {}
         self._health: dict[Character, int] = {}
-        self._compiled: Compiled = {}
+        self._programs: ProgramCache = {}
 
     def lacking(self) -> dict[str, str]:
         """The options that these rules have no rule for, and how one is given."""
@@ -62,6 +67,7 @@ class Compiler:
         return {option: way for option, way in ways.items() if not has[option]}
 
     def __reduce__(self) -> tuple[object, ...]:
+        """A worker is sent only the rules and the options, not all that is remembered."""
         return _arrived, (pickle.dumps((self.rules, self.circumstances)),)
 
     @property
@@ -71,6 +77,7 @@ class Compiler:
         return not (self.charge or self.ambush) and a == b
 
     def fighter(self, character: Character) -> Fighter:
+        """The same object each time, which is how two fighters are known to be of one kind."""
         if character not in self._fighters:
             if len(self._fighters) > _MOST_KEPT:
                 self.forget()
@@ -81,19 +88,21 @@ class Compiler:
         self._fighters.clear()
         self._read.clear()
         self._health.clear()
-        self._compiled.clear()
+        self._programs.clear()
 
     def assembly(self, a: Side, b: Side, watch: Watch = "nothing") -> Assembly:
+        """A fight that is set up, but not yet compiled."""
         limits.at_most(len(a) + len(b), limits.COMBATANTS, "combatants")
         self.rules.check_combat()
         sides = [*map(self.fighter, a)], [*map(self.fighter, b)]
         given = self.rules, self.circumstances, self.procedure
-        return Assembly(*given, sides, self.tactics.choose, watch, compiled=self._compiled)
+        return Assembly(*given, sides, self.tactics.choose, watch, cache=self._programs)
 
     def fight(self, a: Side, b: Side) -> Fight:
         return self.assembly(a, b).fight()
 
     def line_up(self, a: Side, b: Side) -> LineUp:
+        """Everyone's initiative scores, side A's first."""
         return self.assembly(a, b).line
 
     def alone(self, character: Character, stance: Stance | None = None) -> Assembly:
@@ -232,7 +241,7 @@ class Compiler:
         read = {name for character in characters for name in self.names_read(character)}
         situations = [name for edge in self.circumstances.edges for name in edge.situations]
         return [
-            *self.own_keys(characters),
+            *self._fight_keys(characters),
             *self.procedure.keys,
             *keys_for_zeros(characters, self.rules),
             *keys_for_target(self.rules),
@@ -240,7 +249,7 @@ class Compiler:
             *self.rules.keys_behind(read),
         ]
 
-    def own_keys(self, characters: Side) -> list[str]:
+    def _fight_keys(self, characters: Side) -> list[str]:
         order = [] if self.rules.combat.order else ["initiative.value"]
         kinds = {self.fighter(c).volley for c in characters if self.volleys}
         options = [option for option in ("charge", "ambush") if getattr(self, option)]
@@ -251,8 +260,10 @@ class Compiler:
         """What these fights rest on, or leave out, that is not a setting."""
         fighters = map(self.fighter, characters)
         chooses = any(len(self.tactics.stances(fighter, False)) > 1 for fighter in fighters)
-        left_out = self.rules.combat.left_out if self.rules.settings.combat else ""
-        return [tactics.HOW] * chooses + [f"Left out: {left_out}."] * bool(left_out)
+        assumed = [tactics.HOW] if chooses else []
+        if left_out := self.rules.combat.left_out:
+            assumed.append(f"Left out: {left_out}.")
+        return assumed
 
     def choices(self, a: Side, b: Side) -> list[str]:
         """What each fighter chose, where it had a choice."""
@@ -264,14 +275,14 @@ class Compiler:
                     if chosen := self._chosen(fighter, foe):
                         by_choice.setdefault(chosen, []).append(foe.name)
                 for chosen, foes in by_choice.items():
-                    against = f" against {listed(foes, 4)}" * (len(by_choice) > 1)
+                    against = f" against {listed(foes, 4)}" if len(by_choice) > 1 else ""
                     told.append(f"{fighter.name} chooses {chosen}{against}.")
         return list(dict.fromkeys(told))
 
     def _chosen(self, fighter: Fighter, foe: Fighter) -> str:
         stance = self.tactics.choose(fighter, [foe], False)
         assert stance is not None
-        attack = [stance.attack.name] * (len(fighter.attacks["melee"]) > 1)
+        attack = [stance.attack.name] if len(fighter.attacks["melee"]) > 1 else []
         left_open = [
             (c, value) for c, value in stance.choices if c not in fighter.character.choices
         ]
@@ -284,7 +295,7 @@ def _unpickled(sent: bytes) -> Compiler:
 
 
 def _arrived(sent: bytes) -> Compiler:
-    """A worker keeps its worked-out attacks between pieces of work. The characters come anew."""
+    """A worker keeps the attacks that it has weighed. Each piece of work brings new characters."""
     compiler = _unpickled(sent)
     compiler.forget()
     return compiler

@@ -26,6 +26,7 @@ _NO_ROLL = -1
 def exchange(
     attacker: Stance, foe: Stance, circumstances: Circumstances, procedure: Procedure
 ) -> Assembly:
+    """A fight of two in these stances, set up for `harm_of`."""
     # A copy stands in for the foe, who may be the attacker's very twin.
     twin = Fighter(foe.fighter.character, foe.fighter.rules)
 
@@ -40,7 +41,7 @@ def exchange(
 
 @dataclass
 class Harm:
-    """Watches the attacks."""
+    """An `Observer` that adds up what each attack costs both fighters."""
 
     full: Ints  # [role]
     lost: Ints  # [role, trial]. Being taken out without a wound costs at least all health.
@@ -74,6 +75,7 @@ class Harm:
 
 
 def harm_of(fight: Fight, rng: Generator, trials: int) -> Harm:
+    """Make an exchange's attack in so many trials."""
     full = fight.starts["health"].sum(axis=0, dtype=np.int64)
     harm = Harm(
         full, np.zeros((2, trials), np.int64), np.zeros(trials, bool), np.full(trials, _NO_ROLL)

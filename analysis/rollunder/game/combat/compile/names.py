@@ -11,7 +11,7 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.arithmetic import Arithmetic, Quotient, first_die
 from rollunder.game.combat.fighter import Stance
 from rollunder.game.combat.program.builder import Builder
-from rollunder.game.combat.program.nodes import Node
+from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.dice.notation import Dice
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.derived import way_to
@@ -50,7 +50,7 @@ def _own_attacks(stance: Stance) -> Dice | int | None:
     return count
 
 
-class Setting(NamedTuple):
+class FightContext(NamedTuple):
     """What a program knows of the fight that it is in."""
 
     side: int = 0  # of the one who acts: 0 for A, 1 for B
@@ -62,17 +62,23 @@ class Setting(NamedTuple):
 
 
 class FightNames(Arithmetic):
-    def __init__(self, rules: Rules, grid: Grid, setting: Setting, build: Builder) -> None:
+    """Gives each name its node, as it stands at one point of one program.
+
+    A name is read for `role` and at `location`. It is looked for among the steps' own names
+    (`locals`), then those that the rule file declares, then the built-in ones, and last the sheet.
+    """
+
+    def __init__(self, rules: Rules, grid: Grid, context: FightContext, build: Builder) -> None:
         super().__init__(build, rules.settings.rounding)
-        self.rules, self.combat, self.grid, self.setting = rules, rules.combat, grid, setting
+        self.rules, self.combat, self.grid, self.context = rules, rules.combat, grid, context
         self.places = list(self.combat.locations)
-        self.role = 0  # whose names are read: 0 is the one who acts, and 1 the foe
+        self.role = ACTOR
         self.location: Node | None = None
-        self.locals: dict[str, Node] = {}
+        self.locals: dict[str, Node] = {}  # from tests and `let`, and such as `wound`
         self.read: set[str] = set()  # the names of the rule file and the roster that were needed
         # Each state's value as last read or set, by name, role and location.
-        self.known: dict[tuple[str, int, Node | None], Node] = {}
-        self.bounds: dict[str, tuple[int, int]] = {}
+        self.latest: dict[tuple[str, int, Node | None], Node] = {}
+        self.bounds: dict[str, tuple[int, int]] = {}  # the least and most of each state
         self.choices = {
             choice_name(name, choice): (name, choice)
             for name, column in self.combat.columns.items()
@@ -81,6 +87,7 @@ class FightNames(Arithmetic):
 
     @contextmanager
     def of(self, role: int) -> Iterator[None]:
+        """Read the names of the fighter in this role."""
         outer, self.role = self.role, role
         try:
             yield
@@ -89,6 +96,7 @@ class FightNames(Arithmetic):
 
     @contextmanager
     def at(self, location: Node | None) -> Iterator[None]:
+        """Read armour and states at this location."""
         outer, self.location = self.location, location
         try:
             yield
@@ -110,13 +118,13 @@ class FightNames(Arithmetic):
         return [[one(r, c) for c in range(len(self.grid[0]))] for r in range(len(self.grid))]
 
     def sheet(self, read: Callable[[Stance], Dice | int | None]) -> Node:
+        """Something that each fighter's sheet gives, as a node: dice, a table or a constant."""
         cells = self.cells(read)
-        if len(distinct := {cell for row in cells for cell in row}) == 1 and not isinstance(
-            only := distinct.pop(), Dice
-        ):
-            return self.build.constant(int(only or 0))
-        if any(isinstance(cell, Dice) for row in cells for cell in row):
+        distinct = {cell for row in cells for cell in row}
+        if any(isinstance(cell, Dice) for cell in distinct):
             return self.thrown(cells)
+        if len(distinct) == 1 and not isinstance(only := distinct.pop(), Dice):
+            return self.build.constant(int(only or 0))
         return self.build.sheet(
             np.array([[[cell or 0] for cell in row] for row in cells], np.int64)
         )
@@ -156,7 +164,7 @@ class FightNames(Arithmetic):
 
     def _of_the_sheet(self, key: str) -> Node:
         """A value of the roster, with whatever an adventure's earlier steps have changed."""
-        changed = self.setting.changed
+        changed = self.context.changed
 
         def rests_on_a_change(name: str) -> bool:
             return bool(changed and changed & {*way_to(self.rules, name)[:-1]})
@@ -180,7 +188,8 @@ class FightNames(Arithmetic):
         return given(key)
 
     def _change(self, key: str) -> Node:
-        if key not in self.setting.changed:
+        """How far an adventure has moved a value. It is a state, since it differs by trial."""
+        if key not in self.context.changed:
             return self.zero
         if CHANGE + key not in self.bounds:
             raise RollunderError(f"{self.build.place}: this is settled before a fight begins.")
@@ -195,7 +204,7 @@ class FightNames(Arithmetic):
             name = fighter.skill_for(stance.attack, stance.ranged) if column == "skill" else column
             return name and fighter.column(name)
 
-        for key in sorted(self.setting.changed):
+        for key in sorted(self.context.changed):
             if (uses := self.sheet(lambda stance: cell(stance) == key)).high:  # noqa: B023
                 value = self.build.op("+", value, self.build.op("*", uses, self._change(key)))
         return value
@@ -222,7 +231,7 @@ class FightNames(Arithmetic):
     def _quality(self, stance: Stance, name: str) -> int:
         """Of the weapon in hand. Before the fight, failing that, of one that will be."""
         attacks = [stance.attack]
-        if self.setting.before_the_fight:
+        if self.context.before_the_fight:
             attacks += stance.fighter.attacks["melee"]
         for attack in attacks:
             if name in (qualities := attack.weapon.model_extra or {}):
@@ -230,6 +239,7 @@ class FightNames(Arithmetic):
         return self.combat.qualities[name]
 
     def column(self, name: str, default: Callable[[Formula], Node]) -> Node:
+        """The roster's cell, or else the column's default."""
         formula = self.combat.columns[name].default
 
         def lacking(stance: Stance) -> int:
@@ -247,6 +257,7 @@ class FightNames(Arithmetic):
 
     @staticmethod
     def given(stance: Stance, name: str) -> Dice | int | None:
+        """What the roster gives for a column. `skill` is that of the attack in hand."""
         fighter = stance.fighter
         return (
             fighter.chance(stance.attack, stance.ranged) if name == "skill" else fighter.cell(name)
@@ -289,6 +300,7 @@ class FightNames(Arithmetic):
         return self.sheet(lambda stance: stance.fighter.armour[location])
 
     def _bonus(self) -> Node:
+        """The damage bonus. A weapon takes none, half or all of it, so it is counted in halves."""
         if (bonus := self.combat.bonus) is None:
             return self.zero
         op, two = self.build.op, self.build.constant(2)
@@ -305,17 +317,18 @@ class FightNames(Arithmetic):
         return value if halves is two else self.rounded(Quotient(op("*", value, halves), two), "up")
 
     def _of_the_fight(self, name: str) -> Node | None:
-        build, setting = self.build, self.setting
-        side = setting.side ^ self.role
+        """The names that are about the fight or the game, and not about a sheet."""
+        build, context = self.build, self.context
+        side = context.side ^ self.role
         outcomes = [outcome.name for outcome in self.rules.settings.test.outcomes]
         if name in ("allies", "foes"):
             side ^= name == "foes"
-            return build.given("standing", 0, setting.sizes[side], role=side)
+            return build.given("standing", 0, context.sizes[side], role=side)
         if name == "round_number":
             return build.given("round", 1, limits.ROUNDS)
         if name in ("volley", "ambushed"):
             return build.constant(
-                int(setting.volley if name == "volley" else setting.ambushed == side)
+                int(context.volley if name == "volley" else context.ambushed == side)
             )
         if name in ("nth", "nth_attack"):
             return self.one
@@ -330,6 +343,7 @@ class FightNames(Arithmetic):
         return None
 
     def by_location(self, name: str, values: list[Node]) -> Node:
+        """The one of `values` that belongs to the present location."""
         location = self._location_for(name)
         if all(value.constant for value in values):
             return self.build.lookup(np.array([value.low for value in values]), location)
@@ -353,19 +367,21 @@ class FightNames(Arithmetic):
         return state in self.combat.state and self.combat.state[state].per is not None
 
     def where(self, state: str) -> Node | None:
+        """The present location, if this state is kept by location."""
         return self._location_for(state) if self.is_located(state) else None
 
     def state(self, name: str) -> Node:
+        """A state as it is at this point of the program."""
         if name not in self.bounds:
             raise RollunderError(
                 f"{self.build.place}: {name} is not known before the fight begins."
             )
         location = self.where(name)
-        if (key := (name, self.role, location)) not in self.known:
+        if (key := (name, self.role, location)) not in self.latest:
             args = () if location is None else (self.build.runnable(location),)
             node = Node("state", args, *self.bounds[name], label=name, role=self.role)
-            self.known[key] = self.build.new(node)
-        return self.known[key]
+            self.latest[key] = self.build.new(node)
+        return self.latest[key]
 
     def within(self, value: Node, low: int, high: int, what: str) -> Node:
         """`value`, raised to `low`, and refused past `high`."""

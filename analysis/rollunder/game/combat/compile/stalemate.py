@@ -31,7 +31,7 @@ def can_hurt(troops: Sequence[Troop], kinds: Sequence[int], size_a: int) -> Flag
 
 
 class _Pair:
-    """Works out the least and most that each node can be, for one fighter against one foe."""
+    """Interval arithmetic over a troop's programs, for one fighter against one foe."""
 
     def __init__(self, fighter: int, foe: int) -> None:
         self.who, self.spans = (fighter, foe), dict[Node, Span]()
@@ -42,6 +42,7 @@ class _Pair:
         return self.can_end([*turn, *end]) or (attacks and self.can_end(attack))
 
     def can_end(self, program: Program) -> bool:
+        """Whether any trial could reach an instruction that changes health or gives a fate."""
         for instruction in program:
             if instruction.opcode == "set" and instruction.name in ("health", PENDING_FATE):
                 return True

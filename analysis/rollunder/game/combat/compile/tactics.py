@@ -20,12 +20,15 @@ HOW = (
 
 
 class Tactics:
+    """Weighs each choice by simulating one attack many times, and remembers what it finds."""
+
     def __init__(self, procedure: Procedure) -> None:
         self.procedure = procedure
         self._harms: dict[Hashable, Floats] = {}
         self._stances: dict[tuple[Fighter, bool], list[Stance]] = {}
 
     def stances(self, fighter: Fighter, volley: bool) -> list[Stance]:
+        """Each way that a fighter could fight, in close combat or in a volley."""
         if (fighter, volley) not in self._stances:
             if len(self._stances) > 20_000:
                 self._stances.clear()

@@ -28,8 +28,12 @@ _MOST_BONUS_DICE = 20
 Results = dict[str, Node]  # by the roll's names: roll, passed, level and so on
 
 
-class Test:
-    """One step's test. Making it works out the target, and each `roll` is a fresh die."""
+class StepTest:
+    """One step's test. Making it works out the target, and each `roll` is a fresh die.
+
+    `needed` has the value as given, the value with its modifiers, and the target. `chosen` has
+    those of the side's situations that touch this test.
+    """
 
     def __init__(self, names: FightNames, step: Step, edge: Edge) -> None:
         assert step.test is not None
@@ -92,6 +96,7 @@ class Test:
         yes: Callable[[], tuple[Node, Node]],
         no: Callable[[], tuple[Node, Node]],
     ) -> tuple[Node, Node]:
+        """`_tested` of one of two branches."""
         condition = self.build.settled(condition)
         if condition.constant:
             return yes() if condition.low else no()
@@ -105,6 +110,7 @@ class Test:
         return value, scaled
 
     def _scaled(self, value: Node, kind: str, tree: ast.expr) -> tuple[Node, Node]:
+        """A value, and the same after situations and the game's rule for its `kind`."""
         read = {node.id.removeprefix(FOE) for node in ast.walk(tree) if isinstance(node, ast.Name)}
         known = self.rules.settings.situations
         own = {name: known[name] for name in situations_for(self.rules, self.edge.situations, read)}
@@ -165,6 +171,7 @@ class Test:
         return self.needed | results
 
     def _judged(self, scope: Results) -> Results:
+        """Add whether it passed, its margin and its level, by compiling the game's formulas."""
         names, op, outcomes = self.names, self.build.op, self.settings.outcomes
         scope["passed"] = names.holds(self.settings.passes, scope)
         scope["margin"] = names.whole(self.settings.margin, scope)
@@ -189,7 +196,7 @@ def as_a_skill(names: FightNames, default: Formula) -> Node:
     """A skill's default as a skill. One that names a statistic is what that is tested at."""
     if names.rules.tested_as(default.text) != "statistic":
         return names.whole(default)
-    return Test(names, Step.model_construct(test=default), Edge()).needed["modified"]
+    return StepTest(names, Step.model_construct(test=default), Edge()).needed["modified"]
 
 
 @lru_cache(maxsize=1024)

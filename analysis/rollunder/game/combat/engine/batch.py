@@ -9,7 +9,7 @@ from rollunder.arrays import Flags, Ints
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
-from rollunder.game.combat.engine.targeting import targets_for
+from rollunder.game.combat.engine.targeting import picker_for
 from rollunder.game.combat.model import STANDING, Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction, Program
 from rollunder.game.combat.program.nodes import Node
@@ -45,7 +45,7 @@ class Batch:
         self.standing = np.repeat(np.array(counts, np.uint8)[:, None], trials, 1)  # [side, trial]
         # What `allies` and `foes` read. It lags behind `standing` while several act at once.
         self.head_counts = self.standing
-        self.targets = [targets_for(fight, side, trials) for side in (0, 1)]
+        self.targets = [picker_for(fight, side, trials) for side in (0, 1)]
         self.orders: dict[InitiativeGroup, TurnOrder] = {}
 
     @property
@@ -126,7 +126,7 @@ class Batch:
 
     def _out(self, instruction: Instruction, frame: Frame) -> None:
         frame = frame.where(frame.flags(instruction.value))
-        if frame.size and (fallen := instruction.operands.get("fallen")):
+        if frame.size and (fallen := instruction.operands["fallen"]).high:
             frame = frame.where(~frame.flags(fallen))
         if frame.size:
             self.take_out(frame, instruction.role, frame.numbers(instruction.operands["fate"]))

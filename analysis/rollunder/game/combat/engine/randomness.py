@@ -54,7 +54,11 @@ class RandomSource:
 
 
 class CommonRandomNumbers(RandomSource):
-    """Common random numbers: each roll of each trial is the same in every variant of a fight."""
+    """Each roll of each trial is the same in every variant of a fight, so that luck cancels out.
+
+    Each roll has a stream of its own, found from where the fight is and from the roll's site in the
+    rules. It is drawn for all the trials, whichever of them need it.
+    """
 
     def __init__(self, seed: int, trials: int) -> None:
         super().__init__(generator(seed))
@@ -86,7 +90,10 @@ class CommonRandomNumbers(RandomSource):
 
 
 def _fair_roll(sides: int, words: Ints, rng: Generator) -> Ints:
-    """A division is several times quicker than a look-up."""
+    """From 0. A division is several times quicker than a look-up.
+
+    The few highest words would favour some faces, so they are rejected and drawn again.
+    """
     rolls = (words // np.uint16(65535 // sides)).astype(np.int8)
     if (surplus := (rolls == sides).nonzero()[0]).size:
         rolls[surplus] = _fair_roll(sides, draws.words(rng, surplus.size), rng)

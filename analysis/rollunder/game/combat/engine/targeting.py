@@ -14,7 +14,7 @@ from rollunder.montecarlo import draws
 _SITE = 1  # of the roll that picks a target. The rules' own rolls have larger numbers.
 
 
-class Targets(ABC):
+class TargetPicker(ABC):
     """One side's fighters, as its foes choose among them."""
 
     def __init__(self, fight: Fight, side: int, trials: int) -> None:
@@ -36,12 +36,12 @@ class Targets(ABC):
         """Forget all the other trials."""
 
 
-class OnlyFoe(Targets):
+class OnlyFoe(TargetPicker):
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
         frame.cast(OPPONENT, self.first)
 
 
-class RandomFoe(Targets):
+class RandomFoe(TargetPicker):
     """Keeps those who stand packed together, so that a pick costs the same for any size of side."""
 
     def __init__(self, fight: Fight, side: int, trials: int) -> None:
@@ -72,7 +72,7 @@ class RandomFoe(Targets):
         self.slot = self.slot.take(trials, axis=1, mode="wrap")
 
 
-class FirstFoe(Targets):
+class FirstFoe(TargetPicker):
     """The first who stands, in the order that the side was typed."""
 
     def __init__(self, fight: Fight, side: int, trials: int) -> None:
@@ -102,7 +102,7 @@ class FirstFoe(Targets):
         self.front = self.front.take(trials, mode="wrap")
 
 
-class WeakestFoe(Targets):
+class WeakestFoe(TargetPicker):
     """One of those with the least health, at random."""
 
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
@@ -131,10 +131,14 @@ class WeakestFoe(Targets):
         return np.asarray(standing & (health == health.min(axis=0)))
 
 
-_WAYS: dict[str, type[Targets]] = {"random": RandomFoe, "first": FirstFoe, "weakest": WeakestFoe}
+_WAYS: dict[str, type[TargetPicker]] = {
+    "random": RandomFoe,
+    "first": FirstFoe,
+    "weakest": WeakestFoe,
+}
 
 
-def targets_for(fight: Fight, side: int, trials: int) -> Targets:
+def picker_for(fight: Fight, side: int, trials: int) -> TargetPicker:
     if fight.sizes[side] == 1:
         return OnlyFoe(fight, side, trials)
     return _WAYS[fight.targeting](fight, side, trials)

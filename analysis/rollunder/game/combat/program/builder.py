@@ -1,4 +1,13 @@
-"""Makes nodes."""
+"""Makes nodes, and works out at once all that does not depend on the trial.
+
+A program is compiled for a grid of cells: each kind of actor against each kind of opponent.
+
+- Constant folding turns whatever reads only their sheets into a table by cell.
+- Arithmetic on dice that are read once is folded too, by convolution, into one loaded die.
+- Interval arithmetic gives each node its range. That settles many comparisons beforehand, and lets
+  the engine use the narrowest type of integer.
+- Equal operations on the same arguments are made only once (hash consing).
+"""
 
 import zlib
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -27,7 +36,11 @@ def _constant(number: int) -> Node:
 
 
 class Builder:
-    """Makes nodes for one grid. `kinds[role][fighter]` is that fighter's place on its axis."""
+    """Makes the nodes of one program.
+
+    `kinds[role]` is [fighter]: each one's row (for the actor) or column (for the opponent) of the
+    grid. Without `fold_dice`, every die is rolled as it is written.
+    """
 
     def __init__(self, kinds: Sequence[Ints], fold_dice: bool = True) -> None:
         self.kinds, self.fold_dice = kinds, fold_dice
@@ -37,9 +50,10 @@ class Builder:
         self.place = ""  # the setting being compiled, for messages
         self._made: dict[Hashable, Node] = {}
         self._count = 0
-        self._rolls: dict[str, int] = {}
+        self._rolls: dict[str, int] = {}  # by place, to number the sites of their dice
 
     def new(self, node: Node) -> Node:
+        """Admit a node, within the limits that keep a rule file from exhausting the machine."""
         self._count += 1
         node.depth = 1 + max((arg.depth for arg in node.args), default=0)
         if self._count > _MOST_NODES or node.depth > _DEEPEST:
@@ -75,6 +89,7 @@ class Builder:
         return node
 
     def sheet(self, table: Ints) -> Node:
+        """A table as [actor's kind, opponent's kind, face], less any axis that does not vary."""
         if table.size == 1 or (low := int(table.min())) == (high := int(table.max())):
             return self.constant(int(table.flat[0]))
         for axis in range(3):
@@ -154,15 +169,17 @@ class Builder:
         return self._once((KIND, role), make)
 
     def lookup(self, table: Ints, index: Node) -> Node:
+        """The entry of a flat table that `index` picks."""
         if index.static:
             return self.sheet(table[index.table])
         low, high = int(table.min()), int(table.max())
         steps = table[1:] - table[:-1]
         if (steps == steps[:1]).all():
-            # Two sums cost far less than a look-up.
+            # The table is a straight line. Two sums cost far less than a look-up.
             step = self.constant(int(steps[0]) if steps.size else 0)
             return self.op("+", self.op("*", index, step), self.constant(int(table[0])))
         if np.count_nonzero(steps) == 1:
+            # It has one step, such as from pass to fail, so a comparison will do.
             last = self.constant(int(steps.nonzero()[0][0]))
             if steps.sum() < 0:
                 early = self.op("<=", index, last)
@@ -188,6 +205,7 @@ class Builder:
         )
 
     def truth(self, node: Node) -> Node:
+        """1 where the node is not 0."""
         return node if node.low >= 0 and node.high <= 1 else self.op("!=", node, self.constant(0))
 
     def negated(self, node: Node) -> Node:
@@ -196,6 +214,7 @@ class Builder:
         return self.op("==", node, self.constant(0))
 
     def all(self, truths: Sequence[Node]) -> Node:
+        """Whether all of these hold."""
         return reduce(lambda a, b: self.op("and", a, b), truths, self.constant(1))
 
     def op(self, op: str, *args: Node) -> Node:
@@ -215,6 +234,7 @@ class Builder:
         return self._once((op, *ready), lambda: Node(op, ready, low, high))
 
     def _folded(self, op: str, args: Sequence[Node]) -> Node | None:
+        """The operation as one "dice" node, if its arguments are only dice and sheets' values."""
         if not all(arg.op == "dice" or (arg.static and arg.table.shape[2] == 1) for arg in args):
             return None
         grids = [_cells(arg) for arg in args]
@@ -248,24 +268,30 @@ class Builder:
 
 @lru_cache(maxsize=4096)
 def certain(total: int) -> Distribution:
+    """A die with one face."""
     return Distribution(np.array([total], np.int64), np.ones(1))
 
 
 def _cells(node: Node) -> Sequence[Sequence[Distribution]]:
+    """A "dice" or "sheet" node as a die for each cell."""
     return node.dice or [list(map(certain, row)) for row in node.table[..., 0].tolist()]
 
 
 def _simplified(op: str, args: Sequence[Node]) -> Node | None:
-    """An argument that is the whole answer."""
+    """The argument that is the whole answer, if one is, as in x + 0 or min(x, more than x)."""
     a, b = args[-2:]
     if op == "if":
-        return (a if args[0].low else b) if args[0].constant else a if a is b else None
+        if args[0].constant:
+            return a if args[0].low else b
+        return a if a is b else None
     if op in ("min", "and", "max", "or"):
-        lower, higher = (a, b) if a.high <= b.low else (b, a) if b.high <= a.low else (None, None)
-        return lower if op in ("min", "and") else higher
+        for lower, higher in ((a, b), (b, a)):
+            if lower.high <= higher.low:
+                return lower if op in ("min", "and") else higher
+        return None
     if op == "<" and a.constant and (a.low, b.low, b.high) == (0, 0, 1):
         return b
     neutral = {"+": 0, "-": 0, "*": 1, "//": 1}.get(op)
     if b.constant and b.low == neutral:
         return a
-    return b if op in "+*" and a.constant and a.low == neutral else None
+    return b if op in ("+", "*") and a.constant and a.low == neutral else None

@@ -1,9 +1,4 @@
-"""Formulas as graphs of whole-number array operations, with all that can be known folded in.
-
-A fight is compiled for a grid of cells: each kind of fighter against each kind of foe. Whatever
-reads only their sheets folds into a table, and whatever also rolls dice into one loaded die. Every
-node knows its range, so that it can be worked out in the narrowest type of integer.
-"""
+"""A compiled formula is a graph of nodes, each a whole-number operation on arrays of trials."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +11,7 @@ from rollunder.game.dice.distribution import Distribution
 
 # The two roles in an attack. Every other moment has only an actor.
 ACTOR, OPPONENT = 0, 1
+# The label of the node that gives a role's kind of fighter, as its row or column of a table.
 KIND = "kind of fighter"
 _NO_TABLE = np.zeros(0, np.int64)
 
@@ -38,25 +34,39 @@ OPERATIONS: dict[str, Callable[..., Ints]] = {
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """One operation. `low` and `high` bound its result, and truth is 0 or 1."""
+    """One operation. Its `op` is one of OPERATIONS, or one of these:
+
+    sheet     A number from the sheets: a constant, or while compiling a `table` by kind.
+    dice      While compiling, a die for each pair of kinds, which more arithmetic can fold into.
+    roll      One roll of a loaded die. Its argument picks the row of `dice`.
+    lookup    The entry of `table` that its argument picks.
+    state     The state `label` of `role`. Its argument, if it has one, is the location.
+    who       The number of the fighter in `role`.
+    fallen    Whether that fighter is out.
+    standing  How many of one side stand.
+    round     The round's number.
+    refuse    Its first argument. If the second is ever true, the fight is refused with `label`.
+
+    Any other op is an input, such as "nth_attack", that whoever runs the program supplies.
+    Nodes are compared by identity, so two rolls of one die are two nodes.
+    """
 
     op: str
     args: tuple["Node", ...]
-    low: int
+    low: int  # the least that its result can be. Truth is 0 or 1.
     high: int
-    # "sheet": [kind, foe's kind, face], and "lookup": [index]. An unvarying axis is 1 long.
+    # For "sheet" [actor's kind, opponent's kind, face], where an axis that does not vary is 1 long.
     table: Ints = field(default_factory=lambda: _NO_TABLE)
-    # "dice": [kind][foe's kind], and "roll": [row][0].
+    # For "dice" [actor's kind][opponent's kind], and for "roll" [row][0].
     dice: Sequence[Sequence[Distribution]] = ()
-    label: str = ""  # a state's name, or a message
-    written: Mapping[bytes, str] = field(
-        default_factory=dict
-    )  # for a replay: each of `dice` by its key
-    role: int = ACTOR  # whose state it is. For "standing", the side.
-    site: int = 0  # where in the rules dice are rolled, for common random numbers
-    shared: bool = False  # whether its result is kept, since more than one thing reads it
-    depth: int = 0
-    digest: int = 0  # equal for nodes that work out alike
+    label: str = ""
+    # For a replay: how each of `dice` was written, by its key.
+    written: Mapping[bytes, str] = field(default_factory=dict)
+    role: int = ACTOR  # for "standing", the side
+    site: int = 0  # where in the rules its dice are rolled, for common random numbers
+    shared: bool = False  # whether a frame holds its value, since more than one thing reads it
+    depth: int = 0  # of the graph below it
+    digest: int = 0  # a hash that is equal for nodes that work out alike
     dtype: np.dtype[np.signedinteger] = field(init=False)  # holds its result and its working
 
     def __post_init__(self) -> None:
@@ -75,6 +85,7 @@ class Node:
 
     @property
     def static(self) -> bool:
+        """Whether the sheets alone decide it. It may still differ by kind of fighter."""
         return self.op == "sheet"
 
 

@@ -12,6 +12,7 @@ class Span(NamedTuple):
 
 
 def range_of(op: str, args: Sequence[Node | Span]) -> tuple[int, int]:
+    """The least and the most of one of OPERATIONS, from those of its arguments."""
     a, b = args[-2:]
     match op:
         case "+":
