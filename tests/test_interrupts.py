@@ -179,7 +179,7 @@ def test_a_command_is_interruptible_while_it_reads_its_files(here, monkeypatch):
             ctrl_c()
         work_without_blocks()
 
-    monkeypatch.setattr("rollunder.commands.fight.load_roster", careless)
+    monkeypatch.setattr("rollunder.commands._options.load_roster", careless)
     with pytest.raises(KeyboardInterrupt):
         ru.fight("warband.csv", "Ogryn", "Guardsman")
 

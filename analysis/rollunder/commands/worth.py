@@ -2,30 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Unpack
 
 import pandas as pd
 
 from rollunder import parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._party import in_actions, in_fights
 from rollunder.commands._results import VersusResult, basis, full_name
 from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
-from rollunder.game.combat.circumstances import Circumstances, SideName
+from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Side
-from rollunder.game.combat.model import Targeting
 from rollunder.game.roster.characters import Character
-from rollunder.game.roster.layout.headers import Renames
-from rollunder.game.roster.reading import RosterLike, load_roster
-from rollunder.game.rules.layers import Changes
-from rollunder.game.rules.rules import RulesLike
-from rollunder.montecarlo.sampler import Method, Sampler, Sampling, Scheduler
+from rollunder.game.roster.reading import RosterLike
+from rollunder.montecarlo.sampler import Sampler, Sampling
 from rollunder.output.charts import Chart, short
 from rollunder.output.charts.gains import Gains
 from rollunder.output.charts.makers import leaders
 from rollunder.output.charts.panels import Panels
 from rollunder.output.tables import Percents, Table, listing
-from rollunder.parsing import Names, Share, Sides
+from rollunder.parsing import Names, Sides
 from rollunder.search.gain_curves import CURVE_TRIALS, gain_curves, gains, in_units
 from rollunder.search.levers.base import ItemLever, NumberLever
 from rollunder.search.levers.catalogue import KINDS, kinds_in
@@ -216,29 +213,7 @@ def worth(
     change: Names = None,
     weight: Names = None,
     span: int = 15,
-    charge: SideName | None = None,
-    ambush: SideName | None = None,
-    volleys: int = 0,
-    targeting: Targeting | None = None,
-    variant: str | None = None,
-    modifier_a: int = 0,
-    difficulty_a: int = 0,
-    situations_a: Names = None,
-    bonus_dice_a: int = 0,
-    modifier_b: int = 0,
-    difficulty_b: int = 0,
-    situations_b: Names = None,
-    bonus_dice_b: int = 0,
-    rules: RulesLike = None,
-    set: Changes = None,
-    encoding: str | None = None,
-    column: Renames = None,
-    method: Method = "auto",
-    trials: int | str | None = None,
-    precision: Share | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    scheduler: Scheduler = None,
+    **options: Unpack[FightQuestion],
 ) -> WorthResult:
     """What each statistic, skill or weapon buys side A, or what each character adds to it.
 
@@ -282,9 +257,9 @@ def worth(
     >>> print(table.stat[0], f"{table.gain[0]:+.2%}")
     WS +4.04%
     """
-    roster = load_roster(roster, rules, set, encoding=encoding, column=column)
-    match_up = MatchUp(roster, a, b, Circumstances.read(roster.rules, locals()))
-    sampling = Sampling(method, trials, precision, seed, workers, scheduler)
+    roster = roster_from(roster, options)
+    match_up = MatchUp(roster, a, b, Circumstances.read(roster.rules, options))
+    sampling = Sampling.read(options)
     if by != "stat":
         notice_ignored(f"with --by {by}", step=step, armour_step=armour_step, unit=unit)
     if by == "character":
