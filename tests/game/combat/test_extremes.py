@@ -146,3 +146,12 @@ def test_a_fighter_with_no_health_is_refused_by_name(game, ghost, sound):
 def test_an_option_that_the_game_lacks_is_refused(game, make, option):
     with pytest.raises(ru.RollunderError, match=f"fight.{option}"):
         asking(ru.fight, Battle(game, [make("A")], [make("B")]), **{option: "a"})()
+
+
+def test_a_charge_after_the_volleys_is_not_lost_to_a_stalemate():
+    # Nobody can hit, but for the charge's +10.
+    rows = [human(name, WS=0, T=2, ranged="0") for name in "AB"]
+    changes = {"test.passes": "roll <= target", "fight.damage": "dice"}
+    options = {"volleys": 1, "charge": "a", "set": changes} | Way(5_000).options
+    table = ru.fight(rows, "A", "B", rules="imperium", **options).table
+    Way(5_000).check(chances(table, "outcome"), {"a_wins": 0.1, "unfinished": 0.9})

@@ -37,6 +37,7 @@ class Troop:
     programs: Mapping[str, Program]
 
     def has(self, fighters: Ints) -> Flags:
+        """Which of these fighters' numbers are those of members."""
         first, last = min(self.members), max(self.members)
         if last - first < len(self.members):
             # Two comparisons are quicker than a look-up.
@@ -76,27 +77,28 @@ class InitiativeGroup:
 
 @dataclass(frozen=True, eq=False)
 class Fight:
-    """Side A's fighters come first."""
+    """Holds only numbers, so it can be sent to a worker. Side A's fighters are numbered first."""
 
     sizes: tuple[int, int]
     starts: Mapping[str, Ints]  # each state's first value: [location, fighter]
     # By phase, the states that start afresh in such a round, and each one's value: [fighter].
     resets: Mapping[str, Mapping[str, Ints]]
     fates: Ints  # [fighter], as the fight begins
-    groups: Sequence[InitiativeGroup]
+    groups: Sequence[InitiativeGroup]  # in the order that they act
     phases: Mapping[str, Sequence[Troop]]  # "melee", and any "volley" and "charge"
     volleys: int = 0
-    order_once: bool = False
-    together: bool = False
-    cycles: bool = False
+    order_once: bool = False  # whether the first round's initiative holds for the whole fight
+    together: bool = False  # whether those who tie in initiative act at once
+    cycles: bool = False  # whether a round goes through the order again, for `turns_while`
     targeting: Targeting = "random"
-    can_hurt: Flags | None = None  # [fighter, foe], where the fight might stall
-    least_health: int = -limits.VALUE
+    can_hurt: Flags | None = None  # [fighter, foe]. None if all can, so that it cannot stall.
+    least_health: int = -limits.VALUE  # the least that the array of health is allowed to hold
 
     def __len__(self) -> int:
         return sum(self.sizes)
 
     def side(self, side: int) -> slice:
+        """Its rows of a [fighter] array."""
         return slice(self.sizes[0], None) if side else slice(self.sizes[0])
 
     @cached_property
@@ -139,7 +141,7 @@ def _key(part: object) -> Hashable:
 
 @dataclass(frozen=True)
 class Endings:
-    """How fights ended: counts from an engine, or chances from the exact duel."""
+    """How fights ended: counts from the engine, or chances from the exact duel."""
 
     outcomes: Array  # [outcome]
     rounds: Array  # [round], from 1 and without the unfinished

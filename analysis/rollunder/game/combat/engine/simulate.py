@@ -25,7 +25,13 @@ def batch_for(fight: Fight) -> int:
 
 
 def played(batch: Batch, rounds: Floats) -> Iterator[Flags]:
-    """Play to the end. Yields the trials that are over, just before each time it drops them."""
+    """Play a batch to the end, and add to `rounds` how many trials were decided in each.
+
+    Just before it drops some trials, it yields which those are, as [trial], so that the caller can
+    count them. The last time that is all of them.
+    """
+    fight = batch.fight
+    last_opening_round = fight.volleys + 1 if "charge" in fight.phases else fight.volleys
     decided = 0  # among the trials that are still carried
     for number in range(1, limits.ROUNDS + 1):
         play_round(batch, number)
@@ -33,8 +39,9 @@ def played(batch: Batch, rounds: Floats) -> Iterator[Flags]:
         now = batch.trials - int(np.count_nonzero(going))
         rounds[number - 1] += now - decided
         decided = now
-        if batch.fight.can_hurt is not None and number >= batch.fight.volleys:
-            going &= _can_go_on(batch, batch.fight.can_hurt)
+        # A stalemate is unfinished, and is known to be one as soon as only close combat is left.
+        if fight.can_hurt is not None and number >= last_opening_round:
+            going &= _can_go_on(batch, fight.can_hurt)
         if not (left := np.count_nonzero(going)):
             break
         if left < batch.trials * (1 - _WORTH_DROPPING):
@@ -52,34 +59,39 @@ def _can_go_on(batch: Batch, can_hurt: Flags) -> Flags:
 
 
 def play(fight: Fight, detailed: bool, rng: Generator, trials: int) -> Endings:
+    """Count how so many trials end. Each fighter's fate and health count only if `detailed`."""
     ends, size = Endings.none(len(fight)), batch_for(fight)
     for start in range(0, trials, size):
         batch = Batch(fight, min(size, trials - start), RandomSource(rng))
         for over in played(batch, ends.rounds):
-            a, b = batch.standing > 0
-            ends.outcomes[:] += [
-                np.count_nonzero(way) for way in (a > b, b > a, ~(a | b), a & b & over)
-            ]
-            for side in (0, 1):
-                worst = batch.fate[fight.side(side)].max(axis=0)
-                ends.anyone[side] += [
-                    np.count_nonzero((worst >= f) & over) for f in MEASURES.values()
-                ]
+            _tally(batch, over, ends)
             if detailed:
-                ends.count(
-                    fight.sizes[0], batch.fate.compress(over, 1), batch.health.compress(over, 1)
-                )
+                fates, health = batch.fate.compress(over, 1), batch.health.compress(over, 1)
+                ends.count(fight.sizes[0], fates, health)
     return ends
 
 
+def _tally(batch: Batch, over: Flags, ends: Endings) -> None:
+    a, b = batch.standing > 0
+    ways = a & ~b, b & ~a, ~(a | b), a & b & over  # as in OUTCOMES
+    ends.outcomes[:] += [np.count_nonzero(way) for way in ways]
+    for side in (0, 1):
+        worst = batch.fate[batch.fight.side(side)].max(axis=0)
+        ends.anyone[side] += [np.count_nonzero((worst >= f) & over) for f in MEASURES.values()]
+
+
 def play_paired(fights: Sequence[Fight], rng: Generator, trials: int) -> Floats:
-    """[sum or sum of squares, variant]: each trial's gain in win share over the first fight."""
-    seed, leads = int(rng.integers(2**63)), np.zeros((len(fights), trials), np.int8)
+    """Play variants of a fight on common random numbers, and compare each with the first.
+
+    Returns [sum or sum of squares, later variant], of each trial's gain in side A's win share.
+    """
+    seed = int(rng.integers(2**63))
+    leads = np.zeros((len(fights), trials), np.int8)  # 1 where side A wins, and -1 where B does
     for fight, lead in zip(fights, leads, strict=True):
-        chance = CommonRandomNumbers(seed, trials)
-        batch = Batch(fight, trials, chance)
+        random = CommonRandomNumbers(seed, trials)
+        batch = Batch(fight, trials, random)
         for _ in played(batch, np.zeros(limits.ROUNDS)):
             a, b = (batch.standing > 0).view(np.int8)
-            lead[chance.playing] = a - b
+            lead[random.playing] = a - b
     gains = (leads[1:] - leads[0]) / 2
     return np.array([gains.sum(axis=1), (gains**2).sum(axis=1)])
