@@ -89,14 +89,14 @@ class FirstFoe(TargetPicker):
         return np.asarray(members[:, None] == self.front)
 
     def remove(self, frame: Frame, role: int, left: Ints) -> None:
-        """Move the front on, past any who are out."""
-        fate = frame.world.fate
-        trials = frame.trials.compress(left > 0)
-        front = self.front.take(trials, mode="wrap")
-        while trials.size:
-            out = fate.take(flat_indices(front, trials, fate.shape[1]), mode="wrap") != STANDING
-            trials, front = trials.compress(out), front.compress(out) + np.uint8(1)
-            self.front[trials] = front
+        """Where it was the front who fell, move the front on to the next who stands."""
+        fate, front = frame.world.fate, frame.who(role)
+        moving = (front == self.front.take(frame.trials, mode="wrap")) & (left > 0)
+        trials = frame.trials
+        while (picks := moving.nonzero()[0]).size:
+            trials = trials.take(picks, mode="wrap")
+            self.front[trials] = front = front.take(picks, mode="wrap") + np.uint8(1)
+            moving = fate.take(flat_indices(front, trials, fate.shape[1]), mode="wrap") != STANDING
 
     def keep(self, trials: Ints) -> None:
         self.front = self.front.take(trials, mode="wrap")
