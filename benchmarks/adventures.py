@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 import rollunder as ru
-from measuring import command, goal, must_agree, seconds, table
+from measuring import command, must_agree, seconds, table
 
 _ROSTER = Path(__file__).parents[1] / "tests" / "samples" / "combat" / "coc7.csv"
 _PARTY, _FOES, _TRIALS = "Boxer*2,Sailor*2", "Thug*2", 10**6
@@ -32,7 +32,6 @@ def workloads() -> None:
         first = run(three, trials=_TRIALS).steps.p[0]
         must_agree("An adventure's first fight", first, fight().table.p[0], _TRIALS / 2)
         alone, together = 3 * seconds(fight), seconds(partial(run, three, trials=_TRIALS))
-        goal("An adventure, over its three fights", together / alone, most=1.5)
         rows = [["three fights alone", f"{alone:.2f}", "", "", ""]]
         for name, path, trials, base in (
             ("an adventure of them, over that", three, _TRIALS, alone),

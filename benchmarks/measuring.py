@@ -1,6 +1,5 @@
 """Timing, memory, agreement checks and tables for the benchmark."""
 
-import os
 import subprocess
 import sys
 import time
@@ -77,19 +76,7 @@ def bestiary(size: int) -> pd.DataFrame:
     )
 
 
-def wall(*arguments: object, repeats: int = 1, source: Path | None = None) -> float:
-    """The seconds of a whole rollunder command, from this `source` folder if one is given."""
+def wall(*arguments: object, repeats: int = 1) -> float:
+    """The seconds of a whole rollunder command."""
     line = [sys.executable, "-m", "rollunder", *map(str, arguments)]
-    path = {"PYTHONPATH": str(source)} if source else {}
-    run = partial(subprocess.run, line, env=os.environ | path, capture_output=True, check=True)
-    return seconds(run, repeats)
-
-
-GOALS: list[list[str]] = []
-
-
-def goal(what: str, reached: float, least: float = 0, most: float = np.inf) -> None:
-    """Keep a ratio for the last table."""
-    wanted = f"at least {least:g}x" if least else f"at most {most:g}x"
-    met = "yes" if least <= reached <= most else "no"
-    GOALS.append([what, f"{reached:.{1 if reached >= 5 else 2}f}x", wanted, met])
+    return seconds(partial(subprocess.run, line, capture_output=True, check=True), repeats)

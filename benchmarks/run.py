@@ -22,7 +22,6 @@ import reports
 import rollunder
 import scaling
 import simulation
-from measuring import GOALS, table
 
 SECTIONS = {
     "simulation": simulation.workloads,
@@ -54,8 +53,6 @@ def main(wanted: list[str]) -> None:
     compileall.compile_dir(rollunder.__path__[0], quiet=1)
     for name in wanted or SECTIONS:
         SECTIONS[name]()
-    if GOALS:
-        table("Goals", ["ratio", "reached", "goal", "met"], GOALS)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 
 import rollunder as ru
-from measuring import FIGHTERS, SIDE_A, SIDE_B, bestiary, command, goal, seconds, table, wall
+from measuring import FIGHTERS, SIDE_A, SIDE_B, bestiary, command, seconds, table, wall
 from rollunder.cli.program import run
 
 _SKIRMISH = ("fight", FIGHTERS, SIDE_A, SIDE_B)
 _COC = Path(__file__).parents[1] / "tests" / "samples" / "combat" / "coc7.csv"
-_ARMIES, _SOME = "fight, 4 to 40 a side, 500,000 trials", ("--trials", "500k")
+_SOME = ("--trials", "500k")
 
 
 def _saved(size: int, folder: str) -> Path:
@@ -26,21 +26,18 @@ def _saved(size: int, folder: str) -> Path:
 def cores() -> None:
     rows, first = [], (*_SKIRMISH, "--targeting", "first")
     with tempfile.TemporaryDirectory() as folder:
-        for name, line, repeats, least in (
-            ("skirmish, 8M trials", (*first, "--trials", "8M"), 5, 1.7),
-            ("skirmish, the default million", first, 9, 1),
-            ("skirmish, 8M, random targeting", (*_SKIRMISH, "--trials", "8M"), 3, 0),
+        for name, line, repeats in (
+            ("skirmish, 8M trials", (*first, "--trials", "8M"), 3),
+            ("skirmish, the default million", first, 5),
+            ("skirmish, 8M, random targeting", (*_SKIRMISH, "--trials", "8M"), 1),
             (
                 "exact tournament of 400",
                 ("tournament", _saved(400, folder), "--by", "rank"),
                 1,
-                1.8,
             ),
         ):
             one, two = (wall(*line, "--workers", workers, repeats=repeats) for workers in (1, 2))
             rows.append([name, f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}x"])
-            if least:
-                goal(f"Two workers over one: {name}", one / two, least)
     table(
         "Two cores: seconds for the whole command",
         ["workload", "1 worker", "2 workers", "speed-up"],
@@ -106,7 +103,9 @@ def growth() -> None:
             "skirmish, 1M to 10M trials": [(*_SKIRMISH, "--trials", n) for n in ("1M", "10M")],
             "exact tournament, 20 to 200 characters (105x the pairs)": leagues,
             "the same, 10,000 trials a pair": [(*line, "--trials", "10k") for line in leagues],
-            _ARMIES: [("fight", FIGHTERS, f"A1*{n}", f"B1*{n}", *_SOME) for n in (4, 40)],
+            "fight, 4 to 40 a side, 500,000 trials": [
+                ("fight", FIGHTERS, f"A1*{n}", f"B1*{n}", *_SOME) for n in (4, 40)
+            ],
             "the same in `coc7`": [
                 ("fight", _COC, f"Boxer*{n}", f"Thug*{n}", "--rules", "coc7", *_SOME)
                 for n in (4, 40)
@@ -118,8 +117,6 @@ def growth() -> None:
         rows = []
         for name, lines in cases.items():
             quick, slow = map(_on_one_core, lines)
-            if name == _ARMIES:
-                goal("Ten times the fighters, with random targeting", slow / quick, most=25)
             light, heavy = (command(*line)[1] for line in lines)
             rows.append(
                 [

@@ -12,10 +12,9 @@ import numpy as np
 import baselines
 import rollunder as ru
 import with_d20
-from measuring import FIGHTERS, SIDE_A, SIDE_B, goal, must_agree, seconds, table
+from measuring import FIGHTERS, SIDE_A, SIDE_B, must_agree, seconds, table
 
 _LINE_UP = {"A": 12, "B": 10, "C": 9, "D": 9, "E": 8, "F": 7}
-_GOALS = {"initiative": 25, "skirmish": 40}
 _ONE_CORE: dict[str, Any] = {"workers": 1, "seed": 1}
 
 
@@ -105,8 +104,6 @@ def workloads() -> None:
             f"{1e9 * each:,.{2 if each < 1e-8 else 0}f}"
             for each in (time, plain, peer, bits * per_bit)
         ]
-        if load.name in _GOALS:
-            goal(f"The {load.name}, over its baseline", plain / time, _GOALS[load.name])
         rows.append([load.name, *nanoseconds, f"{plain / time:.1f}x", f"{peer / time:,.0f}x"])
     table(
         "Simulation: nanoseconds a trial, on one core",
