@@ -11,9 +11,9 @@ from rollunder.commands._options import RosterQuestion, roster_from
 from rollunder.commands._results import VersusResult, basis
 from rollunder.errors import notice_ignored
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.equipment import armed, armoured, weapons_to_try
 from rollunder.game.combat.fighter import Kind
-from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampling
@@ -135,7 +135,7 @@ def attack(
         "situations_a": situations,
         "bonus_dice_a": bonus_dice,
     }
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, edge))
+    compiler = Compiler(roster.rules, Circumstances.read(roster.rules, edge))
     attacker, foe = roster[a], roster[b]
     pairs: dict[_Cell, Pair] = {(): (attacker, foe)}
     if tabulated:

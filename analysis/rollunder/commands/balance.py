@@ -14,7 +14,7 @@ from rollunder.commands._results import basis
 from rollunder.errors import RollunderError, notice_ignored
 from rollunder.files import PathLike
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.solve import compiler_for
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.roster.reading import RosterLike
 from rollunder.game.roster.writing import SUFFIXES, can_write, write_roster
@@ -145,7 +145,7 @@ def balance(
     everyone = [character for peers in tiers.values() for character in peers]
     pairs = sum(len(peers) * (len(peers) - 1) for peers in tiers.values())
     limits.rows(pairs)
-    compiler = compiler_for(
+    compiler = Compiler(
         roster.rules, Circumstances.read(roster.rules, {"volleys": volleys, "variant": variant})
     )
     compiler.admit(everyone)

@@ -10,7 +10,7 @@ from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import LOSSES, VersusResult, basis
 from rollunder.errors import RollunderError, notice
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.solve import compiler_for
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import numbered, side_label
 from rollunder.game.roster.reading import RosterLike
 from rollunder.game.rules.rules import Rules
@@ -243,7 +243,7 @@ def fight(
     """
     roster = roster_from(roster, options)
     side_a, side_b = roster.side(a), roster.side(b)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, options))
+    compiler = Compiler(roster.rules, Circumstances.read(roster.rules, options))
     everyone = [*side_a, *side_b]
     compiler.admit(everyone)
     if len(everyone) == 2:

@@ -17,7 +17,6 @@ from rollunder.errors import RollunderError, notice, quoted
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.equipment import armed, weapons_to_try
-from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.progress import progress
@@ -218,7 +217,7 @@ def price(
     10.0
     """
     roster = roster_from(roster, options)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, options))
+    compiler = Compiler(roster.rules, Circumstances.read(roster.rules, options))
     sampling = Sampling.read(options)
     if sampling.method == "exact":
         raise RollunderError("Prices are fitted on simulated fights. Leave out --method exact.")

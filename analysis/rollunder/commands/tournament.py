@@ -13,8 +13,8 @@ from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import basis, labels
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.equipment import armed, weapons_to_try
-from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Bars, Chart, Heat, short
@@ -140,7 +140,7 @@ def tournament(
     'Inquisitor'
     """
     roster = roster_from(roster, options)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, options))
+    compiler = Compiler(roster.rules, Circumstances.read(roster.rules, options))
     entrants = list(roster)
     if character is not None:
         names = weapons_to_try(roster, weapons)

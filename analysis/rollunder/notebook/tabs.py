@@ -7,7 +7,7 @@ from rollunder.commands.initiative import initiative
 from rollunder.commands.opposed import opposed
 from rollunder.commands.test import test
 from rollunder.errors import RollunderError, notice
-from rollunder.game.combat.solve import compiler_for
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.notebook.panel import Panel
 from rollunder.notebook.sources import Source, ValueWithCode, code_of, row_of
@@ -150,7 +150,7 @@ def _peers(roster: Roster) -> list[str]:
 def _changes(panel: Panel, selection: Selection, character: Character) -> dict[str, object]:
     """A fighter's controls, and those cells in which they differ from the roster."""
     roster, rules = selection.fighters, selection.rules
-    compiler = compiler_for(rules)
+    compiler = Compiler(rules)
     tested = "skill", *SkillLever.keys(roster)
     keys = compiler.statistics_used(roster.characters)
     keys += [compiler.fighter(character).column(key) for key in tested]

@@ -16,7 +16,6 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.order import order_for
-from rollunder.game.combat.solve import compiler_for
 from rollunder.game.initiative.positions import exact_positions
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls import odds
@@ -168,7 +167,7 @@ class ComparedRules:
         return odds.outcome_chances(self.rules, self.targets)
 
     def compiler(self, fighters: Roster) -> Compiler:
-        return compiler_for(fighters.rules, Circumstances.read(fighters.rules, self.fights))
+        return Compiler(fighters.rules, Circumstances.read(fighters.rules, self.fights))
 
     def duels(self, fighters: Roster, sampler: Sampler, both_ways: bool) -> DuelOdds:
         if (key := (both_ways, *fighters.names)) not in self._duels:
@@ -306,9 +305,9 @@ def fighters_of(rosters: Mapping[str, Roster]) -> dict[str, Roster]:
     for name, roster in rosters.items():
         if not roster.rules.can_fight:
             raise RollunderError(f"{name} has no rules for them.")
-    fighters = _able(rosters, lambda roster: compiler_for(roster.rules).faults)
+    fighters = _able(rosters, lambda roster: Compiler(roster.rules).faults)
     if len(next(iter(fighters.values()))) < 2:
-        faults = (compiler_for(r.rules).faults(c) for r in rosters.values() for c in r)
+        faults = (Compiler(r.rules).faults(c) for r in rosters.values() for c in r)
         why = listed(next(filter(None, faults), []), 1)
         raise RollunderError(f"fewer than two of the roster can fight under both. {why}".rstrip())
     return fighters

@@ -11,8 +11,8 @@ import numpy as np
 from rollunder import limits, parsing
 from rollunder.errors import RollunderError, refuse_all
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.order import order_for
-from rollunder.game.combat.solve import compiler_for
 from rollunder.game.rolls.tables import targets_for
 from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.game.roster.derived import Profiles, empty_cells
@@ -89,7 +89,7 @@ class Selection:
     @cached_property
     def _fight_faults(self) -> dict[str, list[str]]:
         """By name, why each character cannot fight. The list is empty for one who can."""
-        compiler = compiler_for(self.rules)
+        compiler = Compiler(self.rules)
         return {character.name: compiler.faults(character) for character in self.roster}
 
     @cached_property
@@ -125,7 +125,7 @@ class Selection:
 
     def _fit_to_fight(self, names: parsing.Sides, place: str) -> list[Character]:
         """Those named. An error starts with `place`, which is where the names were typed."""
-        compiler = compiler_for(self.rules)
+        compiler = Compiler(self.rules)
         try:
             side = self._whole_roster.side(names)
             refuse_all([fault for character in side for fault in compiler.faults(character)])
@@ -147,7 +147,7 @@ class Selection:
         if not self.has("fights"):
             raise RollunderError("A duel needs two characters who can fight.")
         first = self.fighters.characters[: _MOST_PAIRED[self.simulated]]
-        compiler = compiler_for(self.rules, Circumstances.read(self.rules, self.duel_options))
+        compiler = Compiler(self.rules, Circumstances.read(self.rules, self.duel_options))
         with Sampling(seed=self.study.seed, workers=1).start() as sampler:
             league = League.of(first, WinRates(compiler, sampler), rough=True)
         uneven = np.abs(league.shares.p - 0.5) + league.shares.unfinished
@@ -327,7 +327,7 @@ class Selection:
             *(k for c in self.roster for k in c.numbers),
         }
         if self.has("fights"):
-            read |= compiler_for(self.rules).columns_read(self._able)
+            read |= Compiler(self.rules).columns_read(self._able)
         shown = bearing_on(whole, self.rules, read)[:_MOST_NOTICES]
         more = counted(len(whole.notices) - len(shown), "other notice")
         rest = [f"`sheet` shows {more} on the roster."] if len(whole.notices) > len(shown) else []

@@ -10,7 +10,7 @@ from rollunder import limits, parsing
 from rollunder.errors import RollunderError, notice_ignored, unknown
 from rollunder.game.adventure.schema import FightSection
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.solve import compiler_for
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Roster
 from rollunder.game.roster.layout.headers import Renames, renames_in
 from rollunder.game.roster.reading import RosterLike, load_roster
@@ -175,7 +175,7 @@ def read_study(
     study = Study(path.stem, file.title or rules.title, rules, roster, number, file, path, rivals)
     if study.fight_options:
         try:
-            compiler_for(rules, Circumstances.read(rules, study.fight_options))
+            Compiler(rules, Circumstances.read(rules, study.fight_options))
         except RollunderError as error:
             raise RollunderError(f"{path}, fights: {error}") from None
     return study

@@ -13,7 +13,6 @@ from rollunder.commands.worth import WorthResult
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
-from rollunder.game.combat.solve import compiler_for
 from rollunder.game.roster.characters import Roster
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.sampler import Sampling
@@ -32,7 +31,7 @@ _WORSE = 0.02
 
 def _compiler(rules: Rules, options: Mapping[str, Any]) -> Compiler:
     """Advice is tried again under the options of the fights that it came from."""
-    return compiler_for(rules, Circumstances.read(rules, options))
+    return Compiler(rules, Circumstances.read(rules, options))
 
 
 def of_ranking(selection: Selection, ranking: Ranking) -> Iterator[Finding]:
