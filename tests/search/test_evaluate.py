@@ -9,7 +9,7 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.montecarlo.intervals import wilson
 from rollunder.montecarlo.sampler import Sampler, Sampling
-from rollunder.search.evaluate import Evaluator, Readout, Scouting
+from rollunder.search.evaluate import FightEvaluator, Readout, Scouting
 
 ROSTER = ru.load_roster([human("A"), human("Twin"), human("Wall", armour=99)], "imperium")
 A, TWIN, WALL = ROSTER
@@ -24,7 +24,7 @@ OUTCOMES = Readout(outcomes, wilson)
 
 
 def evaluator(sampler):
-    return Evaluator(Compiler(ROSTER.rules), sampler)
+    return FightEvaluator(Compiler(ROSTER.rules), sampler)
 
 
 def test_a_mixed_batch_keeps_its_order_and_rolls_only_where_it_must():

@@ -23,7 +23,7 @@ from rollunder.output.charts.makers import RUNNING, distribution, leaders, refus
 from rollunder.output.shapes import mean_of, plus_minus, wide
 from rollunder.output.tables import Table, grid
 from rollunder.parsing import Names, Values
-from rollunder.search.one_attack import Pair, one_attack
+from rollunder.search.one_attack import AttackerAndFoe, one_attack
 
 _Cell: TypeAlias = tuple[str | int, ...]  # a weapon and an armour, or nothing for a lone attack
 
@@ -137,7 +137,7 @@ def attack(
     }
     compiler = Compiler(roster.rules, Circumstances.read(roster.rules, edge))
     attacker, foe = roster[a], roster[b]
-    pairs: dict[_Cell, Pair] = {(): (attacker, foe)}
+    pairs: dict[_Cell, AttackerAndFoe] = {(): (attacker, foe)}
     if tabulated:
         pairs = _by_weapon(roster, attacker, foe, kind, weapons, armour)
     with Sampling.read(options).start() as sampler:
@@ -162,7 +162,7 @@ def _by_weapon(
     kind: Kind,
     weapons: Names,
     armour: Values | None,
-) -> dict[_Cell, Pair]:
+) -> dict[_Cell, AttackerAndFoe]:
     values = parsing.values("0..8:2" if armour is None else armour, "armour")
     names = weapons_to_try(roster, weapons, kind)
     limits.at_most(len(names) * len(values), 10_000, "cells in a weapon by armour table")

@@ -20,8 +20,11 @@ def breakpoint_between(
     """
     pairs = dict.fromkeys(zip(before, after, strict=True))
     steps = [step for was, now in pairs for step in _own_steps(compiler, was, now, foes[0], read)]
+
+    # Where Initiative is not rolled, a point can change who acts first.
     lines = compiler.line_up(before, foes), compiler.line_up(after, foes)
     if not lines[0].rolls.size:
+        # [member, foe]: 1 if the member is ahead, 0 if they tie, and -1 if it is behind.
         old_lead, new_lead = (
             np.sign(line.scores[: len(before)].astype(int) - line.scores[len(before) :, 0])
             for line in lines
@@ -36,6 +39,7 @@ def breakpoint_between(
 def _own_steps(
     compiler: Compiler, was: Character, now: Character, foe: Character, read: set[str]
 ) -> list[str]:
+    """What changes on one character's sheet. A derived value's name is preferred to its effect."""
     old, new = compiler.fighter(was), compiler.fighter(now)
     named = [
         f"{spaced(name)} {new.profile[name]}"

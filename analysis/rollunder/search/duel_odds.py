@@ -11,7 +11,7 @@ from rollunder.game.combat.model import MEASURES, Endings, wins
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
-from rollunder.search.evaluate import Evaluation, Evaluator, Readout
+from rollunder.search.evaluate import Evaluation, FightEvaluator, Readout
 
 _ROUNDS = 100  # so many are followed one by one
 _DEAD = list(MEASURES).index("dead")
@@ -37,7 +37,7 @@ class DuelOdds:
         a, b = np.nonzero(~np.eye(size, dtype=bool)) if both_ways else np.triu_indices(size, 1)
         pairs = list(zip(a.tolist(), b.tolist(), strict=True))
         pairings = [([fighters[i]], [fighters[j]]) for i, j in pairs]
-        duels = Evaluator(compiler, sampler).evaluate(pairings, Readout(_summary, _chances))
+        duels = FightEvaluator(compiler, sampler).evaluate(pairings, Readout(_summary, _chances))
         found = Estimate.stacked([*map(_estimated, duels)])  # [pair, column of its summary]
         p, half = found.p, (found.high - found.low) / 2
 

@@ -60,7 +60,7 @@ class Scouting(NamedTuple):
     stream: int = 1  # another number gives other dice. Stream 0 is kept for reporting.
 
 
-class Evaluator:
+class FightEvaluator:
     """Answers fights under one compiler's rules, with the method and effort of one sampler."""
 
     def __init__(self, compiler: Compiler, sampler: Sampler) -> None:

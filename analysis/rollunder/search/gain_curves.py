@@ -11,7 +11,7 @@ from rollunder.game.combat.compile.compiler import Side
 from rollunder.game.combat.exact.attacks import has_exact_answers
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.breakpoints import breakpoint_between
-from rollunder.search.evaluate import Evaluator, Scouting
+from rollunder.search.evaluate import FightEvaluator, Scouting
 from rollunder.search.levers.base import NumberLever
 from rollunder.search.match_up import MatchUp
 
@@ -30,7 +30,7 @@ def gains(
     """
     scouting = Scouting(min(sampler.effort.trials, CURVE_TRIALS)) if sketch else None
     variants = [(side, match_up.b) for side in sides]
-    evaluator = Evaluator(match_up.compiler, sampler)
+    evaluator = FightEvaluator(match_up.compiler, sampler)
     found = evaluator.gains((match_up.a, match_up.b), variants, scouting)
     return pd.DataFrame({"gain": found.p, "low": found.low, "high": found.high})
 

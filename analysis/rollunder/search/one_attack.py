@@ -29,7 +29,7 @@ from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.words import percent
 
-Pair: TypeAlias = tuple[Character, Character]  # an attacker and a foe
+AttackerAndFoe: TypeAlias = tuple[Character, Character]
 # The keys of an engine's counts, beside each amount of damage.
 _MISS, _STRUCK_BACK = -1, -2
 
@@ -37,12 +37,18 @@ _MISS, _STRUCK_BACK = -1, -2
 @dataclass(frozen=True)
 class Damage:
     tables: list[dict[str, Array | int]]  # for each pair: the miss, then each amount of damage
-    used: list[str]
+    used: list[str]  # the keys of the settings that it rests on
     notes: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
 
 
-def one_attack(compiler: Compiler, kind: Kind, pairs: Sequence[Pair], sampler: Sampler) -> Damage:
+def one_attack(
+    compiler: Compiler, kind: Kind, pairs: Sequence[AttackerAndFoe], sampler: Sampler
+) -> Damage:
+    """The distribution of one attack's damage, for each pair.
+
+    The pairs are the same two characters, with each weapon and armour that is compared.
+    """
     compiler.check_kind(kind)
     fighters = [compiler.fighter(character) for pair in pairs for character in pair]
     # In a [combat] section, a firearm in the weapon column shoots too.
@@ -50,6 +56,8 @@ def one_attack(compiler: Compiler, kind: Kind, pairs: Sequence[Pair], sampler: S
     if not (fighters[0].attacks[kind] or shoots):
         name = fighters[0].name
         raise RollunderError(f"{name} has no {kind} weapon. Fill in the roster's {kind} column.")
+
+    # Give the notices that bear on this one attack.
     attacker, foe = pairs[0]
     tell([attacker], compiler.rules, ["weapon", SLOTS[kind], *attacker.numbers])
     tell([foe], compiler.rules, ["armour", *foe.numbers])
@@ -59,6 +67,8 @@ def one_attack(compiler: Compiler, kind: Kind, pairs: Sequence[Pair], sampler: S
         shooting = replace(compiler.circumstances, volleys=int(kind != "melee"))
         armed = {a.weapons.get(SLOTS[kind]): a for a, _ in pairs}
         Compiler(compiler.rules, shooting).notice_equipment([*armed.values(), pairs[-1][1]])
+
+    # The answer is exact only if it can be for every pair.
     if sampler.exact():
         edge = compiler.circumstances.edges[0]
         found = [
@@ -79,11 +89,13 @@ def _table(amounts: Ints, estimate: Estimate, target: int) -> dict[str, Array | 
 
 
 def _from_the_engine(
-    compiler: Compiler, kind: Kind, pairs: Sequence[Pair], sampler: Sampler
+    compiler: Compiler, kind: Kind, pairs: Sequence[AttackerAndFoe], sampler: Sampler
 ) -> Damage:
     fights, characters = [], [character for pair in pairs for character in pair]
     refuse_all(list(dict.fromkeys(fault for c in characters for fault in compiler.faults(c))))
     notice_situations(compiler.rules, compiler.circumstances)
+
+    # Compile each attack as a fight of one exchange.
     for attacker, foe in pairs:
         if kind == "thrown":
             # In a volley, a ranged weapon would come first.
@@ -98,6 +110,8 @@ def _from_the_engine(
         fights.append(
             exchange(stances[0], stances[1], compiler.circumstances, compiler.procedure).fight()
         )
+
+    # Play them, and lay the counts out as tables.
     jobs = (Job(partial(_counted, fight), 2**17, _estimated) for fight in fights)
     tallies, tables = sampler.simulate(jobs, len(fights)), []
     for fight, tally in zip(fights, tallies, strict=True):
@@ -114,6 +128,7 @@ def _from_the_engine(
 
 
 def _counted(fight: Fight, rng: Generator, trials: int) -> Counter[int]:
+    """How many attacks did each amount of damage, missed, or hurt the attacker."""
     harm = harm_of(fight, rng, trials)
     amounts, counts = np.unique(np.where(harm.hit, harm.lost[1], _MISS), return_counts=True)
     counted = Counter(dict(zip(amounts.tolist(), counts.tolist(), strict=True)))
@@ -126,7 +141,7 @@ def _estimated(counts: Counter[int], trials: int) -> Estimate:
 
 
 def _exactly(
-    compiler: Compiler, kind: Kind, pairs: Sequence[Pair], attacks: Sequence[AttackTable]
+    compiler: Compiler, kind: Kind, pairs: Sequence[AttackerAndFoe], attacks: Sequence[AttackTable]
 ) -> Damage:
     attacker, foe = pairs[0]
     unusable = [(attacker, "skill"), (foe, "armour")]

@@ -14,7 +14,7 @@ from rollunder.game.combat.replay import Replay
 from rollunder.montecarlo.blocks import generator
 from rollunder.montecarlo.intervals import Estimate, mean, wilson
 from rollunder.montecarlo.sampler import Sampler
-from rollunder.search.evaluate import Evaluator, Readout
+from rollunder.search.evaluate import FightEvaluator, Readout
 
 _SIDES = {"side": ["a", "a", "b", "b"], "measure": [*MEASURES] * 2}
 
@@ -39,7 +39,7 @@ def one_fight(
         estimate=lambda ends, trials: wilson(_reported(ends, by), trials),
         detailed=by not in ("outcome", "rounds"),
     )
-    [(ends, trials)] = Evaluator(compiler, sampler).evaluate([(a, b)], readout)
+    [(ends, trials)] = FightEvaluator(compiler, sampler).evaluate([(a, b)], readout)
 
     def estimated(counts: Array) -> Estimate:
         return wilson(counts.ravel(), trials) if trials else Estimate.exact(counts.ravel())

@@ -11,7 +11,7 @@ from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.model import UNFINISHED, Endings, wins
 from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
-from rollunder.search.evaluate import Evaluation, Evaluator, Pairing, Readout, Scouting
+from rollunder.search.evaluate import Evaluation, FightEvaluator, Pairing, Readout, Scouting
 
 _Index: TypeAlias = int | list[int] | Ints | Flags
 
@@ -87,7 +87,7 @@ class WinRates:
 
     def __init__(self, compiler: Compiler, sampler: Sampler) -> None:
         self.compiler, self.sampler = compiler, sampler
-        self._evaluator = Evaluator(compiler, sampler)
+        self._evaluator = FightEvaluator(compiler, sampler)
 
     def shares(
         self,
@@ -95,7 +95,7 @@ class WinRates:
         stream: int = 0,
         advance: Callable[[float], object] = lambda _: None,
     ) -> Shares:
-        """Numbers to report, on dice that no search has seen. See `Evaluator.evaluate`."""
+        """Numbers to report, on dice that no search has seen. See `FightEvaluator.evaluate`."""
         found = self._evaluator.evaluate(pairings, _SHARE, stream=stream, advance=advance)
         return _estimated(found)[0]
 
