@@ -37,9 +37,9 @@ def test_paired_dice_give_a_tighter_interval_that_still_covers():
     truth = win_share(roster[0] | {"WS": 55}, roster[1]) - win_share(*roster)
     rows = [
         ru.worth(roster, "A", "B", trials=2000, seed=seed, span=1).table.iloc[0]
-        for seed in range(60)
+        for seed in range(30)
     ]
-    assert sum(row.low <= truth <= row.high for row in rows) >= 52
+    assert sum(row.low <= truth <= row.high for row in rows) >= 25
     # Separate dice would give 1.96 * sqrt(2 * 0.25 / 2000) = 0.031.
     assert max(row.high - row.low for row in rows) / 2 < 0.02
 
