@@ -17,7 +17,7 @@ from rollunder.commands._results import basis
 from rollunder.errors import NothingToChartError, RollunderError, notice, quoted
 from rollunder.files import PathLike
 from rollunder.game.adventure import replay as replays
-from rollunder.game.adventure.model import OUTCOMES, Counts, Plan
+from rollunder.game.adventure.model import OUTCOMES, AdventurePlan, Counts
 from rollunder.game.adventure.plan import Planner
 from rollunder.game.adventure.play import block_for, play, size_of
 from rollunder.game.adventure.schema import fight_options
@@ -310,7 +310,7 @@ def _reported(by: str, counts: Counts, trials: int) -> Estimate:
     return wilson(np.append(chosen, counts.endings[-1]), trials)
 
 
-def _tables(plan: Plan, counts: Counts, trials: int) -> dict[str, pd.DataFrame]:
+def _tables(plan: AdventurePlan, counts: Counts, trials: int) -> dict[str, pd.DataFrame]:
     def chances(rows: Sequence[Sequence[object]], header: list[str], found: Floats) -> pd.DataFrame:
         return pd.DataFrame(rows, columns=header).assign(**wilson(found.ravel(), trials).columns())
 

@@ -24,7 +24,7 @@ _MOST_READ = 100 * limits.VALUE
 
 
 @dataclass(frozen=True)
-class Change:
+class ValueChange:
     """One entry of `on_pass` or `on_fail`, such as `health = "-1D3"`, ready to roll."""
 
     key: str  # the value that it is added to
@@ -35,7 +35,7 @@ class Change:
     @staticmethod
     def of(
         key: str, text: str, place: str, rounding: Rounding, meant: Callable[[str], str | int]
-    ) -> "Change":
+    ) -> "ValueChange":
         """Compile the formula `text`, whose result is added to the value `key`.
 
         `place` says where it was typed, for messages. For each name in the formula, `meant` gives
@@ -49,7 +49,7 @@ class Change:
         compiler = _ChangeCompiler(rounding, meant)
         amount = compiler.build.runnable(compiler.whole(Formula(text, place, rounding, dice=True)))
         finished([Instruction("note", amount)])
-        return Change(key, text, amount, frozenset(compiler.read))
+        return ValueChange(key, text, amount, frozenset(compiler.read))
 
     def worked_out(self, values: Mapping[str, Ints], trials: int, random: RandomSource) -> Ints:
         """Roll the amount to add, as [trial].

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rollunder.arrays import Floats
-from rollunder.game.adventure.changes import Change
+from rollunder.game.adventure.changes import ValueChange
 from rollunder.game.adventure.party import Sheets
 from rollunder.game.adventure.schema import Share
 from rollunder.game.combat.model import Fight
@@ -16,7 +16,7 @@ PASSED, FAILED, SKIPPED, NOT_REACHED = range(4)
 
 
 @dataclass(frozen=True)
-class Test:
+class PartyTest:
     """A test that each standing member rolls. `needs` says how many must pass, if any."""
 
     key: str  # the value that is tested
@@ -37,16 +37,16 @@ class Stage:
 
     name: str
     place: str  # the file and the step, for messages
-    event: Test | Fight | Rest | None
+    event: PartyTest | Fight | Rest | None
     members: Sequence[int]  # those whom it touches
     only_if: Sequence[tuple[int, int]]  # earlier stages, each with the outcome that it must have
     repeat: int
     required: bool
-    changes: Mapping[bool, Sequence[Change]]  # by whether a member passed
+    changes: Mapping[bool, Sequence[ValueChange]]  # by whether a member passed
 
 
 @dataclass(frozen=True)
-class Plan:
+class AdventurePlan:
     """A whole adventure, compiled. It holds all that a worker needs to play it."""
 
     sheets: Sheets

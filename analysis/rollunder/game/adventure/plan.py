@@ -9,8 +9,8 @@ import numpy as np
 from rollunder import limits
 from rollunder.errors import RollunderError, choose, notice, quoted, refuse_all
 from rollunder.game.actions import action_labels, attempt_at, unopposed_action
-from rollunder.game.adventure.changes import Change
-from rollunder.game.adventure.model import FAILED, PASSED, Plan, Rest, Stage, Test
+from rollunder.game.adventure.changes import ValueChange
+from rollunder.game.adventure.model import FAILED, PASSED, AdventurePlan, PartyTest, Rest, Stage
 from rollunder.game.adventure.party import FULL_HEALTH, HEALTH, Sheets
 from rollunder.game.adventure.schema import AdventureStep, FightSection, TestSection, step_place
 from rollunder.game.adventure.values import Values
@@ -56,7 +56,7 @@ class Planner:
         self._fights: dict[tuple[object, ...], Fight] = {}
         self._compilers: dict[Circumstances, Compiler] = {}
 
-    def plan(self, steps: Sequence[AdventureStep]) -> Plan:
+    def plan(self, steps: Sequence[AdventureStep]) -> AdventurePlan:
         """Compile the steps, or refuse them with a line for each mistake."""
         names = [step.name.strip() or f"Step {n}" for n, step in enumerate(steps, 1)]
         limits.at_most(sum(step.repeat for step in steps), limits.ALL_REPEATS, "steps with repeats")
@@ -82,7 +82,7 @@ class Planner:
         followed += [(key, n) for key in sheets.changing for n in sorted(self._changed[key])]
         limits.rows(len(followed) * sum(step.repeat for step in steps))
         self._assume(stages, sheets)
-        return Plan(sheets, stages, accidents, followed)
+        return AdventurePlan(sheets, stages, accidents, followed)
 
     def _stage(self, step: AdventureStep, names: list[str], number: int, place: str) -> Stage:
         """Compile the step at index `number`. `names` has the name of every step."""
@@ -104,7 +104,7 @@ class Planner:
         after = frozenset(self._changed) - {HEALTH}
         # A repeated step meets its own changes.
         met = after if step.repeat > 1 else before
-        event: Test | Fight | Rest | None = None
+        event: PartyTest | Fight | Rest | None = None
         if step.test is not None:
             event = self._test(step, step.test, members)
         elif step.fight is not None:
@@ -136,19 +136,19 @@ class Planner:
 
     def _changes(
         self, given: dict[str, str], label: str, members: Sequence[int], rolled: bool
-    ) -> list[Change]:
+    ) -> list[ValueChange]:
         """Compile `on_pass` or `on_fail`, as `label` says. With `rolled` it may read a roll."""
-        changes, rounding = list[Change](), self.rules.settings.rounding
+        changes, rounding = list[ValueChange](), self.rules.settings.rounding
         for name, text in given.items():
             key = self.values.key(name)
             if key in (change.key for change in changes):
                 raise RollunderError(f"{label} changes {key} twice.")
             meant = partial(self.values.meant, rolled=rolled)
-            changes.append(Change.of(key, text, f"{label}.{name}", rounding, meant))
+            changes.append(ValueChange.of(key, text, f"{label}.{name}", rounding, meant))
             self._require({key, *changes[-1].reads}, members)
         return changes
 
-    def _test(self, step: AdventureStep, tested: str, members: Sequence[int]) -> Test:
+    def _test(self, step: AdventureStep, tested: str, members: Sequence[int]) -> PartyTest:
         action = unopposed_action(self.roster, tested)
         given = Attempt.read(self.rules, step.options(TestSection))
         attempt = attempt_at(self.roster, action, given)
@@ -163,7 +163,7 @@ class Planner:
             raise RollunderError(f"It needs {step.needs} to pass, but {len(members)} roll.")
         self.used += attempt.keys(self.rules)
         self.used += [f"actions.{label}" for label in action_labels(self.roster, tested)]
-        return Test(key, attempt, step.needs)
+        return PartyTest(key, attempt, step.needs)
 
     def _check_rest(self, stage: Stage, sheets: Sheets) -> None:
         read = {n for formula in sheets.recovery.values() for n in formula.names}

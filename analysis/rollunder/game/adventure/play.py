@@ -9,18 +9,18 @@ from numpy.random import Generator
 from rollunder import limits
 from rollunder.arrays import Flags, Floats, Ints
 from rollunder.errors import RollunderError
-from rollunder.game.adventure.changes import Change
+from rollunder.game.adventure.changes import ValueChange
 from rollunder.game.adventure.model import (
     FAILED,
     NOT_REACHED,
     OUTCOMES,
     PASSED,
     SKIPPED,
+    AdventurePlan,
     Counts,
-    Plan,
+    PartyTest,
     Rest,
     Stage,
-    Test,
 )
 from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
@@ -38,14 +38,14 @@ from rollunder.montecarlo.histogram import Histograms
 _BLOCK = 2**18
 
 
-def block_for(plan: Plan) -> int:
+def block_for(plan: AdventurePlan) -> int:
     """As many trials as its largest fight takes at once, and fewer for a large party."""
     fights = [stage.event for stage in plan.stages if isinstance(stage.event, Fight)]
     cells = len(plan.followed) + len(plan.sheets.names)
     return min([_BLOCK if cells <= 40 else _BLOCK // 16, *map(batch_for, fights)])
 
 
-def size_of(plan: Plan) -> int:
+def size_of(plan: AdventurePlan) -> int:
     """The work in one trial, as `Sampler.simulate` counts it. Outside a fight there is little."""
     fights = (
         s.repeat * solve.WORK * len(s.event) for s in plan.stages if isinstance(s.event, Fight)
@@ -53,7 +53,9 @@ def size_of(plan: Plan) -> int:
     return sum(fights) + sum(stage.repeat * len(stage.members) for stage in plan.stages) // 4
 
 
-def play(plan: Plan, rng: Generator, trials: int, watcher: Watcher | None = None) -> Counts:
+def play(
+    plan: AdventurePlan, rng: Generator, trials: int, watcher: Watcher | None = None
+) -> Counts:
     """Play one block of trials with dice from `rng`, and tally them."""
     return _Playthrough(plan, rng, trials, watcher).counts()
 
@@ -65,7 +67,9 @@ class _Playthrough:
     called `trials` holds the indices of some of them.
     """
 
-    def __init__(self, plan: Plan, rng: Generator, trials: int, watcher: Watcher | None) -> None:
+    def __init__(
+        self, plan: AdventurePlan, rng: Generator, trials: int, watcher: Watcher | None
+    ) -> None:
         self.plan, self.rng, self.random = plan, rng, RandomSource(rng)
         self.party, self.watcher = Party(plan.sheets, trials), watcher or Watcher()
         self.everyone, self.going = np.arange(trials), np.ones(trials, bool)
@@ -158,7 +162,7 @@ class _Playthrough:
     def _once(self, stage: Stage, playing: Flags) -> Flags:
         """Play one repeat of a stage. Gives [trial]: whether it passed."""
         party, event, passed = self.party, stage.event, playing
-        if isinstance(event, Test):
+        if isinstance(event, PartyTest):
             return self._test(stage, event, playing)
         if isinstance(event, Fight):
             passed = self._fight(event, playing)
@@ -170,7 +174,7 @@ class _Playthrough:
                 self._change(changes, member, party.standing(member, playing & (passed == way)), {})
         return passed
 
-    def _test(self, stage: Stage, test: Test, playing: Flags) -> Flags:
+    def _test(self, stage: Stage, test: PartyTest, playing: Flags) -> Flags:
         """Each standing member rolls and takes its changes. Gives [trial]: enough passed."""
         party, (rollers, passes) = self.party, np.zeros((2, len(playing)), np.int8)
         read = {name for changes in stage.changes.values() for c in changes for name in c.reads}
@@ -191,7 +195,9 @@ class _Playthrough:
         least = shares[test.needs] if isinstance(test.needs, str) else test.needs
         return np.asarray((passes >= least) & (passes > 0))
 
-    def _rolled(self, test: Test, member: int, trials: Ints, names: set[str]) -> dict[str, Ints]:
+    def _rolled(
+        self, test: PartyTest, member: int, trials: Ints, names: set[str]
+    ) -> dict[str, Ints]:
         """One member's roll in `trials`, by name: "passed", and any of `names` that a roll has."""
         party, rules, changes = self.party, self.party.rules, test.attempt.changes
         # The table has a row for each distinct value tested, and a column for each face.
@@ -242,7 +248,7 @@ class _Playthrough:
                     )
 
     def _change(
-        self, changes: Sequence[Change], member: int, trials: Ints, rolled: dict[str, Ints]
+        self, changes: Sequence[ValueChange], member: int, trials: Ints, rolled: dict[str, Ints]
     ) -> None:
         """Apply changes to one member. All are rolled first, so none sees the effect of another."""
         if not (changes and trials.size):

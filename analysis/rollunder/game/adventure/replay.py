@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from rollunder.arrays import Ints
-from rollunder.game.adventure.changes import Change
-from rollunder.game.adventure.model import Stage, Test
+from rollunder.game.adventure.changes import ValueChange
+from rollunder.game.adventure.model import PartyTest, Stage
 from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
 from rollunder.game.combat.compile.assembly import Assembly
@@ -67,7 +67,9 @@ class Teller(Watcher):
         if stage.repeat > 1:
             self.step += f" ({nth + 1} of {stage.repeat})"
 
-    def tested(self, party: Party, member: int, test: Test, rolled: Mapping[str, Ints]) -> None:
+    def tested(
+        self, party: Party, member: int, test: PartyTest, rolled: Mapping[str, Ints]
+    ) -> None:
         name, passed = party.sheets.names[member], rolled["passed"][0]
         outcome = spaced(outcome_names(party.rules)[-1 - rolled["level"][0]])
         told = f"needs {rolled['target'][0]}, rolls {rolled['roll'][0]:02}, {outcome}"
@@ -75,7 +77,7 @@ class Teller(Watcher):
             told = "fails, with a statistic at zero"
         self._tell("test", f"{name} tests {test.key}: {told}.", name)
 
-    def changed(self, party: Party, member: int, change: Change, amount: Ints) -> None:
+    def changed(self, party: Party, member: int, change: ValueChange, amount: Ints) -> None:
         name, now = party.sheets.names[member], party.value(change.key, member, _ONLY)[0]
         text = f"{name}'s {spaced(change.key)} changes by {amount[0]:+}"
         if change.text.lstrip("+") != str(amount[0]):
@@ -92,7 +94,7 @@ class Teller(Watcher):
 
     def finished(self, stage: Stage, passed: bool) -> None:
         event = stage.event
-        if isinstance(event, Fight) or (isinstance(event, Test) and event.needs):
+        if isinstance(event, Fight) or (isinstance(event, PartyTest) and event.needs):
             self._tell("passed" if passed else "failed", "Passed." if passed else "Failed.")
         self._collect_fight_events()
 

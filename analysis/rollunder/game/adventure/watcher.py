@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from rollunder.arrays import Ints
-from rollunder.game.adventure.changes import Change
-from rollunder.game.adventure.model import Stage, Test
+from rollunder.game.adventure.changes import ValueChange
+from rollunder.game.adventure.model import PartyTest, Stage
 from rollunder.game.adventure.party import Party
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import RandomSource
@@ -33,9 +33,11 @@ class Watcher:
 
     def began(self, stage: Stage, nth: int) -> None: ...
 
-    def tested(self, party: Party, member: int, test: Test, rolled: Mapping[str, Ints]) -> None: ...
+    def tested(
+        self, party: Party, member: int, test: PartyTest, rolled: Mapping[str, Ints]
+    ) -> None: ...
 
-    def changed(self, party: Party, member: int, change: Change, amount: Ints) -> None: ...
+    def changed(self, party: Party, member: int, change: ValueChange, amount: Ints) -> None: ...
 
     def rested(self, party: Party, member: int) -> None: ...
 
