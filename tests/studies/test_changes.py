@@ -165,6 +165,12 @@ def test_prices_move_in_points_and_not_with_their_noise(here):
             lambda ws: ru.fight(pair(ws), "Ann", "Bo", by="fate"),
             r"\(side [AB]\), (standing|down) went",
         ),
+        (
+            lambda ws: ru.encounters(
+                [*pair(ws), pair(ws)[1] | {"name": "Cy"}], "Ann", count="1..2", trials=2000, seed=1
+            ),
+            r"The party's win share \(Ann\): against [12].\xd7.(Bo|Cy) went",
+        ),
         (lambda ws: ru.tournament(pair(ws), by="rank"), "Mean win shares: (Ann|Bo) went"),
         (lambda ws: ru.dice("d4" if ws == 50 else "d6"), r"Mine: total \d went"),
     ],

@@ -1,6 +1,6 @@
 """`encounters`: how a party fares against each foe, at each head count."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -134,6 +134,15 @@ class EncountersResult(Result):
         if len(others := deadly.index[len(told) :]):
             text += f". {briefly(map(short, others))} can be deadly too"
         return text
+
+    @property
+    def topic(self) -> str:
+        return "The party's win share"
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        if row.keys() == {"foe", "count"}:
+            return f"against {copies(int(row['count']), row['foe'])}"
+        return super().row_label(row)
 
     def tables(self) -> list[Table]:
         title = f"Win share of {self.subject}, by foe and head count"
