@@ -16,7 +16,7 @@ from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import Targets
 from rollunder.game.roster.characters import Roster
 from rollunder.game.roster.reading import load_roster
-from rollunder.game.rules.differences import Change, same_game, settings_apart
+from rollunder.game.rules.differences import ChangedSetting, same_game, settings_apart
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.options import Method
@@ -41,7 +41,7 @@ class Pair:
 
     names: tuple[str, ...]
     kin: bool  # whether they are one game
-    changes: list[Change]
+    changes: list[ChangedSetting]
     curves: list[Curves] = field(default_factory=list)  # all that was compared
     remarks: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)

@@ -15,7 +15,7 @@ import pandas as pd
 from rollunder import files, limits, spreadsheets
 from rollunder.errors import RollunderError
 from rollunder.game.roster.cells import tidy
-from rollunder.game.rules.differences import Change, same_game, settings_apart
+from rollunder.game.rules.differences import ChangedSetting, same_game, settings_apart
 from rollunder.game.rules.layers import without_retired
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.intervals import Z95, beyond_noise
@@ -131,7 +131,7 @@ class Earlier:
             if names
         ]
 
-    def _rule_changes(self, rules: Rules) -> tuple[list[Change], str]:
+    def _rule_changes(self, rules: Rules) -> tuple[list[ChangedSetting], str]:
         """The settings that differ from the earlier report's, and a sentence on them."""
         before = without_retired(self.rules)
         if not same_game(before, rules.resolved):
@@ -189,7 +189,9 @@ def _verdict(moves: Moves, figures: int, whole: bool) -> Iterator[Finding]:
         )
 
 
-def _exhibits(changes: list[Change], values: pd.DataFrame, moves: Moves) -> Iterator[Exhibit]:
+def _exhibits(
+    changes: list[ChangedSetting], values: pd.DataFrame, moves: Moves
+) -> Iterator[Exhibit]:
     """The chapter's own tables: of rules, of characters' values, and of moves."""
     if changes:
         rows = [(each.key, each.old or "none", each.new or "none") for each in changes]
@@ -221,7 +223,7 @@ def _changed_values(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataF
     return pd.DataFrame(rows, columns=_VALUE_COLUMNS), _lone("sheet", "column", gone, come)
 
 
-def _given(values: pd.DataFrame, rules: Rules, changes: list[Change]) -> pd.Series:
+def _given(values: pd.DataFrame, rules: Rules, changes: list[ChangedSetting]) -> pd.Series:
     """Which changed values were typed in the roster, and not worked out by the rules."""
     of_health = ("fight.health", "combat.health", "combat.states", "derived", "rounding")
     by_rule = any(change.key.startswith(of_health) for change in changes)

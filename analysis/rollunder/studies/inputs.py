@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from rollunder import files, limits
-from rollunder.game.rules.differences import Change
+from rollunder.game.rules.differences import ChangedSetting
 from rollunder.game.rules.documents import as_toml, read_toml
 from rollunder.game.rules.layers import leaves
 from rollunder.studies.adventures import inherited, read_adventure
@@ -47,8 +47,8 @@ def _settings(path: Path, without: Iterable[str]) -> dict[str, str]:
 
 
 def _hashes(paths: Iterable[Path], study: Study) -> dict[str, str]:
-    """Of files other than the study's rules and roster. A hash is too long for a `Change` to quote,
-    so it says only that the file is rewritten."""
+    """Of files other than the study's rules and roster. A hash is too long for a `ChangedSetting`
+    to quote, so it says only that the file is rewritten."""
     compared = {path.resolve() for path in (study.roster or study.rules).files}
     return {
         path.name: hashlib.sha512(files.read_bytes(path, limits.ROSTER_BYTES)).hexdigest()
@@ -57,10 +57,10 @@ def _hashes(paths: Iterable[Path], study: Study) -> dict[str, str]:
     }
 
 
-def edits(before: Inputs, after: Inputs) -> Iterator[tuple[str, list[Change]]]:
+def edits(before: Inputs, after: Inputs) -> Iterator[tuple[str, list[ChangedSetting]]]:
     """Each input that both reports have, with any settings of it that changed."""
     for name, new in after.items():
         old = before.get(name, new)
-        both = (Change(key, old.get(key, ""), new.get(key, "")) for key in {**old, **new})
+        both = (ChangedSetting(key, old.get(key, ""), new.get(key, "")) for key in {**old, **new})
         if changes := [change for change in both if change.old != change.new]:
             yield name, changes

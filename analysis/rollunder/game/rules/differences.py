@@ -11,7 +11,7 @@ _LONGEST = 80
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedSetting:
     """A setting's two values, as a rule file writes them. Empty where it has none."""
 
     key: str
@@ -42,10 +42,12 @@ def _written(resolved: Mapping[str, object]) -> dict[str, str]:
     }
 
 
-def settings_apart(before: Mapping[str, object], after: Mapping[str, object]) -> list[Change]:
+def settings_apart(
+    before: Mapping[str, object], after: Mapping[str, object]
+) -> list[ChangedSetting]:
     """Each setting that differs between two rule sets, which are given as their `resolved`."""
     old, new = _written(before), _written(after)
-    both = (Change(key, old.get(key, ""), new.get(key, "")) for key in old | new)
+    both = (ChangedSetting(key, old.get(key, ""), new.get(key, "")) for key in old | new)
     return [change for change in both if change.old != change.new]
 
 
