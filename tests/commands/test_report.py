@@ -125,7 +125,7 @@ def test_a_point_is_worth_its_share_of_each_formula():
 def test_findings_follow_the_rules(here):
     Path("s.toml").write_text('set = { "test.passes" = "roll <= min(target + 10, 90)" }')
     text = " ".join(finding.text for finding in ru.open_study("s.toml").findings("tests"))
-    assert "up to 44, are level from 45 to 55, and trail from 56" in text
+    assert "from 1 to 44, are level from 45 to 55 and trail from 56" in text
     assert "Points above 80 buy nothing" in text
 
 
@@ -305,7 +305,7 @@ def test_since_leads_with_real_moves_and_leaves_out_noise(here):
         words(page),
     )
     moves = pd.read_csv("second/tables/changes.csv").set_index("row")
-    assert moves.loc["50 against 50, the first wins", ["before", "after"]].tolist() == [
+    assert moves.loc["50 against 50, A wins", ["before", "after"]].tolist() == [
         0.3725,
         0.3775,
     ]

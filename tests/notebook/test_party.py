@@ -78,7 +78,7 @@ def test_the_study_names_the_party_and_its_foes(here, run_notebook, lines, foes)
     ran = run_notebook(NOTEBOOKS / "deadliness.ipynb", **QUICK)
     assert ran["encounters"].members == ["Nora", "Sam", "Sam"]
     assert ran["encounters"].table.foe.tolist() == foes
-    assert "The party is Nora and 2\xa0\xd7\xa0Sam." in ran["text"]
+    assert "The party is Nora and 2 \xd7 Sam." in ran["text"]
 
 
 def test_a_party_of_everyone_has_no_foes(here, run_notebook):

@@ -69,7 +69,9 @@ def test_an_empty_cell_neither_helps_nor_harms_an_average(here):
     # Both are poor at resisting poison. C1 must not look better for having no T.
     desk = desk_for(2, gap="C1")
     assert "C2 is the most capable" in desk.findings("roster")[0].text
-    assert "that all can try: C2" in on_chart(ru.actions(desk.roster, skip_empty=True))
+    title = ru.actions(desk.roster, skip_empty=True).chart(None).title
+    assert title.startswith("C2 is the most capable")
+    assert title.endswith("that all can try")
     # 32 + 50 + 2
     assert "C2 (84)" in on_chart(ru.sheet(desk.roster))
 
