@@ -39,7 +39,7 @@ class WorthResult(VersusResult):
 
     by: str
     curve: pd.DataFrame
-    scores: Sequence[str]  # those of the table's stats that are statistics or skills
+    scores: Sequence[str]  # the stats that are statistics or skills
 
     keys = ("stat", "step", "item", "name")
     key_phrases: ClassVar = {"step": "a step of {}"}
@@ -297,7 +297,7 @@ def worth(
     notes += left_alone(roster, match_up.used)
     notes += [note for lever in levers.numbers(kinds) for note in lever.why_not_raised(side)]
     notes += [note for lever in (*asked, *items) for note in lever.notes(side)]
-    scores = [lever.key for lever in numbers if lever.is_score]
+    scores = [lever.key for lever in levers.numbers(KINDS) if lever.is_score]
     source = basis(roster, match_up.keys, sampler)
     return WorthResult(
         table, source, *match_up.labels, by, curve, scores, notes=notes, assumed=match_up.assumed
