@@ -21,7 +21,7 @@ from rollunder.game.adventure.model import OUTCOMES, AdventurePlan, Counts
 from rollunder.game.adventure.plan import Planner
 from rollunder.game.adventure.play import block_for, play, size_of
 from rollunder.game.adventure.schema import fight_options
-from rollunder.game.combat.model import FATES, MEASURES
+from rollunder.game.combat.endings import FATES, MEASURES
 from rollunder.game.roster.characters import side_label
 from rollunder.game.roster.reading import RosterLike
 from rollunder.game.rules.layers import Changes

@@ -13,7 +13,7 @@ from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import LOSSES, STALLED, basis
 from rollunder.errors import RollunderError, notice
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.solve import compiler_for
+from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import side_label
 from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampling
@@ -252,7 +252,7 @@ def encounters(
     [0.626]
     """
     roster = roster_from(roster, options)
-    compiler = compiler_for(roster.rules, Circumstances.read(roster.rules, options))
+    compiler = Compiler(roster.rules, Circumstances.read(roster.rules, options))
     given = {"easy": easy, "deadly": deadly}
     given |= {"easy-deaths": easy_deaths, "deadly-deaths": deadly_deaths}
     shares_given = (parsing.share(share, f"threshold --{name}") for name, share in given.items())

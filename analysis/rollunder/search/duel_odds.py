@@ -7,7 +7,7 @@ import numpy as np
 
 from rollunder.arrays import Floats
 from rollunder.game.combat.compile.compiler import Compiler
-from rollunder.game.combat.model import MEASURES, Endings, wins
+from rollunder.game.combat.endings import MEASURES, Endings, wins
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler

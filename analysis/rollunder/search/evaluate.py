@@ -16,10 +16,10 @@ from numpy.random import Generator
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.compiler import Compiler, Side
-from rollunder.game.combat.engine.simulate import batch_for, play, play_paired
+from rollunder.game.combat.endings import Endings, wins
+from rollunder.game.combat.engine.simulate import WORK, batch_for, play, play_paired
 from rollunder.game.combat.exact import duel
-from rollunder.game.combat.model import Endings, Fight, wins
-from rollunder.game.combat.solve import WORK
+from rollunder.game.combat.model import Fight
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.blocks import Job, Tally
 from rollunder.montecarlo.intervals import Estimate, paired

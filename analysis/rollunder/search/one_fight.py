@@ -9,7 +9,7 @@ import pandas as pd
 from rollunder import limits
 from rollunder.arrays import Array, Floats
 from rollunder.game.combat.compile.compiler import Compiler, Side
-from rollunder.game.combat.model import FATES, MEASURES, OUTCOMES, UNFINISHED, Endings
+from rollunder.game.combat.endings import FATES, MEASURES, OUTCOMES, UNFINISHED, Endings
 from rollunder.game.combat.replay import Replay
 from rollunder.montecarlo.blocks import generator
 from rollunder.montecarlo.intervals import Estimate, mean, wilson

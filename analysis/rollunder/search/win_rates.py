@@ -8,7 +8,7 @@ import numpy as np
 
 from rollunder.arrays import Array, Flags, Floats, Ints
 from rollunder.game.combat.compile.compiler import Compiler
-from rollunder.game.combat.model import UNFINISHED, Endings, wins
+from rollunder.game.combat.endings import UNFINISHED, Endings, wins
 from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.evaluate import Evaluation, FightEvaluator, Pairing, Readout, Scouting

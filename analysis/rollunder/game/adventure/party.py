@@ -9,8 +9,9 @@ from rollunder import limits
 from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.names import CHANGE
+from rollunder.game.combat.endings import DEAD, FLED, STANDING
 from rollunder.game.combat.engine.batch import Batch
-from rollunder.game.combat.model import DEAD, FLED, REROLLS, STANDING
+from rollunder.game.combat.model import REROLLS
 from rollunder.game.combat.program.nodes import ACTOR
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.rules.derivation import derive

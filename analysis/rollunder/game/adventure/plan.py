@@ -18,7 +18,8 @@ from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.compile.steps import Watch
-from rollunder.game.combat.model import DEAD, REROLLS, STANDING, Fight
+from rollunder.game.combat.endings import DEAD, STANDING
+from rollunder.game.combat.model import REROLLS, Fight
 from rollunder.game.rolls.attempt import Attempt
 from rollunder.game.rolls.tables import notice_unused
 from rollunder.game.roster.characters import Character, Roster, numbered

@@ -24,10 +24,10 @@ from rollunder.game.adventure.model import (
 )
 from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
-from rollunder.game.combat import solve
+from rollunder.game.combat.endings import DOWN, FATES, MEASURES
 from rollunder.game.combat.engine.randomness import RandomSource
-from rollunder.game.combat.engine.simulate import batch_for, played
-from rollunder.game.combat.model import DOWN, FATES, MEASURES, Fight
+from rollunder.game.combat.engine.simulate import WORK, batch_for, played
+from rollunder.game.combat.model import Fight
 from rollunder.game.combat.program.nodes import ACTOR, OPPONENT
 from rollunder.game.rolls.changes import Roller
 from rollunder.game.rolls.tables import FACES, roll_table
@@ -47,9 +47,7 @@ def block_for(plan: AdventurePlan) -> int:
 
 def size_of(plan: AdventurePlan) -> int:
     """The work in one trial, as `Sampler.simulate` counts it. Outside a fight there is little."""
-    fights = (
-        s.repeat * solve.WORK * len(s.event) for s in plan.stages if isinstance(s.event, Fight)
-    )
+    fights = (s.repeat * WORK * len(s.event) for s in plan.stages if isinstance(s.event, Fight))
     return sum(fights) + sum(stage.repeat * len(stage.members) for stage in plan.stages) // 4
 
 

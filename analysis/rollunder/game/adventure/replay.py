@@ -11,9 +11,10 @@ from rollunder.game.adventure.model import PartyTest, Stage
 from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
 from rollunder.game.combat.compile.assembly import Assembly
+from rollunder.game.combat.endings import FATES, STANDING
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import RandomSource
-from rollunder.game.combat.model import FATES, STANDING, Fight
+from rollunder.game.combat.model import Fight
 from rollunder.game.combat.replay import Cell, Replay
 from rollunder.game.rolls.tables import outcome_names
 from rollunder.words import listed, spaced

@@ -1,4 +1,4 @@
-"""A compiled fight, which is all that the engine knows, and how fights end."""
+"""A compiled fight, which is all that the engine knows."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -8,18 +8,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from rollunder import limits
-from rollunder.arrays import Array, Flags, Ints
+from rollunder.arrays import Flags, Ints
+from rollunder.game.combat.endings import STANDING, Endings
 from rollunder.game.combat.program.instructions import Program, digest, walk
 from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.initiative.lineup import LineUp
 from rollunder.options import Targeting
 
-OUTCOMES = ("a_wins", "b_wins", "draw", "unfinished")
-A_WINS, B_WINS, DRAW, UNFINISHED = range(4)
-FATES = ("standing", "fled", "down", "dying", "dead")
-STANDING, FLED, DOWN, DYING, DEAD = range(5)
-# Each way to count a side's losses, and the mildest fate that it includes.
-MEASURES = {"out": DOWN, "dead": DYING}
 Phase: TypeAlias = Literal["volley", "charge", "melee"]
 # The engine's own states. Where blows land together, wounds and fates wait in the last two.
 REROLLS, PENDING_WOUND, PENDING_FATE = "rerolls left", "wound so far", "fate to come"
@@ -110,7 +105,7 @@ class Fight:
         return stand and not (opening or self.can_hurt is None or self.can_hurt.any())
 
     @property
-    def foregone(self) -> "Endings | None":
+    def foregone(self) -> Endings | None:
         """How it ends, if that needs no dice: it is harmless, or a side is dead already."""
         if self.harmless or not all(self._sides_stand):
             return Endings.foregone(self.sizes[0], self.fates, self.starts["health"].sum(axis=0))
@@ -137,67 +132,3 @@ def _key(part: object) -> Hashable:
     if isinstance(part, Mapping):
         return tuple(map(_key, part.items()))
     return tuple(map(_key, part)) if isinstance(part, list | tuple) else part
-
-
-@dataclass(frozen=True)
-class Endings:
-    """How fights ended: counts from the engine, or chances from the exact duel."""
-
-    outcomes: Array  # [outcome]
-    rounds: Array  # [round], from 1 and without the unfinished
-    anyone: Array  # [side, measure]: the fights in which the side lost at least one
-    # The rest are counted only on request.
-    fates: Array  # [fighter, fate]
-    losses: Array  # [side, measure, how many]
-    health: Array  # [fighter]: summed over the fights in which it was left standing
-    health_squared: Array
-
-    @staticmethod
-    def none(fighters: int) -> "Endings":
-        shapes = (
-            (len(OUTCOMES),),
-            (limits.ROUNDS,),
-            (2, 2),
-            (fighters, len(FATES)),
-            (2, 2, fighters),
-        )
-        return Endings(*(np.zeros(shape) for shape in (*shapes, (fighters,), (fighters,))))
-
-    @staticmethod
-    def foregone(size_a: int, fates: Ints, health: Ints) -> "Endings":
-        """The chances for a fight that ends just as it begins. Both arrays are [fighter]."""
-        ends = Endings.none(len(fates))
-        a, b = (bool((own == STANDING).any()) for own in (fates[:size_a], fates[size_a:]))
-        ends.outcomes[:] = a and not b, b and not a, not (a or b), a and b
-        ends.rounds[0] = not (a and b)
-        ends.count(size_a, fates[:, None], health[:, None])
-        ends.anyone[:] = 1 - ends.losses[..., 0]
-        return ends
-
-    @property
-    def standing(self) -> Array:
-        return self.fates[:, STANDING]
-
-    def count(self, size_a: int, fates: Ints, health: Ints) -> None:
-        """Add the details of some ended fights. Both arrays are [fighter, trial]."""
-        self.fates[:] += np.transpose(
-            [np.count_nonzero(fates == n, axis=1) for n in range(len(FATES))]
-        )
-        for side, own in enumerate((fates[:size_a], fates[size_a:])):
-            for measure, mildest in enumerate(MEASURES.values()):
-                lost = (own >= mildest).sum(axis=0, dtype=np.uint8)
-                self.losses[side, measure] += np.bincount(lost, minlength=len(fates))
-        left = (health * (fates == STANDING)).astype(float)
-        self.health[:] += left.sum(axis=1)
-        self.health_squared[:] += np.einsum("ij,ij->i", left, left)
-
-    def __add__(self, other: "Endings") -> "Endings":
-        return Endings(*(mine + getattr(other, name) for name, mine in vars(self).items()))
-
-    def __mul__(self, weight: float) -> "Endings":
-        return Endings(*(part * weight for part in vars(self).values()))
-
-
-def wins(outcomes: Array) -> float:
-    """Side A's wins, plus half of the draws and unfinished fights."""
-    return float(outcomes[A_WINS] + (outcomes[DRAW] + outcomes[UNFINISHED]) / 2)

@@ -10,12 +10,13 @@ from numpy.random import Generator
 from rollunder import limits
 from rollunder.arrays import Ints
 from rollunder.game.combat.compile.assembly import Assembly
+from rollunder.game.combat.endings import FATES, FLED, OUTCOMES, STANDING
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.simulate import played
-from rollunder.game.combat.model import FATES, FLED, OUTCOMES, STANDING, Fight, InitiativeGroup
+from rollunder.game.combat.model import Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction
 from rollunder.game.combat.program.nodes import OPPONENT, Node
 from rollunder.game.rolls.tables import outcome_names

@@ -13,15 +13,9 @@ from rollunder.game.combat.compile.names import CHANGE
 from rollunder.game.combat.compile.setup import Setup
 from rollunder.game.combat.compile.stalemate import can_hurt
 from rollunder.game.combat.compile.steps import CompileOptions
+from rollunder.game.combat.endings import DEAD, STANDING
 from rollunder.game.combat.fighter import Fighter, Stance
-from rollunder.game.combat.model import (
-    DEAD,
-    STANDING,
-    Fight,
-    InitiativeGroup,
-    Phase,
-    Troop,
-)
+from rollunder.game.combat.model import Fight, InitiativeGroup, Phase, Troop
 from rollunder.game.combat.program.instructions import Program, lined_up
 from rollunder.game.rules.names import ROLLED, formulas
 

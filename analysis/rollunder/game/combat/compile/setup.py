@@ -12,14 +12,9 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.names import CHANGE, FightContext, FightNames
 from rollunder.game.combat.compile.steps import Watch
+from rollunder.game.combat.endings import FATES
 from rollunder.game.combat.fighter import Fighter, Stance
-from rollunder.game.combat.model import (
-    FATES,
-    PENDING_FATE,
-    PENDING_WOUND,
-    REROLLS,
-    Phase,
-)
+from rollunder.game.combat.model import PENDING_FATE, PENDING_WOUND, REROLLS, Phase
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.formulas.formula import Formula

@@ -12,8 +12,9 @@ from rollunder.game.combat.circumstances import Edge
 from rollunder.game.combat.compile.names import FightNames
 from rollunder.game.combat.compile.tests import Results, StepTest
 from rollunder.game.combat.compile.writer import ProgramWriter
+from rollunder.game.combat.endings import FATES
 from rollunder.game.combat.fighter import Stance
-from rollunder.game.combat.model import FATES, PENDING_FATE, PENDING_WOUND, REROLLS
+from rollunder.game.combat.model import PENDING_FATE, PENDING_WOUND, REROLLS
 from rollunder.game.combat.program.instructions import BLOW
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.formulas.formula import Formula

@@ -6,11 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from rollunder.arrays import Flags, Ints
+from rollunder.game.combat.endings import STANDING
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.targeting import picker_for
-from rollunder.game.combat.model import STANDING, Fight, InitiativeGroup
+from rollunder.game.combat.model import Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction, Program
 from rollunder.game.combat.program.nodes import Node
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rollunder.arrays import Flags, Ints, flat_indices
-from rollunder.game.combat.model import STANDING
+from rollunder.game.combat.endings import STANDING
 from rollunder.game.initiative.lineup import LineUp
 
 # Up to so many fighters, a cheap sum over all of them is quicker than one look-up.

@@ -8,10 +8,11 @@ import numpy as np
 
 from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError
+from rollunder.game.combat.endings import STANDING
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
-from rollunder.game.combat.model import STANDING, InitiativeGroup, Phase, Troop
+from rollunder.game.combat.model import InitiativeGroup, Phase, Troop
 from rollunder.game.combat.program.nodes import ACTOR
 
 MOST_TURNS = 50  # for one fighter in a round

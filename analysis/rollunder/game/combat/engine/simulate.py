@@ -7,11 +7,14 @@ from numpy.random import Generator
 
 from rollunder import limits
 from rollunder.arrays import Flags, Floats
+from rollunder.game.combat.endings import MEASURES, STANDING, Endings
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
 from rollunder.game.combat.engine.rounds import play_round
-from rollunder.game.combat.model import MEASURES, STANDING, Endings, Fight
+from rollunder.game.combat.model import Fight
 
+# The work of one fighter in one trial, as `Sampler.simulate` counts it.
+WORK = 3
 # Ended trials are harmless to carry, so they are dropped only once this share of them has ended.
 _WORTH_DROPPING = 0.3
 # For fights with at most so many numbers in a trial's state, the log2 of a batch's trials.

@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from rollunder.arrays import Flags, Ints, as_numbers, flat_indices
+from rollunder.game.combat.endings import STANDING
 from rollunder.game.combat.engine.frames import Frame, World
 from rollunder.game.combat.engine.randomness import RandomSource
-from rollunder.game.combat.model import PENDING_WOUND, STANDING, Fight
+from rollunder.game.combat.model import PENDING_WOUND, Fight
 from rollunder.game.combat.program.nodes import OPPONENT
 from rollunder.montecarlo import draws
 

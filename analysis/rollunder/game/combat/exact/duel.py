@@ -9,12 +9,13 @@ import numpy as np
 from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.compiler import Compiler, Side
+from rollunder.game.combat.endings import A_WINS, B_WINS, DEAD, DOWN, DRAW, STANDING, Endings
 from rollunder.game.combat.exact.attacks import chance_to_pass, exact_attack, has_exact_answers
 from rollunder.game.combat.exact.model import Duel, RiskZone, Stretch
 from rollunder.game.combat.exact.race import race
 from rollunder.game.combat.exact.zones import with_zones
 from rollunder.game.combat.fighter import Fighter
-from rollunder.game.combat.model import A_WINS, B_WINS, DEAD, DOWN, DRAW, STANDING, Endings, Phase
+from rollunder.game.combat.model import Phase
 from rollunder.game.dice.distribution import Distribution
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.procedure import Procedure

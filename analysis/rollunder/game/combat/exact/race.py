@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 
 from rollunder.arrays import Floats
+from rollunder.game.combat.endings import Endings
 from rollunder.game.combat.exact.model import Duel
-from rollunder.game.combat.model import Endings
 from rollunder.game.dice.attrition import wear_down
 from rollunder.game.dice.distribution import Distribution
 

@@ -6,8 +6,8 @@ A Knock-down costs its victim an attack, which ties the two together, so this is
 import numpy as np
 
 from rollunder.arrays import Floats
+from rollunder.game.combat.endings import A_WINS, B_WINS, DRAW, UNFINISHED, Endings
 from rollunder.game.combat.exact.model import Duel, Stretch
-from rollunder.game.combat.model import A_WINS, B_WINS, DRAW, UNFINISHED, Endings
 from rollunder.game.dice.attrition import NEGLIGIBLE, step_matrix
 
 # Who strikes, one set after another, when A is first, when B is, and when they act together.
