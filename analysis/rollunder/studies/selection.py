@@ -301,7 +301,12 @@ class Selection:
             return []
         unfit = self._fight_faults if self.rules.can_fight else {}
         notices = _left_out(unfit, "in no fight")
-        notices += _left_out(self._initiative_faults, "in no order of acting")
+        # One whose unknown weapon keeps it out of both is not named twice for it.
+        unordered = {
+            name: [fault for fault in faults if fault not in unfit.get(name, [])]
+            for name, faults in self._initiative_faults.items()
+        }
+        notices += _left_out(unordered, "in no order of acting")
         if len(whole) > limits.COMBATANTS:
             notices.append(
                 f"Only the first {limits.COMBATANTS} of {len(whole):,} characters are covered."
