@@ -14,7 +14,7 @@ import rollunder as ru
 from rollunder.montecarlo.progress import UNWATCHED
 from rollunder.studies.launcher import write_kernel_spec
 
-NOTICE = "import rollunder as ru\nfor _ in 'ab': ru.load_roster('odd.csv', 'imperium')"
+NOTICE = "import rollunder as ru\nfor _ in 'ab': ru.sheet('odd.csv', rules='imperium')"
 PROGRESS = """
 import tqdm, unittest.mock
 from rollunder.montecarlo.progress import progress
