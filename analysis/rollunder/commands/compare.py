@@ -33,7 +33,7 @@ from rollunder.output.tables import Percents, Printout, Table, grid
 from rollunder.parsing import Values
 from rollunder.search import differences
 from rollunder.search.differences import Curves
-from rollunder.search.pairs import Comparer, Pair, together
+from rollunder.search.pairs import Comparer, RuleSetPair, together
 from rollunder.studies.study import Study, StudyFile, example_for
 from rollunder.words import counted
 
@@ -51,7 +51,7 @@ class CompareResult(Result):
     rule_sets: Mapping[str, Rules]
     against: int
     by_target: pd.DataFrame
-    pairs: Sequence[Pair]  # the furthest apart first
+    pairs: Sequence[RuleSetPair]  # the furthest apart first
 
     keys = ("rules", "target", "measure", "case", "at")
     views = tuple(differences.MEASURES)
@@ -74,7 +74,7 @@ class CompareResult(Result):
         return next((pair.fighters for pair in self.pairs if pair.fighters), ())
 
     @cached_property
-    def _all(self) -> Pair:
+    def _all(self) -> RuleSetPair:
         """All the pairs of rule sets as one."""
         return together(self.pairs, list(self.rule_sets))
 
@@ -307,7 +307,7 @@ def compare(
     return result
 
 
-def _notes(pairs: Sequence[Pair]) -> list[str]:
+def _notes(pairs: Sequence[RuleSetPair]) -> list[str]:
     """With several pairs, each has one note after the headline, so that it is clear whose it is."""
     first, *others = pairs
     if not others:
@@ -324,7 +324,7 @@ def _sample(rules: Rules) -> Roster | None:
     return example.roster if example else None
 
 
-def _by_case(pairs: Sequence[Pair]) -> pd.DataFrame:
+def _by_case(pairs: Sequence[RuleSetPair]) -> pd.DataFrame:
     keys = ["rules", "measure", "case", "at"]
     frames = [
         frame.assign(rules=name, measure=curves.measure, case=curves.what, at=frame.index)

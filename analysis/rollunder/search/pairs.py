@@ -36,7 +36,7 @@ def trials_per_duel(fighters: int) -> int:
 
 
 @dataclass
-class Pair:
+class RuleSetPair:
     """Two rule sets, or all of them `together`. A game comes before its house rule."""
 
     names: tuple[str, ...]
@@ -87,7 +87,7 @@ class Pair:
         return [f"{rule}{both} differ most in {first}.", *lesser, *self.remarks]
 
 
-def together(pairs: Sequence[Pair], names: Sequence[str]) -> Pair:
+def together(pairs: Sequence[RuleSetPair], names: Sequence[str]) -> RuleSetPair:
     """What the pairs compared, with each chance once, under every rule set that has it."""
     if len(pairs) == 1:
         return pairs[0]
@@ -109,7 +109,7 @@ def together(pairs: Sequence[Pair], names: Sequence[str]) -> Pair:
             if rows.isin(frame.index).all()
         }
         merged.append(replace(widest, frames={n: frames[n] for n in names if n in frames}))
-    return Pair(tuple(names), False, [], [replace(curves, means=()) for curves in merged])
+    return RuleSetPair(tuple(names), False, [], [replace(curves, means=()) for curves in merged])
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Comparer:
     sample: Callable[[Rules], Roster | None]  # finds a game's sample roster, if there is no other
     fights: Mapping[str, Any]  # options of `fight`, for every duel
 
-    def pairs(self, rule_sets: Mapping[str, Rules]) -> list[Pair]:
+    def pairs(self, rule_sets: Mapping[str, Rules]) -> list[RuleSetPair]:
         """The furthest apart first. With many rule sets, each goes beside the first."""
         compared = [self._compared(name, rules) for name, rules in rule_sets.items()]
         pairs = [
@@ -144,10 +144,14 @@ class Comparer:
             return ComparedRules(name, roster.rules, self.targets, roster, self.fights)
         return ComparedRules(name, rules, self.targets, fights=self.fights)
 
-    def _pair(self, a: ComparedRules, b: ComparedRules, everyone: Sequence[ComparedRules]) -> Pair:
+    def _pair(
+        self, a: ComparedRules, b: ComparedRules, everyone: Sequence[ComparedRules]
+    ) -> RuleSetPair:
         if kin := same_game(a.rules.resolved, b.rules.resolved):
             a, b = sorted((a, b), key=lambda each: len(each.rules.house_rules()))
-        pair = Pair((a.name, b.name), kin, settings_apart(a.rules.resolved, b.rules.resolved))
+        pair = RuleSetPair(
+            (a.name, b.name), kin, settings_apart(a.rules.resolved, b.rules.resolved)
+        )
         if not pair.changes:
             return pair
 
@@ -178,7 +182,9 @@ class Comparer:
             pair.assumed += _assumed(each.name, each.rules, keys)
         return pair
 
-    def _with_a_roster(self, pair: Pair, a: ComparedRules, b: ComparedRules) -> Iterator[Curves]:
+    def _with_a_roster(
+        self, pair: RuleSetPair, a: ComparedRules, b: ComparedRules
+    ) -> Iterator[Curves]:
         """The curves for the order of acting and for duels. It adds its remarks to `pair`."""
         rosters = self._rosters(pair, a, b)
         if not rosters:
@@ -215,7 +221,7 @@ class Comparer:
             pair.assumed += [f"{name}: {says}" for says in compiler.assumed(roster.characters)]
         yield from found
 
-    def _rosters(self, pair: Pair, a: ComparedRules, b: ComparedRules) -> dict[str, Roster]:
+    def _rosters(self, pair: RuleSetPair, a: ComparedRules, b: ComparedRules) -> dict[str, Roster]:
         """The roster as each reads it. Empty when there is none to compare."""
         if a.roster and b.roster:
             return {a.name: a.roster, b.name: b.roster}
@@ -239,7 +245,7 @@ class Comparer:
         return {a.name: sample, b.name: load_roster(sample, b.rules)}
 
 
-def _sameness(pair: Pair, a: ComparedRules, b: ComparedRules) -> Iterator[str]:
+def _sameness(pair: RuleSetPair, a: ComparedRules, b: ComparedRules) -> Iterator[str]:
     """A line on what does not differ. If that is everything, the headline says part of it."""
     noisy = {MEASURES[c.measure][0]: c.simulated for c in pair.curves}
     # A situation whose settings are alike has no curves.
@@ -262,7 +268,7 @@ def _sameness(pair: Pair, a: ComparedRules, b: ComparedRules) -> Iterator[str]:
             yield f"{start} in {listed(parts)}."
 
 
-def _unmeasured(pair: Pair, a: ComparedRules, b: ComparedRules) -> Iterator[str]:
+def _unmeasured(pair: RuleSetPair, a: ComparedRules, b: ComparedRules) -> Iterator[str]:
     """Remarks on the rules that differ, but whose effects no curve would show."""
     if not pair.kin:
         if lone := a.rules.settings.situations.keys() ^ b.rules.settings.situations.keys():
