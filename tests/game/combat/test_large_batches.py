@@ -2,12 +2,12 @@
 
 import pytest
 from icepool import d
+from rollunder.game.combat.endings import DOWN
 
 import rollunder as ru
 from reference.agreement import chances
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.engine.simulate import play
-from rollunder.game.combat.endings import DOWN
 from rollunder.montecarlo.blocks import generator
 
 TRIALS = 2**16
