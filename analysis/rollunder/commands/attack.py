@@ -13,7 +13,7 @@ from rollunder.errors import notice_ignored
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.equipment import armed, armoured, weapons_to_try
-from rollunder.game.combat.fighter import Kind
+from rollunder.game.combat.fighter import AttackKind
 from rollunder.game.roster.characters import Character, Roster, side_label
 from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampling
@@ -88,7 +88,7 @@ def attack(
     b: str,
     *,
     by: Literal["damage", "weapon"] | None = None,
-    kind: Kind = "melee",
+    kind: AttackKind = "melee",
     weapons: Names = None,
     armour: Values | None = None,
     modifier: int = 0,
@@ -159,7 +159,7 @@ def _by_weapon(
     roster: Roster,
     attacker: Character,
     foe: Character,
-    kind: Kind,
+    kind: AttackKind,
     weapons: Names,
     armour: Values | None,
 ) -> dict[_Cell, AttackerAndFoe]:

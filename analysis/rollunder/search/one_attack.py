@@ -17,7 +17,7 @@ from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.compile.exchange import exchange, harm_of
 from rollunder.game.combat.compile.notices import notice_situations
 from rollunder.game.combat.exact.attacks import AttackTable, exact_attack
-from rollunder.game.combat.fighter import SLOTS, Kind
+from rollunder.game.combat.fighter import SLOTS, AttackKind
 from rollunder.game.combat.model import Fight
 from rollunder.game.rolls.tables import keys_for_target, notice_unused, situations_for
 from rollunder.game.roster.characters import Character
@@ -43,7 +43,7 @@ class Damage:
 
 
 def one_attack(
-    compiler: Compiler, kind: Kind, pairs: Sequence[AttackerAndFoe], sampler: Sampler
+    compiler: Compiler, kind: AttackKind, pairs: Sequence[AttackerAndFoe], sampler: Sampler
 ) -> Damage:
     """The distribution of one attack's damage, for each pair.
 
@@ -89,7 +89,7 @@ def _table(amounts: Ints, estimate: Estimate, target: int) -> dict[str, Array | 
 
 
 def _from_the_engine(
-    compiler: Compiler, kind: Kind, pairs: Sequence[AttackerAndFoe], sampler: Sampler
+    compiler: Compiler, kind: AttackKind, pairs: Sequence[AttackerAndFoe], sampler: Sampler
 ) -> Damage:
     fights, characters = [], [character for pair in pairs for character in pair]
     refuse_all(list(dict.fromkeys(fault for c in characters for fault in compiler.faults(c))))
@@ -141,7 +141,10 @@ def _estimated(counts: Counter[int], trials: int) -> Estimate:
 
 
 def _exactly(
-    compiler: Compiler, kind: Kind, pairs: Sequence[AttackerAndFoe], attacks: Sequence[AttackTable]
+    compiler: Compiler,
+    kind: AttackKind,
+    pairs: Sequence[AttackerAndFoe],
+    attacks: Sequence[AttackTable],
 ) -> Damage:
     attacker, foe = pairs[0]
     unusable = [(attacker, "skill"), (foe, "armour")]
@@ -161,7 +164,7 @@ def _exactly(
     return Damage(tables, _keys(compiler, kind, attacker))
 
 
-def _keys(compiler: Compiler, kind: Kind, attacker: Character) -> list[str]:
+def _keys(compiler: Compiler, kind: AttackKind, attacker: Character) -> list[str]:
     """The settings that an attack under a [fight] section rests on."""
     rules, edge = compiler.rules, compiler.circumstances.edges[0]
     formulas = [rules.fight.damage, *dict(getattr(rules.fight, kind)).values()]

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from rollunder import parsing
-from rollunder.game.combat.fighter import SLOTS, Kind
+from rollunder.game.combat.fighter import SLOTS, AttackKind
 from rollunder.game.roster.characters import Character, Roster
 
 
-def weapons_to_try(cast: Roster, given: parsing.Names, kind: Kind = "melee") -> list[str]:
+def weapons_to_try(cast: Roster, given: parsing.Names, kind: AttackKind = "melee") -> list[str]:
     """Those named, or else those that the rules list, or else those that the roster holds."""
     listed = [
         name
@@ -21,7 +21,7 @@ def weapons_to_try(cast: Roster, given: parsing.Names, kind: Kind = "melee") -> 
     return list(dict.fromkeys(map(cast.rules.weapon_name, named or listed or held)))
 
 
-def armed(character: Character, weapon: str, kind: Kind = "melee") -> Character:
+def armed(character: Character, weapon: str, kind: AttackKind = "melee") -> Character:
     return replace(character, weapons={**character.weapons, SLOTS[kind]: weapon})
 
 

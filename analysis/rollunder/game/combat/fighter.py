@@ -16,9 +16,9 @@ from rollunder.game.rules.rules import Rules
 from rollunder.game.rules.weapons import Attack
 from rollunder.words import plain
 
-Kind: TypeAlias = Literal["melee", "ranged", "thrown"]
+AttackKind: TypeAlias = Literal["melee", "ranged", "thrown"]
 # The roster column for each kind of attack.
-SLOTS: dict[Kind, str] = {"melee": "weapon", "ranged": "ranged", "thrown": "thrown"}
+SLOTS: dict[AttackKind, str] = {"melee": "weapon", "ranged": "ranged", "thrown": "thrown"}
 
 
 class Fighter:
@@ -64,7 +64,7 @@ class Fighter:
         return not (printed or max(map(len, self.attacks.values())) > 1 or self.cell("rerolls"))
 
     @property
-    def volley(self) -> Kind | None:
+    def volley(self) -> AttackKind | None:
         """How this fighter attacks before the sides meet."""
         return "ranged" if self.attacks["ranged"] else "thrown" if self.attacks["thrown"] else None
 
@@ -115,7 +115,7 @@ class Fighter:
             raise RollunderError(self.character.lacks(self.column(name)))
         return cell
 
-    def stances(self, kind: Kind) -> Iterator["Stance"]:
+    def stances(self, kind: AttackKind) -> Iterator["Stance"]:
         """Each attack that it has of this kind, with each tactic that its roster leaves open."""
         columns = {n: c.one_of for n, c in self.rules.combat_columns.items() if c.one_of}
         for name in columns:
@@ -133,7 +133,7 @@ class Stance:
     """A fighter with one attack in hand, and one choice in each column such as defence."""
 
     fighter: Fighter
-    kind: Kind
+    kind: AttackKind
     attack: Attack
     choices: tuple[tuple[str, str], ...]
 

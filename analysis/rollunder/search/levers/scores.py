@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.combat.equipment import armed
-from rollunder.game.combat.fighter import SLOTS, Kind
+from rollunder.game.combat.fighter import SLOTS, AttackKind
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.rules.rules import ORDINARY_SKILL
 from rollunder.search.levers.base import NumberLever, PointCost
@@ -134,7 +134,7 @@ class AttackSkillLever(SkillLever):
         return self._filled(character, filter(None, dict.fromkeys(used)))
 
 
-def _attack_kinds(compiler: Compiler, character: Character) -> list[Kind]:
+def _attack_kinds(compiler: Compiler, character: Character) -> list[AttackKind]:
     """The kinds of attack that it makes in these fights."""
     volley = compiler.fighter(character).volley
     return ["melee", volley] if volley and compiler.volleys else ["melee"]

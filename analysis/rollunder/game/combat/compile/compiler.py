@@ -12,7 +12,7 @@ from rollunder.game.combat.compile import notices, tactics
 from rollunder.game.combat.compile.assembly import Assembly, ProgramCache
 from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.compile.tests import as_a_skill
-from rollunder.game.combat.fighter import SLOTS, Fighter, Kind, Stance
+from rollunder.game.combat.fighter import SLOTS, AttackKind, Fighter, Stance
 from rollunder.game.combat.model import Fight, Phase
 from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.procedure import Procedure
@@ -203,7 +203,7 @@ class Compiler:
         except RollunderError as error:
             return [str(error)]
 
-    def check_kind(self, kind: Kind) -> None:
+    def check_kind(self, kind: AttackKind) -> None:
         """A [fight] section has a part for each kind of attack, and may leave some out."""
         settings = self.rules.settings
         if settings.combat is None and getattr(settings.fight, kind) is None:

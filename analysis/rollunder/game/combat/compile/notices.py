@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rollunder.errors import notice, quoted
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.combat.fighter import Fighter, Kind
+from rollunder.game.combat.fighter import AttackKind, Fighter
 from rollunder.game.combat.model import Phase
 from rollunder.game.rolls.tables import notice_unused, situations_for
 from rollunder.game.rules.combat_schema import FOE
@@ -28,7 +28,7 @@ def notice_unread(rules: Rules, read: NamesRead) -> None:
     if bonus and bonus.value.text != "0" and "bonus" not in anywhere:
         unread.append("The damage bonus")
     for fighter, phases in read.items():
-        held: list[tuple[Kind, Sequence[str], set[str]]] = [
+        held: list[tuple[AttackKind, Sequence[str], set[str]]] = [
             ("melee", ("modifier", "minimum", "parry"), anywhere)
         ]
         if fighter.volley and "volley" in phases:

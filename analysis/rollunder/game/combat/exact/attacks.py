@@ -9,7 +9,7 @@ import numpy as np
 from rollunder import limits
 from rollunder.arrays import Ints, dense_ranks
 from rollunder.game.combat.circumstances import Edge
-from rollunder.game.combat.fighter import Fighter, Kind
+from rollunder.game.combat.fighter import AttackKind, Fighter
 from rollunder.game.dice.distribution import Distribution, distribution_of
 from rollunder.game.dice.notation import Dice
 from rollunder.game.formulas.formula import Formula
@@ -56,7 +56,9 @@ def has_exact_answers(rules: Rules) -> bool:
     return rules.settings.fight is not None and rules.settings.combat is None
 
 
-def exact_attack(kind: Kind, attacker: Fighter, foe: Fighter, edge: Edge) -> AttackTable | None:
+def exact_attack(
+    kind: AttackKind, attacker: Fighter, foe: Fighter, edge: Edge
+) -> AttackTable | None:
     """One attack of this kind. None if it has a rule that only the engine knows."""
     plain = attacker.strikes_plainly and foe.strikes_plainly and not edge.bonus_dice
     if not (plain and has_exact_answers(attacker.rules)):
@@ -108,7 +110,7 @@ class _Tables:
             self._by_test[test] = self._by_target[alike]
         return self._by_test[test]
 
-    def attack(self, kind: Kind, attacker: Fighter, foe: Fighter, edge: Edge) -> AttackTable:
+    def attack(self, kind: AttackKind, attacker: Fighter, foe: Fighter, edge: Edge) -> AttackTable:
         how, weapon = getattr(self.settings, kind), attacker.attacks[kind][0].weapon
         scope = _AttackScope(attacker, foe, weapon, kind)
         skill = attacker.number("skill") if self.settings.uses_skill else None
@@ -191,7 +193,7 @@ _tables_for = lru_cache(maxsize=8)(_Tables)
 class _AttackScope(dict[str, int]):
     """The names that an attack's formulas read."""
 
-    def __init__(self, attacker: Fighter, foe: Fighter, weapon: Weapon, kind: Kind) -> None:
+    def __init__(self, attacker: Fighter, foe: Fighter, weapon: Weapon, kind: AttackKind) -> None:
         ranged = weapon.ranged or kind == "ranged"
         values = (weapon.modifier, weapon.minimum, ranged, foe.attacks["melee"][0].weapon.parry)
         super().__init__(zip(WEAPON, values, strict=True))
