@@ -105,6 +105,20 @@ def test_the_cause_is_named_where_the_band_is_out_of_reach(edge, cause):
     assert cause in result.causes[0]
 
 
+@pytest.mark.parametrize("armour_of_b", [0, 1])
+def test_two_with_the_same_strong_weapon_are_not_told_that_weapons_do_not_matter(armour_of_b):
+    # Their statistics are all alike, so only equipment can be the cause.
+    rows = [
+        HUMAN | {"name": "A", "weapon": "6D10", "armour": 0},
+        HUMAN | {"name": "B", "weapon": "6D10", "armour": armour_of_b},
+        HUMAN | {"name": "C", "weapon": "1D3", "armour": 0},
+    ]
+    result = ru.balance(rows, rules="imperium", most_change="2%")
+    assert sorted(cause.partition(":")[0] for cause in result.causes) == [
+        f"The cause for {name} is the weapon" for name in "ABC"
+    ]
+
+
 def test_equipment_reaches_what_statistics_cannot_and_is_written_out(here):
     result = ru.balance("warband.csv", change="statistics,equipment", output="new.csv")
     assert "weapon" in set(result.table.stat)

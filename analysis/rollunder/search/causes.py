@@ -1,4 +1,4 @@
-"""Says why a character cannot be brought level with its peers."""
+"""Says why `balance` cannot bring a character level, by lending it its peers' equipment."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,9 @@ from rollunder.search.league import League
 from rollunder.search.win_rates import WinRates
 from rollunder.words import listed, percent
 
-_MOST_EXPLAINED = 4
+_MOST_EXPLAINED, _MOST_LENDERS = 4, 3
+# A share this far from even is the character's own doing, whoever else is further out.
+_FAR_OUT = 0.15
 _BOTH = "weapon and armour"
 
 
@@ -22,46 +24,67 @@ def causes(
 
     `astray` has their places among `peers`, whose duels are `league`.
     """
-    distances = np.abs(league.means - 0.5)
+    distances = np.abs(league.means - 0.5)  # [peer]
     furthest = sorted(astray, key=lambda who: -distances[who])
     # One who is far out pushes the others a little way out on the other side.
     furthest = [
         who
         for who in furthest
-        if 2 * distances[who] > distances[furthest[0]] or distances[who] > 0.15
+        if 2 * distances[who] > distances[furthest[0]] or distances[who] > _FAR_OUT
     ]
     for who in furthest[: 1 if len(peers) == 2 else _MOST_EXPLAINED]:
         yield _cause(peers, league, who, win_rates)
 
 
 def _cause(peers: Sequence[Character], league: League, who: int, win_rates: WinRates) -> str:
-    """Lend one character the weapon and armour of the most middling peer, to see what changes."""
+    """The first loan of equipment that brings a character at least halfway to an even share."""
     own, now = peers[who], league.means[who]
-    others = sorted(
+    most_middling_first = sorted(
         {*range(len(peers))} - {who},
         key=lambda n: (round(abs(float(league.means[n]) - 0.5), 9), n),
     )
-    peer = peers[others[0]]
-    worn = {key: n for key, n in peer.numbers.items() if key.startswith("armour")}
-    dressed = armoured(own, 0).changed(worn)
-    lent = {
-        "weapon": replace(own, weapons=peer.weapons),
-        "armour": dressed,
-        _BOTH: replace(dressed, weapons=peer.weapons),
-    }
-    lent = {what: each for what, each in lent.items() if not win_rates.compiler.faults(each)}
-    duels = win_rates.rough([([each], [peers[n]]) for each in lent.values() for n in others])
-    shares = dict(zip(lent, duels.p.reshape(-1, len(others)).mean(axis=1).tolist(), strict=True))
+    others = [peers[n] for n in most_middling_first]
+    for lender in _lenders(own, others):
+        shares = _shares_with_loans(own, lender, others, win_rates)
+        # How far from even each loan leaves it. One that overshoots is below 0, and so counts.
+        gaps = {what: np.sign(now - 0.5) * (share - 0.5) for what, share in shares.items()}
+        if found := [what for what, gap in gaps.items() if gap <= abs(now - 0.5) / 2]:
+            # One thing is a better explanation than two.
+            cause = min(found, key=lambda what: (what == _BOTH, gaps[what]))
+            return (
+                f"The cause for {own.name} is the {cause}: with {lender.name}'s, its share would "
+                f"be about {percent(shares[cause], 0)}, not {percent(now, 0)}."
+            )
+    rest = listed((peer.name for peer in peers if peer is not own), 3)
+    return f"{own.name} is no peer of {rest}, whatever the weapons and armour."
 
-    # A cause accounts for at least half of the way to an even share.
-    gaps = {what: np.sign(now - 0.5) * (share - 0.5) for what, share in shares.items()}
-    found = [what for what, gap in gaps.items() if gap <= abs(now - 0.5) / 2]
-    if not found:
-        rest = listed((peers[n].name for n in sorted(others)), 3)
-        return f"{own.name} is no peer of {rest}, whatever the weapons and armour."
-    # One thing is a better explanation than two.
-    cause = min(found, key=lambda what: (what == _BOTH, gaps[what]))
-    return (
-        f"The cause for {own.name} is the {cause}: with {peer.name}'s, its share would "
-        f"be about {percent(shares[cause], 0)}, not {percent(now, 0)}."
-    )
+
+def _lenders(own: Character, others: Sequence[Character]) -> list[Character]:
+    """The first few of `others` whose equipment is neither its own nor an earlier lender's."""
+    seen, lenders = [(own.weapons, _armour_of(own))], []
+    for other in others:
+        if (equipment := (other.weapons, _armour_of(other))) not in seen:
+            seen.append(equipment)
+            lenders.append(other)
+    return lenders[:_MOST_LENDERS]
+
+
+def _armour_of(character: Character) -> dict[str, int]:
+    return {key: n for key, n in character.numbers.items() if key.startswith("armour")}
+
+
+def _shares_with_loans(
+    own: Character, lender: Character, others: Sequence[Character], win_rates: WinRates
+) -> dict[str, float]:
+    """Its mean win share against `others` with the lender's weapon, its armour, and both."""
+    dressed = armoured(own, 0).changed(_armour_of(lender))
+    lent = {
+        "weapon": replace(own, weapons=lender.weapons),
+        "armour": dressed,
+        _BOTH: replace(dressed, weapons=lender.weapons),
+    }
+    # It may have no skill for the lender's weapon.
+    lent = {what: each for what, each in lent.items() if not win_rates.compiler.faults(each)}
+    duels = win_rates.rough([([each], [other]) for each in lent.values() for other in others])
+    shares = duels.p.reshape(-1, len(others))  # [loan, other]
+    return dict(zip(lent, shares.mean(axis=1).tolist(), strict=True))
