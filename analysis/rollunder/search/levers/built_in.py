@@ -1,4 +1,4 @@
-"""The levers that every fight has: health, attacks, armour and the head count."""
+"""The levers that every fight has: health, attacks, rerolls, armour and the head count."""
 
 from collections.abc import Iterable
 
@@ -80,6 +80,41 @@ class AttacksLever(NumberLever):
         if None in map(self.value, dict.fromkeys(side)):
             return ["Attacks are not raised for one whose number of them changes during a fight."]
         return []
+
+
+class RerollsLever(NumberLever):
+    """How many failed rolls to hit may be rolled again in one fight."""
+
+    why_not_exact = (
+        "Rerolls are left out, since a duel with any has no exact answer. "
+        "--method simulate includes them."
+    )
+    step_option = None
+    curve_reach = 5
+    has_breakpoints = False
+
+    @classmethod
+    def keys(cls, roster: Roster) -> Iterable[str]:
+        # A rule file may have its own use for the name.
+        taken = (*roster.rules.character_names, *roster.rules.combat_columns)
+        return [] if "rerolls" in taken else ["rerolls"]
+
+    def default(self, character: Character) -> int:
+        return 0
+
+    def step(self, character: Character) -> int:
+        return 1
+
+    def has_row(self, a: Side, b: Side) -> bool:
+        """Only if the roster gives it, since most games have no rerolls."""
+        return any(map(self.cells, a)) and self.matters(a, b)
+
+    def usual_range(self, a: Side, b: Side, now: int) -> Iterable[int]:
+        return range(min(max(10, 2 * now), limits.VALUE) + 1)
+
+    def for_sale(self, character: Character, kind: str) -> bool:
+        """No rule file can give it a cost, and one that we assumed would be arbitrary."""
+        return False
 
 
 class LocationArmourLever(NumberLever):

@@ -18,6 +18,7 @@ LEVER_CLASSES: list[type[Lever]] = [
     scores.SkillLever,
     built_in.HealthLever,
     built_in.AttacksLever,
+    built_in.RerollsLever,
     built_in.ArmourLever,
     built_in.LocationArmourLever,
     built_in.LocationHealthLever,
