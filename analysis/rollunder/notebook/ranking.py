@@ -1,4 +1,7 @@
-"""A tournament read among peers: each fighter against its own tier alone."""
+"""A tournament read among peers: each fighter against its own tier alone.
+
+No command gives it. `session.py` makes it for a notebook, and `findings/balance.py` reports it.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +19,8 @@ from rollunder.output.tables import Table, listing, percent_outside
 from rollunder.search.league import League
 from rollunder.words import listed
 
-_MOST_NAMED, _MOST_TIERS = 3, 2
+_MOST_NAMED = 3
+_MOST_TIERS = 2  # that are described in full, counting the headline's
 
 
 class Ranking(Result):
@@ -63,8 +67,10 @@ class Ranking(Result):
     def beyond(self, way: int) -> pd.Series:
         """By name, the shares clearly above the band (`way` +1) or below it, the furthest first."""
         shares = self.table.set_index("name")
-        beyond = way * (shares["low" if way > 0 else "high"] - self.band[way > 0]) > 1e-9
-        return shares.p[beyond].sort_values(ascending=way < 0, kind="stable")
+        bottom, top = self.band
+        # The whole interval must be outside.
+        margins = shares.low - top if way > 0 else bottom - shares.high
+        return shares.p[margins > 1e-9].sort_values(ascending=way < 0, kind="stable")
 
     @property
     def headline(self) -> str:
@@ -127,10 +133,11 @@ class Ranking(Result):
         table, cut = both_ends(table, "p")
         named = table.tier.nunique() > 1
         table = table.set_index(table.name + (" (" + table.tier + ")" if named else ""))
+        from_even = {"low": table.p.clip(upper=0.5), "high": table.p.clip(lower=0.5)}
         return Spans(
             title=self.headline,
             x=x + cut,
-            stretches=pd.DataFrame({"low": table.p.clip(upper=0.5), "high": table.p.clip(0.5)}),
+            stretches=pd.DataFrame(from_even),
             points={"win share": table.p},
             band=self.band,
         )

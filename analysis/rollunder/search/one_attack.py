@@ -1,4 +1,4 @@
-"""The damage of one attack: from its table where there is one, and otherwise from the engine."""
+"""The damage for `attack`: from an exact table where there is one, or else from the engine."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -36,7 +36,8 @@ _MISS, _STRUCK_BACK = -1, -2
 
 @dataclass(frozen=True)
 class Damage:
-    tables: list[dict[str, Array | int]]  # for each pair: the miss, then each amount of damage
+    # For each pair, a table's columns. Its rows are the miss, then each amount of damage.
+    tables: list[dict[str, Array | int]]
     used: list[str]  # the keys of the settings that it rests on
     notes: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
@@ -52,7 +53,9 @@ def one_attack(
     compiler.check_kind(kind)
     fighters = [compiler.fighter(character) for pair in pairs for character in pair]
     # In a [combat] section, a firearm in the weapon column shoots too.
-    shoots = kind == "ranged" and any(s.ranged for s in compiler.tactics.stances(fighters[0], True))
+    shoots = kind == "ranged" and any(
+        stance.ranged for stance in compiler.tactics.stances(fighters[0], volley=True)
+    )
     if not (fighters[0].attacks[kind] or shoots):
         name = fighters[0].name
         raise RollunderError(f"{name} has no {kind} weapon. Fill in the roster's {kind} column.")
@@ -65,8 +68,8 @@ def one_attack(
     # A sheet that lacks what only a whole fight needs can still have an exact attack.
     with suppress(RollunderError):
         shooting = replace(compiler.circumstances, volleys=int(kind != "melee"))
-        armed = {a.weapons.get(SLOTS[kind]): a for a, _ in pairs}
-        Compiler(compiler.rules, shooting).notice_equipment([*armed.values(), pairs[-1][1]])
+        by_weapon = {a.weapons.get(SLOTS[kind]): a for a, _ in pairs}
+        Compiler(compiler.rules, shooting).notice_equipment([*by_weapon.values(), pairs[-1][1]])
 
     # The answer is exact only if it can be for every pair.
     if sampler.exact():
@@ -103,8 +106,8 @@ def _from_the_engine(
             attacker = replace(attacker, weapons=kept)
         x, y = compiler.fighter(attacker), compiler.fighter(foe)
         stances = (
-            compiler.tactics.choose(x, [y], kind != "melee"),
-            compiler.tactics.choose(y, [x], False),
+            compiler.tactics.choose(x, [y], volley=kind != "melee"),
+            compiler.tactics.choose(y, [x], volley=False),
         )
         assert stances[0] and stances[1]
         fights.append(
@@ -112,17 +115,18 @@ def _from_the_engine(
         )
 
     # Play them, and lay the counts out as tables.
-    jobs = (Job(partial(_counted, fight), 2**17, _estimated) for fight in fights)
+    jobs = (Job(partial(_counted, fight), block=2**17, estimate=_estimated) for fight in fights)
     tallies, tables = sampler.simulate(jobs, len(fights)), []
     for fight, tally in zip(fights, tallies, strict=True):
         amounts = sorted(amount for amount in tally.counts if amount >= 0)
         estimate = wilson(np.array([tally.counts[n] for n in (_MISS, *amounts)]), tally.trials)
-        tables.append(
-            _table(np.array(amounts, int), estimate, harm_of(fight, generator(0), 100).target)
-        )
+        # The counts do not hold the target to hit, so a few more attacks are made to read it off.
+        target = harm_of(fight, generator(0), 100).target
+        tables.append(_table(np.array(amounts, int), estimate, target))
     notes = compiler.choices(pairs[0][:1], pairs[0][1:]) if len(pairs) == 1 else []
     if len(pairs) == 1 and (struck := tallies[0].counts[_STRUCK_BACK]):
-        p, low, high = (percent(float(n)) for n in vars(wilson(struck, tallies[0].trials)).values())
+        hurt = wilson(struck, tallies[0].trials)
+        p, low, high = (percent(float(n)) for n in (hurt.p, hurt.low, hurt.high))
         notes.append(f"{pairs[0][0].name} is hurt in {p} of these attacks ({low} to {high}).")
     return Damage(tables, compiler.keys(characters), notes, compiler.assumed(characters))
 
@@ -130,9 +134,10 @@ def _from_the_engine(
 def _counted(fight: Fight, rng: Generator, trials: int) -> Counter[int]:
     """How many attacks did each amount of damage, missed, or hurt the attacker."""
     harm = harm_of(fight, rng, trials)
-    amounts, counts = np.unique(np.where(harm.hit, harm.lost[1], _MISS), return_counts=True)
+    lost_by_attacker, lost_by_foe = harm.lost  # each [trial]
+    amounts, counts = np.unique(np.where(harm.hit, lost_by_foe, _MISS), return_counts=True)
     counted = Counter(dict(zip(amounts.tolist(), counts.tolist(), strict=True)))
-    counted[_STRUCK_BACK] = int(np.count_nonzero(harm.lost[0]))
+    counted[_STRUCK_BACK] = int(np.count_nonzero(lost_by_attacker))
     return counted
 
 

@@ -1,4 +1,8 @@
-"""Runs many trials of an adventure at once, and counts how they went."""
+"""Runs many trials of an adventure at once, and counts how they went.
+
+A stage is one of the adventure's steps, compiled. A moment, here, is the start or the end of one
+repeat of a stage. `model.py` has both, with the shapes of the counts.
+"""
 
 from collections.abc import Sequence
 
@@ -41,8 +45,8 @@ _BLOCK = 2**18
 def block_for(plan: AdventurePlan) -> int:
     """As many trials as its largest fight takes at once, and fewer for a large party."""
     fights = [stage.event for stage in plan.stages if isinstance(stage.event, Fight)]
-    cells = len(plan.followed) + len(plan.sheets.names)
-    return min([_BLOCK if cells <= 40 else _BLOCK // 16, *map(batch_for, fights)])
+    numbers_per_trial = len(plan.followed) + len(plan.sheets.names)
+    return min([_BLOCK if numbers_per_trial <= 40 else _BLOCK // 16, *map(batch_for, fights)])
 
 
 def size_of(plan: AdventurePlan) -> int:
@@ -62,7 +66,8 @@ class _Playthrough:
     """One block of trials, taken through the stages together.
 
     Flags, such as `going` and `playing`, are masks of shape [trial] over the whole block. An array
-    called `trials` holds the indices of some of them.
+    called `trials` holds the indices of some of them. A replay's watcher follows a block of one
+    trial, which is why it is told of `[0]`.
     """
 
     def __init__(
@@ -74,7 +79,8 @@ class _Playthrough:
         # Only the outcomes that a later stage asks about are kept, so that memory stays flat.
         self.asked = {earlier for stage in plan.stages for earlier, _ in stage.only_if}
         self.outcomes: dict[int, Ints] = {}
-        self.moments: list[tuple[int, Floats]] = []  # how many are going, and the values' sums
+        # At each: how many trials are going, and [sum or sum of squares, followed value].
+        self.moments: list[tuple[int, Floats]] = []
 
     def counts(self) -> Counts:
         """Play every stage in order, and tally the block."""
@@ -90,17 +96,19 @@ class _Playthrough:
                 self.outcomes[number] = outcome
             outcomes.append([np.count_nonzero(outcome == n) for n in range(len(OUTCOMES))])
             endings.append(before - np.count_nonzero(self.going))
-        fate = self.party.fate
+        fate = self.party.fate  # [member, trial]
         self.watcher.ended(bool(self.going[0]), self.party)
         going, sums = zip(*self.moments, strict=True)
+        by_fate = [np.count_nonzero(fate == n, axis=1) for n in range(len(FATES))]
+        worst = fate.max(axis=0)
         return Counts(
-            np.array(outcomes, float),
-            np.array([*endings, np.count_nonzero(self.going)], float),
-            np.transpose([np.count_nonzero(fate == n, axis=1) for n in range(len(FATES))]) + 0.0,
-            np.array([np.count_nonzero(fate.max(0) >= f) for f in MEASURES.values()], float),
-            np.array(going, float),
-            np.stack(sums, axis=1),
-            Histograms.of([self._followed(*each) for each in self.plan.followed]),
+            outcomes=np.array(outcomes, float),
+            endings=np.array([*endings, np.count_nonzero(self.going)], float),
+            fates=np.array(by_fate, float).T,
+            anyone=np.array([np.count_nonzero(worst >= f) for f in MEASURES.values()], float),
+            going=np.array(going, float),
+            sums=np.stack(sums, axis=1),
+            values=Histograms.of([self._followed(*each) for each in self.plan.followed]),
         )
 
     def _followed(self, key: str, member: int) -> Ints:
@@ -127,7 +135,7 @@ class _Playthrough:
     def _stage(self, stage: Stage) -> Ints:
         """Play a stage with all its repeats. Gives [trial]: an index into `OUTCOMES`."""
         party, reached = self.party, self.going.copy()
-        party.regroup(reached)
+        party.regroup(reached)  # those who fled come back
         # A trial takes the stage if it is still going, and meets each `if_passed` or `if_failed`.
         taken, failed = reached.copy(), np.zeros_like(reached)
         for earlier, outcome in stage.only_if:
@@ -168,13 +176,15 @@ class _Playthrough:
             if isinstance(event, Rest) and (trials := party.standing(member, playing)).size:
                 party.rest(member, trials, event.days)
                 self.watcher.rested(party, member)
-            for way, changes in stage.changes.items():
-                self._change(changes, member, party.standing(member, playing & (passed == way)), {})
+            for on_a_pass, changes in stage.changes.items():
+                trials = party.standing(member, playing & (passed == on_a_pass))
+                self._change(changes, member, trials, {})
         return passed
 
     def _test(self, stage: Stage, test: PartyTest, playing: Flags) -> Flags:
         """Each standing member rolls and takes its changes. Gives [trial]: enough passed."""
-        party, (rollers, passes) = self.party, np.zeros((2, len(playing)), np.int8)
+        party = self.party
+        rollers, passes = np.zeros((2, len(playing)), np.int8)  # each [trial]: how many members
         read = {name for changes in stage.changes.values() for c in changes for name in c.reads}
         for member in stage.members:
             if not (trials := party.standing(member, playing)).size:
@@ -183,8 +193,8 @@ class _Playthrough:
             rollers[trials] += 1
             passes[trials] += rolled["passed"]
             self.watcher.tested(party, member, test, rolled)
-            for way, changes in stage.changes.items():
-                picks = np.flatnonzero(rolled["passed"] == way)
+            for on_a_pass, changes in stage.changes.items():
+                picks = np.flatnonzero(rolled["passed"] == on_a_pass)
                 own = {name: rolled[name].take(picks) for name in read & rolled.keys()}
                 self._change(changes, member, trials.take(picks), own)
         if test.needs is None:
@@ -197,13 +207,13 @@ class _Playthrough:
         self, test: PartyTest, member: int, trials: Ints, names: set[str]
     ) -> dict[str, Ints]:
         """One member's roll in `trials`, by name: "passed", and any of `names` that a roll has."""
-        party, rules, changes = self.party, self.party.rules, test.attempt.changes
+        party, rules, roll_changes = self.party, self.party.rules, test.attempt.changes
         # The table has a row for each distinct value tested, and a column for each face.
         rows, values = pd.factorize(party.value(test.key, member, trials), sort=True)
         table = roll_table(rules, test.attempt.targets(rules, values))
-        if changes:
+        if roll_changes:
             faces, rows = np.zeros(len(trials), np.uint8), np.broadcast_to(rows, len(trials))
-            for row, roller in enumerate(Roller.for_rows(rules, table, changes)):
+            for row, roller in enumerate(Roller.for_rows(rules, table, roll_changes)):
                 picks = np.flatnonzero(rows == row)
                 faces[picks] = roller(self.rng, len(picks))
         else:
@@ -223,12 +233,13 @@ class _Playthrough:
         batch = self.watcher.batch(fight, len(trials), self.random)
         party.enter(batch, trials)
         with self.watcher.fighting():
-            for over in played(batch, np.zeros(limits.ROUNDS)):
+            # The batch drops trials as they end, and `trials` follows it. Rounds are not reported.
+            for over in played(batch, rounds=np.zeros(limits.ROUNDS)):
                 ended = np.flatnonzero(over)
-                own, trials = trials.take(ended), trials[~over]
-                party.leave(batch, ended, own)
-                a, b = batch.standing.take(ended, 1) > 0
-                won[own] = a > b
+                ended_in_block, trials = trials.take(ended), trials[~over]
+                party.leave(batch, ended, ended_in_block)
+                party_stands, foes_stand = batch.standing.take(ended, 1) > 0
+                won[ended_in_block] = party_stands & ~foes_stand
         return won
 
     def _refuse_new_zeros(self, playing: Flags) -> None:
@@ -271,8 +282,10 @@ class _Playthrough:
         assert accidents is not None
         batch = self.watcher.batch(accidents, len(trials), self.random)
         party.enter(batch, trials)
+        # The opponent is a stand-in, who comes just after the party.
         frame = batch.frame(each, {ACTOR: member, OPPONENT: party.size})
         frame.values["amount"] = np.minimum(amounts, 2 * limits.VALUE).astype(np.int16)
+        # Each location is listed once for each roll that hits it, so it is drawn as often.
         places = [n for n, at in enumerate(party.rules.combat.locations.values()) for _ in at.on]
         if places:
             frame.values["location"] = self.rng.choice(np.array(places, np.int8), len(trials))

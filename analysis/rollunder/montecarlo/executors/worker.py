@@ -2,7 +2,7 @@
 
 The two pipes are all that it shares with anyone, so it can be killed at any moment, and it ends by
 itself when its parent does. Python's pools share queues and locks, and hang if a worker ends while
-it is using one.
+it is using one. `processes.py` starts the workers, and shares the work among them.
 """
 
 import gc
@@ -68,9 +68,10 @@ class Worker:
     """The parent's end. A thread tends each pipe, so that the parent can do work of its own."""
 
     def __init__(self, process: "subprocess.Popen[bytes] | Fork") -> None:
-        self._process, self._lost = process, False
-        self._unsent: SimpleQueue[bytes | None] = SimpleQueue()
-        # A place for the answer to each piece, in the order in which they will come.
+        self._process = process
+        self._lost = False  # whether its pipe has closed, so that no more answers can come
+        self._unsent: SimpleQueue[bytes | None] = SimpleQueue()  # None ends the sending thread
+        # A mailbox for the answer to each piece, in the order in which they will come.
         self.unanswered: deque[SimpleQueue[bytes]] = deque()
         self._threads = [
             threading.Thread(target=self._send, args=[process.stdin], daemon=True),
@@ -81,16 +82,16 @@ class Worker:
 
     def submit(self, work: Callable[[], Answer]) -> Callable[[], Answer]:
         """Queue `work` for the process, and return a function that waits for its answer."""
-        piece, place = pickle.dumps(work), SimpleQueue[bytes]()
-        self.unanswered.append(place)
+        piece, mailbox = pickle.dumps(work), SimpleQueue[bytes]()
+        self.unanswered.append(mailbox)
         self._unsent.put(piece)
-        return partial(self._answer, place)
+        return partial(self._answer, mailbox)
 
-    def _answer(self, place: SimpleQueue[bytes]) -> Any:
-        while not (self._lost and place.empty()):
+    def _answer(self, mailbox: SimpleQueue[bytes]) -> Any:
+        while not (self._lost and mailbox.empty()):
             stop_if_interrupted()
             try:
-                answer, error = pickle.loads(place.get(timeout=0.05))
+                answer, error = pickle.loads(mailbox.get(timeout=0.05))
             except Empty:
                 continue
             if error is not None:
@@ -150,6 +151,7 @@ def _serve(pieces: IO[bytes], answers: IO[bytes]) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        # Imports and arrays leave few cycles, so it seldom pays to look for them.
         gc.set_threshold(100_000)
         threading.Thread(target=listen, daemon=True).start()
         while True:

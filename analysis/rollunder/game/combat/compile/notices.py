@@ -28,20 +28,26 @@ def notice_unread(rules: Rules, read: NamesRead) -> None:
     if bonus and bonus.value.text != "0" and "bonus" not in anywhere:
         unread.append("The damage bonus")
     for fighter, phases in read.items():
-        held: list[tuple[AttackKind, Sequence[str], set[str]]] = [
-            ("melee", ("modifier", "minimum", "parry"), anywhere)
-        ]
+        # A melee weapon may be read in any phase and by either side, as its parry is.
+        unread += _unread_of_weapons(fighter, "melee", ("modifier", "minimum", "parry"), anywhere)
         if fighter.volley and "volley" in phases:
-            held.append((fighter.volley, ("modifier", "minimum"), phases["volley"]))
-        for kind, keys, names in held:
-            weapons = [attack.weapon for attack in fighter.attacks[kind]]
-            unread += [
-                f"A {kind} weapon's {key}"
-                for key in keys
-                if f"weapon_{key}" not in names and any(getattr(each, key) for each in weapons)
-            ]
+            unread += _unread_of_weapons(
+                fighter, fighter.volley, ("modifier", "minimum"), phases["volley"]
+            )
     for what in dict.fromkeys(unread):
         notice(f"{what} does nothing in {rules.name}: no step of its combat reads it.")
+
+
+def _unread_of_weapons(
+    fighter: Fighter, kind: AttackKind, keys: Sequence[str], names_read: set[str]
+) -> list[str]:
+    """Words for each of `keys` that one of its weapons gives, but that is not read."""
+    weapons = [attack.weapon for attack in fighter.attacks[kind]]
+    return [
+        f"A {kind} weapon's {key}"
+        for key in keys
+        if f"weapon_{key}" not in names_read and any(getattr(each, key) for each in weapons)
+    ]
 
 
 def _has_a_skill(fighter: Fighter) -> bool:
@@ -62,6 +68,7 @@ def notice_presumed(fighters: Sequence[Fighter]) -> None:
 def notice_situations(rules: Rules, circumstances: Circumstances) -> None:
     """Situations for statistics that no step tests, and that the order does not read."""
     combat = rules.combat
+    # A column's default counts too, since a skill that is tested may come from a statistic.
     tests = [formula for key, formula in formulas(combat) if key.endswith((".test", ".default"))]
     tests += filter(None, [rules.settings.initiative.value, *combat.order])
     names = combat.behind(name for formula in tests for name in formula.names)

@@ -1,4 +1,8 @@
-"""The exact duel. It knows a fixed list of rules, and is never handed a fight that has another."""
+"""The exact duel. It knows a fixed list of rules, and declines a fight that has another.
+
+`exact_duel` reduces a fight to the few numbers of a `Duel`. `endings_of` works that out, with
+`race.py` or, if there are risk zones, `zones.py`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +13,16 @@ import numpy as np
 from rollunder import limits
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.compiler import Compiler, Side
-from rollunder.game.combat.endings import A_WINS, B_WINS, DEAD, DOWN, DRAW, STANDING, Endings
+from rollunder.game.combat.endings import (
+    A_WINS,
+    B_WINS,
+    DEAD,
+    DOWN,
+    DRAW,
+    MEASURES,
+    STANDING,
+    Endings,
+)
 from rollunder.game.combat.exact.attacks import chance_to_pass, exact_attack, has_exact_answers
 from rollunder.game.combat.exact.model import Duel, RiskZone, Stretch
 from rollunder.game.combat.exact.race import race
@@ -21,7 +34,7 @@ from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.rolls.tables import Targets, situations_for
 
-# In sums: about a second's work, and a few minutes'.
+# In arithmetic operations: about a second's work, and a few minutes'.
 _QUICK, _POSSIBLE = 3e8, 3e10
 
 
@@ -43,8 +56,10 @@ def exact_duel(compiler: Compiler, a: Side, b: Side) -> Duel | None:
         opening += [(number, volley) for number in range(1, given.volleys + 1)]
     first_plain_round = given.volleys + 1
     if given.charge:
+        # A charge is an extra attack, in the same round as the first close combat.
         opening.append((first_plain_round, _stretch(compiler, "charge", pair, health)))
     if given.ambush and not given.volleys:
+        # Surprise makes the first round of close combat unlike the rest.
         opening.append((1, melee))
         first_plain_round = 2
     alert = [1.0, 1.0]
@@ -105,7 +120,7 @@ def _orders(
     """As `Duel.orders`, from each fighter's Initiative and tie-breaks."""
     table = np.array(values)
     line = procedure.line_up(Targets.plain(table[:, 0]), table[:, 1:])
-    a, b = line.by_score
+    a, b = line.by_score  # each [score]: its chance. The higher score acts first.
     level = float(a @ b)
     a_first, b_first = float(a[1:] @ b.cumsum()[:-1]), float(b[1:] @ a.cumsum()[:-1])
     if line.together:
@@ -143,7 +158,7 @@ def _is_foregone(duel: Duel) -> bool:
 
 
 def _work(duel: Duel) -> float:
-    """Roughly how many sums the exact answer takes."""
+    """Roughly how many arithmetic operations the exact answer takes."""
     most = max(duel.health)
     if (most < 100 and not duel.zones) or _is_foregone(duel):
         return 0
@@ -168,7 +183,12 @@ def endings_of(duel: Duel) -> Endings:
             "This duel has too much health to work out exactly. Use --method simulate."
         )
     ends = with_zones(duel) if duel.zones else race(duel)
-    down = ends.outcomes[[B_WINS, A_WINS]] + ends.outcomes[DRAW]
-    ends.fates[:, DOWN] = ends.anyone[:, 0] = ends.losses[:, 0, 1] = down
-    ends.losses[:, 0, 0], ends.losses[:, 1, 0] = ends.standing, 1
+    # The rest follows from the outcomes, since each side is one fighter, who is never dead.
+    down = ends.outcomes[[B_WINS, A_WINS]] + ends.outcomes[DRAW]  # [side]
+    out, dead = range(len(MEASURES))
+    ends.fates[:, DOWN] = down
+    ends.anyone[:, out] = down
+    # Losses are [side, measure, how many].
+    ends.losses[:, out, 0], ends.losses[:, out, 1] = ends.standing, down
+    ends.losses[:, dead, 0] = 1
     return ends

@@ -35,11 +35,11 @@ class Editor:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
         self.book = Book(zipfile.ZipFile(io.BytesIO(sheet.workbook)))
-        self.roots: dict[str, Element] = {}
-        self.rows: dict[tuple[str, int], Element] = {}
+        self.roots: dict[str, Element] = {}  # by the sheet's name
+        self.rows: dict[tuple[str, int], Element] = {}  # by that name and the row, from 0
         self.cells: dict[Cell, Element] = {}
         self.formulas: dict[Cell, Element] = {}
-        self.replaced: list[str] = []  # the formulas that gave way to values
+        self.replaced: list[str] = []  # the cells, such as B2, whose formulas gave way to values
         for name, part in self.book.parts.items():
             source = self.book.archive.read(part)
             if name == sheet.name or re.search(rb"[<:]f[ >]", source):
@@ -124,9 +124,11 @@ class Editor:
             yield cell
 
     def _present_text(self, cell: Cell) -> str:
+        """What a cell of the roster's own sheet held when it was read."""
         return self.sheet.text_at(cell.row, cell.column)
 
     def _set(self, cell: Cell, text: str) -> None:
+        """Write a value in place of any formula: a number if `text` is one, or else text."""
         element = self.cells.get(cell) or self._insert(cell)
         _empty(element, "f", "v", "is")
         if isinstance(text, Typed) and type(text.value) in (int, float):
@@ -191,6 +193,7 @@ def _empty(cell: Element, *tags: str) -> None:
     for tag in tags:
         for element in _all(cell, tag):
             _remove(element)
+    # t is the value's type, vm its metadata, and cm marks a formula as a dynamic array.
     for attribute in ("t", "vm", "cm") if "f" in tags else ("t", "vm"):
         if cell.hasAttribute(attribute):
             cell.removeAttribute(attribute)

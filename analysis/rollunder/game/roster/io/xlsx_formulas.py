@@ -45,7 +45,8 @@ class Reach(NamedTuple):
 def reads(formula: str, sheet: str, names: Mapping[str, list[str]]) -> Iterator[Reach]:
     """The cells that a formula on `sheet` may read. Where in doubt, that is any cell at all.
 
-    `names` has the text of each of the workbook's defined names, by that name in capitals.
+    `names` has the text of each of the workbook's defined names, by that name in capitals. It is
+    a list because each sheet can define the name afresh, and then all of them are counted.
     """
     try:
         tokens = Tokenizer(f"={formula}").items
