@@ -227,6 +227,10 @@ def test_a_damage_bonus_of_none_is_0(game, heading, text):
             {"Attacks": text}
             for text in (
                 "2 Claws 50%, 1D6",
+                "Two claws 50%, 1D6",
+                "Two claws (hooked) 50%, 1D6",
+                "Claws (two) 50%, 1D6",
+                "Claws 50%, 1D6 (two attacks)",
                 "Claws (x2) 50%, 1D6",
                 "Claws (2) 50%, 1D6",
                 "Claw \N{MULTIPLICATION SIGN}2 50%, 1D6",
@@ -241,6 +245,14 @@ def test_a_damage_bonus_of_none_is_0(game, heading, text):
 def test_a_number_of_attacks_as_printed(cells):
     clean = {"Attacks per round": 2, "Attacks": "Claw 50%, 1D6"}
     assert fought(roster("coc7", cells)).table.equals(fought(roster("coc7", clean)).table)
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [("EIGHT arms", 8), ("Two handed axes", None), ("Two-handed sword", None), ("Six gun", None)],
+)
+def test_a_number_in_words_counts_only_a_plural(name, times):
+    assert ru.load_rules("coc7").attacks_in(f"{name} 50%, 1D6")[0].times == times
 
 
 def test_a_number_of_attacks_can_be_dice():

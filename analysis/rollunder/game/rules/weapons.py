@@ -15,11 +15,18 @@ from rollunder.game.rules.schema import Weapon
 from rollunder.game.rules.vocabulary import Vocabulary, any_of
 
 _X = r"[x\N{MULTIPLICATION SIGN}]"
-# 2 Claws, 2x Claw, Claws (x2) and Claws (2); and after the chance, (x2) or (2 attacks).
+_IN_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+# A pattern for a number of attacks above 1. Only ASCII letters may differ in case.
+COUNT = rf"[2-9]|1\d|(?a:{'|'.join(_IN_WORDS)})"
+# What can be counted: a plural. Two handed axes and a cutlass are not.
+_PLURAL = r"(?!hand(?:ed)? )[^\d(-]+(?<!s)s(?: ?\(\D*\))?$"
+# 2 Claws, Two claws, 2x Claw, Claws (x2) and Claws (2); and after the chance, (x2) or (2 attacks).
 _TIMES_IN_NAME = re.compile(
-    rf"(?i)^([2-9]|1\d)(?: ?{_X} ?| (?=[^\d-]+s$))|(?: {_X}| ?\({_X}?) ?([1-9]|1\d)\)?$"
+    rf"(?i)^({COUNT})(?: ?{_X} ?| (?={_PLURAL}))|(?: {_X}| ?\({_X}?) ?(1|{COUNT})\)?$"
 )
-_TIMES_LATER = re.compile(rf"(?i)\({_X} ?([1-9]\d?)\)|[(,] ?([1-9]\d?) attacks(?: per round)?\)?")
+_TIMES_LATER = re.compile(
+    rf"(?i)\({_X} ?([1-9]\d?)\)|[(,] ?([1-9]\d?|{COUNT}) attacks(?: per round)?\)?"
+)
 _FILLER = re.compile(r"(?i)(?:points?|pts?|hp)?(?: of)? ?(?:damage|dmg)?")
 
 
@@ -174,7 +181,7 @@ class WeaponReader:
             chance,
             damage,
             bonus or ("none" if bracketed else None),
-            int(times[1] or times[2]) if times else None,
+            _count(times[1] or times[2]) if times else None,
             [*_fields(f"{before},{after}"), *drains, *fields],
             longer_ranges,
         )
@@ -244,6 +251,11 @@ def _unbracketed(text: str) -> tuple[str, bool]:
         key=lambda field: (not re.fullmatch(r" ?\d+ ?%", field), not has_dice(field)),
     )
     return f"{found[1]} {','.join(fields)}{found[3]}", True
+
+
+def _count(text: str) -> int:
+    """A number of attacks, in figures or as a word."""
+    return int(text) if text.isdigit() else _IN_WORDS.index(text.lower()) + 2
 
 
 def _signed(damage: Dice) -> bool:
