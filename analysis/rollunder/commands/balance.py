@@ -190,6 +190,7 @@ def balance(
     notes.append(_lopsided([*after.values()]))
     if alone := [character.name for character in roster if character not in everyone]:
         notes.append(f"Left as they are, with no peer: {listed(alone)}.")
+    notes += _kept_traits(free)
     notes += left_alone(roster, compiler.statistics_used(everyone))
     if output is not None:
         notes.append(
@@ -224,6 +225,19 @@ def _variables(
             allowed = lever.values_to_balance(character, most, given)
             variables.append(Variable(peers.index(character), lever, now, allowed))
     return variables
+
+
+def _kept_traits(free: list[tuple[Character, Lever]]) -> list[str]:
+    """A note on what could have changed, if it had a cell of its own."""
+    kept = dict.fromkeys(
+        f"{character.name}'s {key}"
+        for character, lever in free
+        for key in lever.cells(character)
+        if key in character.origin.from_traits
+    )
+    if not kept:
+        return []
+    return [f"Left as they are, with a trait and no column to write to: {listed(kept, 8)}."]
 
 
 def _moved(before: Value, after: Value) -> float:

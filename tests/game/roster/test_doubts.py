@@ -30,7 +30,7 @@ def table(*rows):
 @pytest.mark.parametrize(
     ("heading", "text", "key"),
     [
-        ("Traits", "Size (Large), Weapon (Teeth) +5", "weapon"),
+        ("Traits", "Size (Large), Tail Attack +5", "weapon"),
         ("Traits", "Claws", "weapon"),
         ("Traits", "\N{FULLWIDTH LATIN CAPITAL LETTER C}laws", "weapon"),
         ("Trappings", "rope, hand weapon", "weapon"),
@@ -39,7 +39,7 @@ def table(*rows):
         ("Main attack", "Gore", "weapon"),
         ("Notes", "Bite 45%, 1D8", "weapon"),
         ("Traits", "Natural Armour (3)", "armour"),
-        ("Skills", "Dodge 30%, Armour 3", "armour"),
+        ("Skills", "Dodge 30%, Natural Armour 3", "armour"),
         ("Hide", "2-point fur", "armour"),
         ("AP", 2, "armour"),
         ("Armuor", 2, "armour"),
@@ -142,7 +142,6 @@ def test_a_row_that_goes_on_in_the_next(tmp_path):
         ("mythras-block.md", "mythras", 'column Size: "L"'),
         ("mythras-meg.json", "mythras", "column hit_locations"),
         ("wfrp-heading-blocks.md", "wfrp4", "no column of names"),
-        ("wfrp-lines.md", "wfrp4", 'line 3, column Traits: "Armour 3, Weapon +8'),
     ],
 )
 def test_published_layouts_that_have_no_reader(file, rules, words):
@@ -168,5 +167,5 @@ def test_mending_one_refusal_leads_to_no_guess():
 
 
 def test_it_does_not_stop_an_order_of_acting_that_needs_no_weapon():
-    rows = [AL | {"Traits": "Weapon +7"}, BO | {"I": 50, "Traits": ""}]
+    rows = [AL | {"Traits": "Bite +7"}, BO | {"I": 50, "Traits": ""}]
     assert set(ru.initiative(ru.load_roster(rows, "wfrp4")).table.name) == {"Al", "Bo"}

@@ -34,6 +34,7 @@ class Origin:
     notices: tuple[Notice, ...] = ()  # its whole roster's
     # Why it has no weapon or armour to fight with, where either may stand in what was not read.
     doubts: Mapping[str, str] = field(default_factory=dict)
+    from_traits: frozenset[str] = frozenset()  # the values that are entries in a list of traits
 
     def place(self, key: str) -> str:
         """The file, row and column of a value, for a message."""

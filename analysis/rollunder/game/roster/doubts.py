@@ -18,8 +18,10 @@ from rollunder.game.dice.notation import has_dice
 from rollunder.game.roster import cells
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.io.grids import Sheet
-from rollunder.game.roster.layout.headers import Headings
+from rollunder.game.roster.layout.headers import TRAITS, Headings
+from rollunder.game.roster.traits import entries
 from rollunder.game.rules.combat_schema import OWN_COLUMNS
+from rollunder.game.rules.weapons import COUNT
 from rollunder.words import listed, plain
 
 # Words in a heading, and what they suggest that it holds.
@@ -36,7 +38,7 @@ _BRACKET = r"(?:\([^()]{0,40}\) ?){0,2}"
 _ATTACK = re.compile(
     rf"\b(?:weapon|ranged) ?{_BRACKET}\+\d"  # Weapon (Teeth) +5
     r"|\d ?%.{0,30}?\dd\d|\b(?:damage|dmg)\W{0,3}\d*d\d|\dd\d\S{0,9} (?:damage|dmg)"
-    r"|(?:^|[,;] ?)(?:bite|claws?|fangs|horns|talons|teeth|tusks)\b",
+    rf"|(?:^|[,;] ?)(?:(?:{COUNT}) )?(?:bite|claws?|fangs|horns|talons|teeth|tusks)\b",
     re.IGNORECASE,
 )
 _ARMOUR = re.compile(
@@ -62,7 +64,7 @@ class Inspector:
     """
 
     def __init__(self, headings: Headings) -> None:
-        settings = headings.rules.settings
+        self.headings, settings = headings, headings.rules.settings
         # The plain names of the rules' own weapons and armours.
         self.listed = {
             "weapon": {*map(plain, settings.weapons)},
@@ -97,8 +99,16 @@ class Inspector:
             found.discard("weapon")
         items = {plain(item.partition("(")[0]) for item in re.split("[,;]", text)}
         found |= {key for key, names in self.listed.items() if items & names}
+        if self.headings.meanings(heading) == [TRAITS]:
+            found.update(*map(self._held_by_trait, entries(text)))
         patterns = {"weapon": _ATTACK, "armour": _ARMOUR}
         return found | {key for key, pattern in patterns.items() if pattern.search(text)}
+
+    def _held_by_trait(self, entry: str) -> set[str]:
+        """A trait may be an attack or armour by its name, or an attack by its damage, as +7."""
+        name = re.sub(r"\([^()]*\)", "", entry)
+        found = self.suggested(name) & {*self.listed}
+        return found | {"weapon"} if re.search(r"\+ ?\d", name) else found
 
     def doubts(self, character: Character, unread: Iterable[Unread]) -> dict[str, str]:
         """A message under "weapon" or "armour", if the character lacks it and `unread` may not."""
@@ -119,7 +129,11 @@ class Inspector:
             if not weapons and has_dice(text):
                 held = held | {"weapon"}
             for key in self.listed:
-                if key in held and not is_given(character, key):
+                # One trait does not settle what another in the same list may add to.
+                in_list = (
+                    key in origin.from_traits and heading == origin.labels[origin.columns[key]]
+                )
+                if key in held and (in_list or not is_given(character, key)):
                     option = _option(key, heading, text) if heading in origin.labels else ""
                     mend = _remedy(key, option)
                     found[key].append(f"{start}, and may give {character.name}'s {key}. {mend}")

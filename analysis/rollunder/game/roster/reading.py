@@ -22,6 +22,7 @@ from rollunder.game.roster.layout.headers import SKILLS, TRAITS, Headings, Renam
 from rollunder.game.roster.layout.model import Layout
 from rollunder.game.roster.notices import ENCODING
 from rollunder.game.roster.stat_blocks import StatBlocks
+from rollunder.game.roster.traits import without_traits
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import Rules, RulesLike, load_rules
 from rollunder.interrupts import interruptible
@@ -163,9 +164,12 @@ class _Reader:
         origin = character.origin
         for column, sentence in sorted(origin.unread, key=lambda each: each[0]):
             keys = {key for key, n in origin.columns.items() if n == column}
-            if self.layout.headings.meanings(origin.labels[column]) == [SKILLS]:
+            meant = self.layout.headings.meanings(origin.labels[column])
+            if meant == [SKILLS]:
                 # The other skills in the list are not in doubt.
                 keys = {key for key in keys if key in sentence} | self.inspector.suggested(sentence)
+            elif meant == [TRAITS]:
+                keys |= {"weapon"}  # any trait may change a fight
             elif not keys:
                 keys = {"weapon"}  # a column such as Pen
             place = self.layout.place(origin.row, column, origin.labels)
@@ -194,7 +198,6 @@ class _Reader:
                 f"{self.source}: {listed(map(quoted, names))} are parts of one character's "
                 "statistics. Keep only the final values, with the character's name beside them."
             )
-        read = {n for key, n in plan.places.items() if key not in (SKILLS, TRAITS)}
         for number, row in block.rows.items():
             if number - 1 == block.top or number - 1 in block.skipped:
                 self.group = []
@@ -203,11 +206,15 @@ class _Reader:
             origin = Origin(self.layout, number, places, block.labels)
             if not self.skip_summary(name, texts, origin):
                 self.add(self.stat_blocks.character(name, texts, origin))
-                self.not_understood[name] = [*self.left_over(block, number, read)]
+                self.not_understood[name] = [*self.left_over(block, number, plan)]
 
-    def left_over(self, block: Block, number: int, read: set[int]) -> Iterator[Unread]:
+    def left_over(self, block: Block, number: int, plan: ColumnPlan) -> Iterator[Unread]:
         """A row's other cells that may matter, and those of a nameless row just under it."""
-        found = [(number, n, text) for n, text in enumerate(block.rows[number]) if n not in read]
+        rest = dict(enumerate(block.rows[number]))
+        for key, column in plan.places.items():
+            is_list = key in (SKILLS, TRAITS)
+            rest[column] = without_traits(rest[column], self.rules.vocabulary) if is_list else ""
+        found = [(number, column, text) for column, text in rest.items()]
         if number + 1 in block.skipped and not self.layout.across:
             below = [*map(cells.tidy, self.layout.rows[number + 1])]
             if not below[0]:
@@ -222,7 +229,10 @@ class _Reader:
         """The character with its roster's notices, and any doubts about its weapon or armour."""
         unread = self.not_understood[character.name] if self.rules.can_fight else []
         doubts = self.inspector.doubts(character, unread)
-        return replace(character, origin=replace(character.origin, doubts=doubts, notices=notices))
+        # Armour that one trait gives is only a part, if another was not understood.
+        numbers = {key: value for key, value in character.numbers.items() if key not in doubts}
+        origin = replace(character.origin, doubts=doubts, notices=notices)
+        return replace(character, numbers=numbers, origin=origin)
 
     def skip_summary(self, name: str, texts: dict[str, str], origin: Origin) -> bool:
         """Whether a row is a total or average of those above it. If so, it is recorded as one."""

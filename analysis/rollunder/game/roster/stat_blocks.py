@@ -17,6 +17,7 @@ from rollunder.game.roster.layout.headers import (
     WEAPONS,
     Headings,
 )
+from rollunder.game.roster.traits import Trait, entries, traits_in, without_traits
 from rollunder.words import listed, plain
 
 _SKILL = re.compile(r"(?P<name>[^\W\d].*?)[\s:]+(?P<value>[-+]?\d[^,;]*?)\.?")
@@ -52,6 +53,7 @@ class _Row:
     columns: dict[str, int]  # by key: the column that it came from
     reading: Reading = field(default_factory=Reading)
     unread: list[tuple[int, str]] = field(default_factory=list)  # a column, and a sentence on it
+    from_traits: dict[str, Trait] = field(default_factory=dict)  # by the key that each filled
 
     def pass_over(self, column: int, sentences: list[str]) -> None:
         self.unread += [(column, sentence) for sentence in sentences]
@@ -94,6 +96,7 @@ class StatBlocks:
         """
         row = _Row(dict(texts), dict(origin.columns))
         self._sort_attacks(row)
+        self._spread_traits(row)
         self._gather_weapon(row)
         self._read_cells(row)
         whole = row.reading
@@ -104,6 +107,7 @@ class StatBlocks:
             faults=whole.faults,
             skills=self.in_combat,
             unread=tuple(row.unread),
+            from_traits=frozenset(row.from_traits),
         )
         return Character(name, whole.numbers, origin, whole.dice, weapons, whole.words)
 
@@ -118,6 +122,32 @@ class StatBlocks:
                 columns.setdefault("weapon", column)
             elif cells.is_empty(texts.get("attacks", "")):
                 texts["attacks"], columns["attacks"] = text, column
+
+    def _spread_traits(self, row: _Row) -> None:
+        """Move each trait that the rules know out of its list, and into the column for it."""
+        for key in [key for key in (SKILLS, TRAITS) if key in row.texts]:
+            for trait in traits_in(row.texts[key], self.rules.vocabulary):
+                self._fill(row, trait, row.columns[key])
+            row.texts[key] = without_traits(row.texts[key], self.rules.vocabulary)
+
+    def _fill(self, row: _Row, trait: Trait, column: int) -> None:
+        """Give a trait's value to its column, unless that has a cell of its own, if only a dash."""
+        key = self.key_for(trait.key, trait.key)
+        held = row.texts.get(key, "")
+        if not held and key == "weapon":
+            held = row.texts.get(f"{OF_WEAPON}damage", "")
+        if not held:
+            row.texts[key], row.columns[key], row.from_traits[key] = trait.text, column, trait
+        elif held == trait.text:
+            return
+        elif key not in row.from_traits:
+            says = f"{quoted(trait.entry)} is not read, since another column gives the {key}."
+            row.pass_over(column, [says])
+        elif key in WEAPONS:
+            row.texts[key] += f"; {trait.text}"  # a choice of attacks
+        else:
+            both = listed(quoted(each.entry) for each in (row.from_traits[key], trait))
+            row.reading.faults[key] = f"{both} each give {key}. Keep one."
 
     def _gather_weapon(self, row: _Row) -> None:
         """Fold columns such as Damage and Pen into the weapon's text, with the damage first."""
@@ -144,6 +174,8 @@ class StatBlocks:
         # Cells that imply other values are read first, so that a value's own column overrides them.
         implying = (SKILLS, TRAITS, "armour", *WEAPONS, *self._brackets)
         for key in sorted(row.texts, key=lambda key: key not in implying):
+            if key in row.from_traits and key in row.reading.faults:
+                continue
             text = row.texts[key]
             if (key, text) not in self._known:
                 self._known[key, text] = self._read(key, text)
@@ -215,10 +247,8 @@ class StatBlocks:
         if key == SKILLS:
             return self._skills(text)
         if key == TRAITS:
-            traits, others = self._traits(text)
-            if others:
-                traits.unread.append(f"The rules have no use for {listed(map(quoted, others))}.")
-            return traits
+            others = listed(map(quoted, entries(text)))
+            return Reading(unread=[f"The rules have no use for {others}."])
         if places := self.headings.places(key):
             armour, health = cells.armour_and_health(text)
             numbers: dict[str, int] = {}
@@ -251,22 +281,10 @@ class StatBlocks:
             raise RollunderError(unknown("armour", text, armours))
         return None
 
-    def _traits(self, text: str) -> tuple[Reading, list[str]]:
-        """What a list's entries give by the rules' printed forms, and its other entries."""
-        whole, others = Reading(), []
-        # A comma inside brackets is part of a name, as in Language (Latin, Greek).
-        for item in filter(None, map(str.strip, re.split(r"[,;](?![^(]*\))", text))):
-            if (numbers := self.rules.vocabulary.trait(item)) is None:
-                others.append(item)
-            else:
-                whole.numbers |= numbers
-        return whole, others
-
     def _skills(self, text: str) -> Reading:
-        """Read a list such as `Dodge 45%, Climb 40%`, which may hold traits too."""
-        whole, items = self._traits(text)
-        not_skills = []
-        for item in items:
+        """Read a list such as `Dodge 45%, Climb 40%`."""
+        whole, not_skills = Reading(), []
+        for item in entries(text):
             if not (found := _SKILL.fullmatch(item)):
                 not_skills.append(item)
                 continue

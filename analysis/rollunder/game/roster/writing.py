@@ -66,6 +66,8 @@ def can_write(character: Character, keys: Sequence[str]) -> bool:
     keys = ["armour" if key == "worn" else key for key in keys]
     if not keys or not all(key in origin.columns for key in keys):
         return False
+    if origin.from_traits.intersection(keys):
+        return False
     if keys != ["weapon"]:
         return True
     # Another weapon would inherit a column such as Pen, or leave a second list of attacks behind.

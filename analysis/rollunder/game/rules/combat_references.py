@@ -106,7 +106,7 @@ class _NameChecker:
         known = [*combat.qualities, "modifier", "parry", "minimum", "ranged"]
         for key, what, names in (
             ("printed", "quality", known),
-            ("traits", "column", combat.columns),
+            ("traits", "column", [*combat.columns, "weapon", "ranged", "thrown", "armour"]),
         ):
             for form, sets in getattr(combat, key).items():
                 numbers = re.findall(r"\{(\w+)\}", form)

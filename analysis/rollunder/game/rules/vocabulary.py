@@ -16,6 +16,8 @@ _YES, _NO = {"yes", "y", "x", "true", "1"}, {"no", "n", "false", "0"}
 # What any weapon can have, beside its game's own qualities.
 _PLAIN_QUALITIES = {"modifier": 0, "parry": 0, "minimum": 0, "ranged": False}
 _BLANKS = {"": r"[^\s/]{1,9}", "#": r"[1-9]\d{0,3}(?:[./x]\d{1,4}){0,3}(?!\d)"}
+_SPACE = r"(?:[ :]{0,2}|-(?!\d))"
+_REMARK = r"\([^()\d]{1,40}\)"
 
 
 class KindWord(NamedTuple):
@@ -148,11 +150,15 @@ def _squashed(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _pattern(form: str) -> re.Pattern[str]:
-    """In a form, {name} is that number, maybe in brackets, {#} any above 0, and {} any word."""
+    """In a form, {name} is that number, maybe in brackets, {#} any above 0, and {} any word.
+
+    (...) is any words in brackets.
+    """
     pieces = re.split(r"\{(\w*|#)\}", form.translate(_DASHES))
     # The even pieces are literal text, where a space may be missing. The odd ones are the blanks.
     pieces[::2] = [
-        re.escape(piece).replace(r"\ ", r"(?:[ :]{0,2}|-(?!\d))") for piece in pieces[::2]
+        re.escape(piece).replace(r"\ ", _SPACE).replace(re.escape("(...)"), _REMARK)
+        for piece in pieces[::2]
     ]
     pieces[1::2] = [
         _BLANKS.get(key) or rf"\(?(?P<{key}>[-+]?\d{{1,4}})(?:[.,]0)?%?\)?" for key in pieces[1::2]

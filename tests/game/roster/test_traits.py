@@ -1,0 +1,133 @@
+"""A trait can give an attack, a shot or armour, as the column for it would."""
+
+import pytest
+
+import rollunder as ru
+from game.roster.kit import SAMPLES, save_lines
+
+PRINTED = SAMPLES / "layouts" / "wfrp-lines.md"
+PROFILE = {"WS": 38, "BS": 30, "S": 36, "T": 44, "I": 22, "Ag": 26, "WP": 33, "W": 14}
+IN_COLUMNS = [
+    {"name": "Bog Raider", **PROFILE, "armour": 3, "weapon": "+8", "ranged": "+7"},
+    {"name": "Toll Thug", **PROFILE, "armour": 0, "weapon": "+5"},
+]
+SIDES = "Bog Raider", "Toll Thug"
+
+
+def roster(cells, rules="wfrp4", **options):
+    return ru.load_roster([{"name": "Al", **PROFILE, **cells}], rules, **options)
+
+
+def fight(cells):
+    return ru.fight(roster(cells), "Al", "Al", trials=10, seed=1)
+
+
+@pytest.mark.parametrize("volleys", [0, 2])
+def test_a_printed_line_fights_as_its_columns_would(volleys):
+    printed, clean = (
+        ru.fight(source, *SIDES, rules="wfrp4", volleys=volleys, trials=2000, seed=1)
+        for source in (PRINTED, IN_COLUMNS)
+    )
+    assert printed.table.equals(clean.table)
+    assert not any("Traits" in notice for notice in printed.notices)
+
+
+@pytest.mark.parametrize(
+    ("traits", "attack", "armour"),
+    [
+        # The number includes the Strength Bonus of 3, so nothing is added.
+        ("Weapon +7", "38%, 7", 0),
+        ("weapon+7.", "38%, 7", 0),
+        ("Armor 3; Weapon (Rusty sword) +7", "38%, 7", 3),
+        ("Weapon (trait) (Teeth) +5, Armour (2)", "38%, 5", 2),
+        ("Weapon +7, Weapon (Teeth) +5", "38%, 7; 38%, 5", 0),
+        ("Weapon +7, Ranged +8 (50)", "38%, 7; 30%, 8, ranged", 0),
+        ("Ranged (Bow) +8 (50), Weapon +7", "38%, 7; 30%, 8, ranged", 0),
+    ],
+)
+@pytest.mark.parametrize("blanks", [{}, {"weapon": "", "armour": ""}])
+def test_the_printed_forms(traits, attack, armour, blanks):
+    read = roster(blanks | {"Traits": traits})
+    assert ru.sheet(read).table.attack[0] == attack
+    assert read["Al"].numbers.get("armour", 0) == armour
+
+
+@pytest.mark.parametrize(
+    ("own", "weapon", "armour", "entry"),
+    [
+        ({"weapon": "dagger"}, "dagger", 3, "Weapon +8"),
+        ({"weapon": "-"}, None, 3, "Weapon +8"),
+        ({"Damage": "+4"}, "+4", 3, "Weapon +8"),
+        ({"armour": 1}, "+8", 1, "Armour 3"),
+        ({"armour": "-"}, "+8", None, "Armour 3"),
+        ({"armour": 1, "weapon": "+8"}, "+8", 1, "Armour 3"),
+    ],
+)
+def test_a_column_goes_before_a_trait_and_the_fight_says_so(own, weapon, armour, entry):
+    cells = own | {"Traits": "Armour 3, Weapon +8, Ranged +7 (50)"}
+    al = roster(cells)["Al"]
+    assert (al.weapons.get("weapon"), al.numbers.get("armour")) == (weapon, armour)
+    (notice,) = (each for each in fight(cells).notices if "Traits" in each)
+    assert f'"{entry}" is not read' in notice
+
+
+@pytest.mark.parametrize(
+    ("traits", "says"),
+    [
+        ("Weapon +8, Bite +9", '"Bite +9" was not understood'),
+        ("Weapon +8, Breath +10 (Fire)", '"Breath +10 (Fire)" was not understood'),
+        ("Armour 1, 2 Tentacles +6", '"2 Tentacles +6" was not understood'),
+        ("Armour 1, Weapon 7", '"Weapon 7" was not understood'),
+        ("Weapon (x2) +7", "may give Al's weapon"),
+        ("Two claws", "may give Al's weapon"),
+        ("Weapon +8, Armour (Leather)", "may give Al's armour"),
+        ("Armour 1, Armour (Head) 3", '"Armour (Head) 3" was not understood'),
+        ("Armour 1, Armour 3", '"Armour 1" and "Armour 3" each give armour'),
+    ],
+)
+def test_what_is_still_not_understood_stops_a_fight_until_a_column_settles_it(traits, says):
+    with pytest.raises(ru.RollunderError, match="column Traits") as caught:
+        fight({"Traits": traits})
+    assert says in str(caught.value)
+    assert fight({"Traits": traits, "weapon": "+4", "armour": 2}).notices
+
+
+def test_other_traits_skills_and_trappings_do_not_stop_it():
+    cells = {
+        "Traits": "Weapon +7, Size (Large), Ward 9+, Immunity (Fire damage)",
+        "Skills": "Ranged (Bow) +10",
+        "Trappings": "rope, hand weapon",
+    }
+    assert roster(cells)["Al"].weapons == {"weapon": "+7"}
+    assert any('"Size (Large)"' in notice for notice in fight(cells).notices)
+
+
+def test_the_words_are_the_rule_files():
+    house = {"combat": {"traits": {"Hide {armour}": {}, "Spines": {"thrown": 4}}}}
+    al = roster({"Traits": "Hide 2, Spines"}, set=house)["Al"]
+    assert (al.numbers["armour"], al.weapons) == (2, {"thrown": "+4"})
+
+
+@pytest.mark.parametrize(("command", "options"), [(ru.worth, {}), (ru.tune, {"stat": "armour"})])
+def test_advice_is_that_for_the_columns(command, options):
+    full = [row | {"Dex": 20, "Int": 24, "Fel": 18, "M": 4} for row in IN_COLUMNS]
+    printed, clean = (
+        command(source, *SIDES, rules="wfrp4", trials=300, seed=1, **options).table
+        for source in (PRINTED, full)
+    )
+    assert printed.equals(clean)
+
+
+@pytest.mark.parametrize("heading", ["Traits", "Skills"])
+def test_balance_writes_nothing_over_a_list_of_traits(tmp_path, heading):
+    traits = ["Armour 3; Weapon +8", "Armour 1; Weapon +6"]
+    numbers = ",".join(map(str, PROFILE.values()))
+    lines = [f"name,{','.join(PROFILE)},{heading}"]
+    lines += [f"{name},{numbers},{cell}" for name, cell in zip(SIDES, traits, strict=True)]
+    source, saved = save_lines(tmp_path / "band.csv", lines), tmp_path / "new.csv"
+    result = ru.balance(
+        source, rules="wfrp4", change="statistics,equipment", output=saved, trials=300, seed=1
+    )
+    assert [line.rpartition(",")[2] for line in saved.read_text().splitlines()[1:]] == traits
+    assert len(result.table) and {*result.table.stat} <= {*PROFILE, "health"}
+    assert "Bog Raider's armour" in str(result)
