@@ -19,6 +19,8 @@ from rollunder.game.rules.rules import Rules
 from rollunder.game.rules.weapons import Attack
 from rollunder.words import SideLabel
 
+_MOST_PIECES_IN_A_NAME = 5  # between its commas
+
 
 @dataclass(frozen=True, eq=False)
 class Origin:
@@ -32,7 +34,7 @@ class Origin:
     skills: Mapping[str, str] = field(default_factory=dict)  # the skill that is dodge, and so on
     unread: tuple[tuple[int, str], ...] = ()  # each column with a part passed over, and why
     notices: tuple[Notice, ...] = ()  # its whole roster's
-    # Why it has no weapon or armour to fight with, where either may stand in what was not read.
+    # Under "weapon" or "armour": a refusal to fight without it, since an unread cell may give it.
     doubts: Mapping[str, str] = field(default_factory=dict)
     from_traits: frozenset[str] = frozenset()  # the values that are entries in a list of traits
 
@@ -42,8 +44,10 @@ class Origin:
 
     def text(self, key: str) -> str:
         """A cell as the file has it."""
-        place = self.row, self.columns[key]
-        return self.layout.sheet.text_at(*(place[::-1] if self.layout.across else place))
+        row, column = self.row, self.columns[key]
+        if self.layout.across:  # each character has a column of the sheet
+            row, column = column, row
+        return self.layout.sheet.text_at(row, column)
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,6 +166,7 @@ class Roster:
     @property
     def files(self) -> list[Path]:
         """The roster and rule files that it was read from."""
+        # A table of equipment may name its sheet, as in "gear.xlsx#Weapons".
         tables = [path.with_name(path.name.partition("#")[0]) for path in self.rules.equipment]
         return [*filter(None, [self.layout.sheet.path]), *self.rules.files, *tables]
 
@@ -275,10 +280,13 @@ class Roster:
         fighters: list[Character] = []
         for text in parsing.names(names):
             pieces = text.split(",")
-            limits.at_most(len(pieces), 5 * limits.COMBATANTS, "names on a side")
+            limits.at_most(
+                len(pieces), _MOST_PIECES_IN_A_NAME * limits.COMBATANTS, "names on a side"
+            )
             while pieces:
                 # A name may itself hold commas, so the longest reading is tried first.
-                readings = (",".join(pieces[:n]) for n in range(min(len(pieces), 5), 1, -1))
+                longest = min(len(pieces), _MOST_PIECES_IN_A_NAME)
+                readings = (",".join(pieces[:n]) for n in range(longest, 1, -1))
                 known = (each for each in readings if self.find(self._split(each)[0]))
                 entry = next(known, pieces[0])
                 del pieces[: entry.count(",") + 1]
