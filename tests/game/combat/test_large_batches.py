@@ -2,11 +2,11 @@
 
 import pytest
 from icepool import d
-from rollunder.game.combat.endings import DOWN
 
 import rollunder as ru
 from reference.agreement import chances
 from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.endings import DOWN
 from rollunder.game.combat.engine.simulate import play
 from rollunder.montecarlo.blocks import generator
 
