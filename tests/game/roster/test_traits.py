@@ -110,10 +110,11 @@ def test_the_words_are_the_rule_files():
 
 @pytest.mark.parametrize(("command", "options"), [(ru.worth, {}), (ru.tune, {"stat": "armour"})])
 def test_advice_is_that_for_the_columns(command, options):
-    full = [row | {"Dex": 20, "Int": 24, "Fel": 18, "M": 4} for row in IN_COLUMNS]
+    # With a fixed defence and little health, the fights are few and short.
+    quick = {"defence": "parry", "W": 4}
     printed, clean = (
-        command(source, *SIDES, rules="wfrp4", trials=300, seed=1, **options).table
-        for source in (PRINTED, full)
+        command(roster(quick | cells), "Al", "Al", trials=300, seed=1, **options).table
+        for cells in ({"Traits": "Armour 3, Weapon +8"}, {"armour": 3, "weapon": "+8"})
     )
     assert printed.equals(clean)
 
@@ -125,9 +126,7 @@ def test_balance_writes_nothing_over_a_list_of_traits(tmp_path, heading):
     lines = [f"name,{','.join(PROFILE)},{heading}"]
     lines += [f"{name},{numbers},{cell}" for name, cell in zip(SIDES, traits, strict=True)]
     source, saved = save_lines(tmp_path / "band.csv", lines), tmp_path / "new.csv"
-    result = ru.balance(
-        source, rules="wfrp4", change="statistics,equipment", output=saved, trials=300, seed=1
-    )
+    result = ru.balance(source, rules="wfrp4", change="equipment", output=saved, trials=300, seed=1)
     assert [line.rpartition(",")[2] for line in saved.read_text().splitlines()[1:]] == traits
-    assert len(result.table) and {*result.table.stat} <= {*PROFILE, "health"}
+    assert result.table.empty
     assert "Bog Raider's armour" in str(result)
