@@ -3,7 +3,7 @@
 A blow compiles to `where(hits) {keep amount; ...}`. If `hits` and `amount` rest only on dice and
 on which kinds of fighter meet, then every way that those dice can fall is worked out beforehand,
 and one draw gives the amount, with 0 for a miss. No state goes into the die, so it cannot matter
-when it is drawn. This makes a plain fight about a third quicker, and it shows exactly when
+when it is drawn. This makes a plain fight about an eighth quicker, and it shows exactly when
 armour stops every blow.
 """
 

@@ -11,7 +11,7 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.program.nodes import OPERATIONS, Node
 
 # The keys under which a frame keeps its own arrays, beside the values of nodes.
-_TRIALS, _WHO, _CELLS = "trials", "who", "cells"
+_WHO, _CELLS = "who", "cells"
 
 
 class World(Protocol):
@@ -34,13 +34,14 @@ class Frame:
     value from the frames around it, if one of them has it, and only when it is first read.
     """
 
-    __slots__ = ("_fixed", "_parent", "_routes", "size", "values", "world")
+    __slots__ = ("_fixed", "_parent", "_routes", "_trials", "size", "values", "world")
 
     def __init__(self, world: World, size: int, values: dict[Hashable, Ints]) -> None:
         """`values` holds any inputs, each under the `op` of the node that reads it."""
         self.world, self.size, self.values = world, size, values
         self._fixed: Mapping[int, int] = {}  # the roles that have the same fighter in every trial
         self._parent: Frame | None = None
+        self._trials: Ints | None = None
         # Where its trials are in its parent, in its grandparent, and so on.
         self._routes: list[Ints] = []
 
@@ -49,7 +50,7 @@ class Frame:
         """These `trials`. Each role has one fighter, or an array with one for all of the batch."""
         whole = Frame(world, world.fate.shape[1], {})
         frame = whole.part(trials)
-        frame.values[_TRIALS] = trials
+        frame._trials = trials
         for role, who in fighters.items():
             if isinstance(who, int):
                 frame.cast(role, who)
@@ -90,8 +91,10 @@ class Frame:
         ancestor, generation = self._parent, 0
         while ancestor is not None:
             if (found := ancestor.values.get(key)) is not None:
+                # The outermost frame is the whole batch.
+                route = self._route(generation) if ancestor._parent else self.trials
                 # Throughout the engine, mode="wrap" only spares NumPy its check of the bounds.
-                found = self.values[key] = found.take(self._route(generation), mode="wrap")
+                found = self.values[key] = found.take(route, mode="wrap")
                 return found
             ancestor, generation = ancestor._parent, generation + 1
         return None
@@ -114,7 +117,10 @@ class Frame:
     @property
     def trials(self) -> Ints:
         """Each one's number in the batch."""
-        return self.input(_TRIALS)
+        if self._trials is None:
+            assert self._parent is not None
+            self._trials = self._parent.trials.take(self._routes[0], mode="wrap")
+        return self._trials
 
     def who(self, role: int) -> Ints:
         """The number of the fighter in this role."""

@@ -1,6 +1,7 @@
 """Whom an attack goes to. Each way of targeting keeps what it needs to know of one side."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from rollunder.game.combat.program.nodes import OPPONENT
 from rollunder.montecarlo import draws
 
 _SITE = 1  # of the roll that picks a target. The rules' own rolls have larger numbers.
+_FEW = 6  # up to so many, a table of all who could be standing fits the processor's cache
 
 
 class TargetPicker(ABC):
@@ -40,6 +42,34 @@ class TargetPicker(ABC):
 class OnlyFoe(TargetPicker):
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
         frame.cast(OPPONENT, self.first)
+
+
+class RandomFoeOfFew(TargetPicker):
+    """Keeps a bit for each who stands. Each pattern of bits is one row of a loaded die."""
+
+    def __init__(self, fight: Fight, side: int, trials: int) -> None:
+        super().__init__(fight, side, trials)
+        stands = fight.fates[self.rows] == STANDING
+        self.bits = np.repeat(np.packbits(stands, bitorder="little"), trials)  # [trial]
+
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
+        rows = self.bits.take(frame.trials, mode="wrap")
+        members = _die_for_few(self.size).read(random.words(_SITE, frame), random.rng, rows)
+        frame.cast(OPPONENT, members.view(np.uint8) + np.uint8(self.first))
+
+    def remove(self, frame: Frame, role: int, left: Ints) -> None:
+        bit = np.uint8(1) << (frame.who(role) - np.uint8(self.first))
+        self.bits[frame.trials] = self.bits.take(frame.trials, mode="wrap") - bit
+
+    def keep(self, trials: Ints) -> None:
+        self.bits = self.bits.take(trials, mode="wrap")
+
+
+@cache
+def _die_for_few(size: int) -> draws.Lookup:
+    # The row in which nobody stands is never read.
+    rows = [[n for n in range(size) if bits >> n & 1] or [0] for bits in range(2**size)]
+    return draws.Lookup([(np.array(row), np.ones(len(row))) for row in rows], np.int8, bits=10)
 
 
 class RandomFoe(TargetPicker):
@@ -80,6 +110,8 @@ class FirstFoe(TargetPicker):
         super().__init__(fight, side, trials)
         front = self.first + int(np.argmax(fight.fates[self.rows] == STANDING))
         self.front = np.full(trials, front, np.uint8)  # [trial]
+        # Whether anyone behind the front is out, in any trial. Usually they fall in order.
+        self.has_gaps = bool((fight.fates[self.rows] != STANDING).any())
 
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
         # A copy, since the opponent stays the same for the rest of the attack even if it falls.
@@ -91,9 +123,13 @@ class FirstFoe(TargetPicker):
 
     def remove(self, frame: Frame, role: int, left: Ints) -> None:
         """Where it was the front who fell, move the front on to the next who stands."""
-        fate, front = frame.world.fate, frame.who(role)
-        moving = (front == self.front.take(frame.trials, mode="wrap")) & (left > 0)
-        trials = frame.trials
+        fate, trials, front = frame.world.fate, frame.trials, frame.who(role)
+        moving = front == self.front.take(trials, mode="wrap")
+        self.has_gaps = self.has_gaps or not moving.all()
+        if not self.has_gaps:
+            self.front[trials] = front + np.uint8(1)
+            return
+        moving &= left > 0
         while (picks := moving.nonzero()[0]).size:
             trials = trials.take(picks, mode="wrap")
             self.front[trials] = front = front.take(picks, mode="wrap") + np.uint8(1)
@@ -142,4 +178,6 @@ _WAYS: dict[str, type[TargetPicker]] = {
 def picker_for(fight: Fight, side: int, trials: int) -> TargetPicker:
     if fight.sizes[side] == 1:
         return OnlyFoe(fight, side, trials)
+    if fight.targeting == "random" and fight.sizes[side] <= _FEW:
+        return RandomFoeOfFew(fight, side, trials)
     return _WAYS[fight.targeting](fight, side, trials)
