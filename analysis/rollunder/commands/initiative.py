@@ -18,8 +18,8 @@ from rollunder.commands._results import basis, labels
 from rollunder.errors import RollunderError, choose, notice, notice_ignored, quoted, refuse_all
 from rollunder.game.combat.order import PlainOrder, order_for
 from rollunder.game.initiative import positions
-from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.orders import Orders, count_orders, likeliest
+from rollunder.game.initiative.scores import ScoreTable
 from rollunder.game.rolls.tables import Targets, notice_unused, situations_for, targets_for
 from rollunder.game.roster.characters import Roster
 from rollunder.game.roster.notices import tell
@@ -174,7 +174,7 @@ def initiative(
         notice_unused(rules, mine, touching)
     used += procedure.keys
     used += [f"situations.{name}" for mine in own for name in mine]
-    line = procedure.line_up(_targets(rules, values[:, 0], net, own), values[:, 1:])
+    line = procedure.score_table(_targets(rules, values[:, 0], net, own), values[:, 1:])
     notes: list[str] = []
     with Sampling.read(options).start() as sampler:
         if by == "position":
@@ -249,7 +249,7 @@ def _situations_of(names: list[str], entries: list[str]) -> list[list[str]]:
     return list(own.values())
 
 
-def _positions(line: LineUp, names: list[str], sampler: Sampler) -> pd.DataFrame:
+def _positions(line: ScoreTable, names: list[str], sampler: Sampler) -> pd.DataFrame:
     if sampler.exact():
         estimate = Estimate.exact(positions.exact_positions(line))
     else:
@@ -260,7 +260,7 @@ def _positions(line: LineUp, names: list[str], sampler: Sampler) -> pd.DataFrame
     return pd.DataFrame(columns | estimate[who, place, shared].columns(), copy=False)
 
 
-def _orders(line: LineUp, orders: Orders, names: list[str], sampler: Sampler) -> pd.DataFrame:
+def _orders(line: ScoreTable, orders: Orders, names: list[str], sampler: Sampler) -> pd.DataFrame:
     written = [_written(ahead, names) for ahead in orders.ahead]
     written += [] if orders.complete else [_OTHER_ORDERS]
     if sampler.exact():

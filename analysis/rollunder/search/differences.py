@@ -267,7 +267,7 @@ def _acting_first(rules: Rules, variant: str | None) -> list[float]:
     if formula and rules.settings.statistics:
         usual = int(Profiles.ordinary(rules).work_out(formula)[0][0])
     pairs = (targets_for(rules, np.array([usual + lead, usual]), tested_as=None) for lead in _LEADS)
-    return [exact_positions(procedure.line_up(pair))[0, 0, 0] for pair in pairs]
+    return [exact_positions(procedure.score_table(pair))[0, 0, 0] for pair in pairs]
 
 
 def in_order(rosters: Mapping[str, Roster]) -> Iterator[Curves]:
@@ -281,7 +281,8 @@ def in_order(rosters: Mapping[str, Roster]) -> Iterator[Curves]:
             return
         order, rules = order_for(roster.rules), roster.rules
         procedure, values = order.procedure, order.values(list(roster))
-        line = procedure.line_up(targets_for(rules, values[:, 0], tested_as=None), values[:, 1:])
+        targets = targets_for(rules, values[:, 0], tested_as=None)
+        line = procedure.score_table(targets, values[:, 1:])
         # For each character, the mean number of others who act before it.
         ahead = exact_positions(line).sum(axis=2) @ np.arange(len(roster))
         frames[name] = _frame(roster.names, 1 - ahead / (len(roster) - 1))

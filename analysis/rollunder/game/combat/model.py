@@ -12,7 +12,7 @@ from rollunder.arrays import Flags, Ints
 from rollunder.game.combat.endings import STANDING, Endings
 from rollunder.game.combat.program.instructions import Program, digest, walk
 from rollunder.game.combat.program.nodes import ACTOR, Node
-from rollunder.game.initiative.lineup import LineUp
+from rollunder.game.initiative.scores import ScoreTable
 from rollunder.options import Targeting
 
 Phase: TypeAlias = Literal["volley", "charge", "melee"]
@@ -59,7 +59,7 @@ class InitiativeGroup:
     """Fighters whose turns can fall in any order, but never among those of another group."""
 
     members: tuple[int, ...]
-    line: LineUp | None  # None for one fighter, whose place needs no roll
+    line: ScoreTable | None  # None for one fighter, whose place needs no roll
 
     def includes(self, troop: Troop) -> bool:
         """Whether any of the troop is in this group."""
@@ -127,7 +127,7 @@ def _key(part: object) -> Hashable:
         return part.tobytes()
     if isinstance(part, Troop):
         return part.members, *map(digest, part.programs.values())
-    if isinstance(part, InitiativeGroup | LineUp):
+    if isinstance(part, InitiativeGroup | ScoreTable):
         return tuple(_key(getattr(part, field.name)) for field in fields(part))
     if isinstance(part, Mapping):
         return tuple(map(_key, part.items()))

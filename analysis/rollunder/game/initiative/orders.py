@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from rollunder.arrays import Floats, Ints
-from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.positions import batches
+from rollunder.game.initiative.scores import ScoreTable
 
 # The most arithmetic and array cells that a search may take, which set the width of its beam.
 _WORK = 4e8
@@ -22,7 +22,7 @@ class Orders:
     proven: bool  # no other order is likelier than these
 
 
-def likeliest(line: LineUp, most: int) -> Orders:
+def likeliest(line: ScoreTable, most: int) -> Orders:
     """Up to `most` orders, likeliest first, by beam search.
 
     Orders are built one combatant at a time, keeping only the likeliest prefixes. A prefix's
@@ -57,7 +57,7 @@ class _Beam:
     prefix's chances are scaled to add up to 1, and `scale` has the log of their true sum.
     """
 
-    def __init__(self, line: LineUp) -> None:
+    def __init__(self, line: ScoreTable) -> None:
         self.together = line.together
         # [combatant, score]: the chance to get that score, and to get a lower one.
         self.equal = line.by_score
@@ -135,7 +135,7 @@ class _Beam:
         self.ahead[rows, combatant], self.last = np.where(tied, before, placed), combatant
 
 
-def count_orders(line: LineUp, orders: Ints, rng: Generator, trials: int) -> Ints:
+def count_orders(line: ScoreTable, orders: Ints, rng: Generator, trials: int) -> Ints:
     """How often each of `orders` comes up, and last how often any other does."""
     # An order is known by a random 64-bit sum, so that no trial has to be kept.
     salt = rng.bit_generator.random_raw(len(line))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rollunder.arrays import Floats, Ints, signed_type
-from rollunder.game.initiative.lineup import LineUp, acting_with
+from rollunder.game.initiative.scores import ScoreTable, acting_with
 from rollunder.montecarlo import draws
 
 _MOST_THROWS = 2**20  # the largest table of every way that all the dice can fall
@@ -15,7 +15,7 @@ _AT_ONCE = 2**17  # trials drawn from that table at a time
 _FEW = 6  # up to this many combatants, whole orders are counted
 
 
-def _points(line: LineUp) -> tuple[Ints, Floats, Floats]:
+def _points(line: ScoreTable) -> tuple[Ints, Floats, Floats]:
     """The points to integrate over: three arrays, of scores, roll-offs and weights, as [point].
 
     A roll-off is taken as a uniform number from 0 to 1: the chance that one who ties goes first.
@@ -31,7 +31,7 @@ def _points(line: LineUp) -> tuple[Ints, Floats, Floats]:
     return np.array(scores), np.concatenate(offs), np.concatenate(weights)
 
 
-def exact_positions(line: LineUp) -> Floats:
+def exact_positions(line: ScoreTable) -> Floats:
     """The chances, as [combatant, position, shared].
 
     A position is how many act earlier, and `shared` is 1 if another acts at the same time. Given
@@ -82,18 +82,18 @@ def exact_positions(line: LineUp) -> Floats:
     return positions[which.ravel()]
 
 
-def block_for(line: LineUp) -> int:
+def block_for(line: ScoreTable) -> int:
     """Trials to a block: fewer for a long line-up, since each compares every pair."""
     return max(2**14, 2**27 // len(line) ** 2 // 16 * 16) if len(line) > 8 else 2**21
 
 
-def batches(line: LineUp, trials: int) -> list[int]:
+def batches(line: ScoreTable, trials: int) -> list[int]:
     """Split a block so that its arrays stay in the processor's cache."""
     size = max(2**11, 2**19 // len(line))
     return [min(size, trials - start) for start in range(0, trials, size)]
 
 
-def count_positions(line: LineUp, rng: Generator, trials: int) -> Ints:
+def count_positions(line: ScoreTable, rng: Generator, trials: int) -> Ints:
     """Roll `trials` times, and return counts that are laid out as in `exact_positions`."""
     rolled = (line.scored(line.throw(rng, n)) for n in batches(line, trials))
     if len(line) > _FEW:

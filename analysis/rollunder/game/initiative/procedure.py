@@ -1,4 +1,4 @@
-"""Turns a rule set's initiative settings into a line-up."""
+"""Turns a rule set's initiative settings into a table of scores."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from rollunder.arrays import Floats, Ints, dense_ranks
 from rollunder.errors import RollunderError, choose, notice, unknown
 from rollunder.game.dice.distribution import distribution_of
 from rollunder.game.formulas.formula import Formula, ranked
-from rollunder.game.initiative.lineup import LineUp, narrow
+from rollunder.game.initiative.scores import ScoreTable, narrow
 from rollunder.game.rolls.tables import FACES, Targets, keys_for_target, roll_table, rolls_of
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import Profile, missing
@@ -67,7 +67,7 @@ class Procedure:
         """A character's Initiative, followed by each of its tiebreaks."""
         return tuple(formula.number(profile) for formula in self.formulas(profile.character))
 
-    def line_up(self, targets: Targets, tiebreaks: ArrayLike = ()) -> LineUp:
+    def score_table(self, targets: Targets, tiebreaks: ArrayLike = ()) -> ScoreTable:
         """Score every roll that each combatant could make.
 
         `targets` has each combatant's Initiative. `tiebreaks` is [combatant, formula], and settles
@@ -89,7 +89,7 @@ class Procedure:
         shape = (len(targets), len(chances))
         keys = [ranked(self.rank, [(scope, shape)])]
         keys += [np.broadcast_to(column[:, None], shape) for column in np.transpose(tiebreaks)]
-        return LineUp(narrow(dense_ranks(keys)), rolls, chances, self.ties == "together")
+        return ScoreTable(narrow(dense_ranks(keys)), rolls, chances, self.ties == "together")
 
     def _dice(self) -> tuple[Ints, Floats]:
         """The totals that the initiative dice can show, and their chances."""

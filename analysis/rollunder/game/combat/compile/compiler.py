@@ -14,8 +14,8 @@ from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.compile.tests import as_a_skill
 from rollunder.game.combat.fighter import SLOTS, AttackKind, Fighter, Stance
 from rollunder.game.combat.model import Fight, Phase
-from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.procedure import Procedure
+from rollunder.game.initiative.scores import ScoreTable
 from rollunder.game.rolls.tables import keys_for_target
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import missing
@@ -101,7 +101,7 @@ class Compiler:
     def fight(self, a: Side, b: Side) -> Fight:
         return self.assembly(a, b).fight()
 
-    def line_up(self, a: Side, b: Side) -> LineUp:
+    def line_up(self, a: Side, b: Side) -> ScoreTable:
         """Everyone's initiative scores, side A's first."""
         return self.assembly(a, b).line
 

@@ -18,8 +18,8 @@ from rollunder.game.combat.model import PENDING_FATE, PENDING_WOUND, REROLLS, Ph
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.formulas.formula import Formula
-from rollunder.game.initiative.lineup import LineUp
 from rollunder.game.initiative.procedure import Procedure
+from rollunder.game.initiative.scores import ScoreTable
 from rollunder.game.rolls.tables import Targets, situations_for, targets_for
 from rollunder.game.roster.derived import way_to
 from rollunder.game.rules.combat_schema import OWN_COLUMNS, State
@@ -219,7 +219,7 @@ class Setup:
         return self.beforehand(lambda n: n.either(given, lambda: n.whole(formula)), formula.place)
 
     @cached_property
-    def line(self) -> LineUp:
+    def line(self) -> ScoreTable:
         """Everyone's initiative scores. Only a situation for Initiative's statistic moves them."""
         rules, values = self.rules, self.order[:, 0].copy()
         formula = next(iter(self.combat.order), rules.settings.initiative.value)
@@ -228,4 +228,4 @@ class Setup:
             if formula and (own := situations_for(rules, named, formula.names)):
                 rows = np.equal(self.side_of, side)
                 values[rows] = targets_for(rules, values[rows], 0, own, None).target
-        return self.procedure.line_up(Targets.plain(values), self.order[:, 1:])
+        return self.procedure.score_table(Targets.plain(values), self.order[:, 1:])

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from rollunder.arrays import Flags, Ints, flat_indices
 from rollunder.game.combat.endings import STANDING
-from rollunder.game.initiative.lineup import LineUp
+from rollunder.game.initiative.scores import ScoreTable
 
 # Up to so many fighters, a cheap sum over all of them is quicker than one look-up.
 _FEW = 12
@@ -23,7 +23,7 @@ class TurnOrder:
     queue: Ints | None = None
 
     @staticmethod
-    def of(members: Sequence[int], line: LineUp, scores: Ints, rng: Generator) -> "TurnOrder":
+    def of(members: Sequence[int], line: ScoreTable, scores: Ints, rng: Generator) -> "TurnOrder":
         """From each member's initiative score, as [member, trial]."""
         # Even those who act together run their steps one by one. A roll-off decides in which
         # order, or else side A would always see the fight before side B had changed it.

@@ -119,7 +119,7 @@ def _orders(
 ) -> tuple[float, float, float]:
     """As `Duel.orders`, from each fighter's Initiative and tie-breaks."""
     table = np.array(values)
-    line = procedure.line_up(Targets.plain(table[:, 0]), table[:, 1:])
+    line = procedure.score_table(Targets.plain(table[:, 0]), table[:, 1:])
     a, b = line.by_score  # each [score]: its chance. The higher score acts first.
     level = float(a @ b)
     a_first, b_first = float(a[1:] @ b.cumsum()[:-1]), float(b[1:] @ a.cumsum()[:-1])

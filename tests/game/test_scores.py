@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from reference.agreement import assert_sampled
-from rollunder.game.initiative.lineup import LineUp
+from rollunder.game.initiative.scores import ScoreTable
 from rollunder.montecarlo.blocks import generator
 
 
@@ -12,7 +12,7 @@ from rollunder.montecarlo.blocks import generator
 @pytest.mark.parametrize("best", [1, 2**10, 2**16 - 1])
 def test_those_who_tie_are_as_likely_to_have_any_place(best):
     trials, scores = 20_000, np.array([[0]] * 59 + [[best]], np.uint16)
-    line = LineUp(scores, np.zeros(0, int), np.ones(1), together=False)
+    line = ScoreTable(scores, np.zeros(0, int), np.ones(1), together=False)
     ahead = line.places(scores.repeat(trials, axis=1), generator(1))
     assert (np.sort(ahead, axis=0) == np.arange(60)[:, None]).all()
     assert (ahead[-1] == 0).all()

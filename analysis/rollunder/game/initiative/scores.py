@@ -16,7 +16,7 @@ _WORTH_SORTING = 48
 
 
 @dataclass(frozen=True, eq=False)
-class LineUp:
+class ScoreTable:
     """The score that each combatant gets for each roll. Scores are ranks: from 0, with no gaps."""
 
     scores: Ints  # [combatant, roll]; the highest acts first
@@ -27,8 +27,8 @@ class LineUp:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def only(self, members: Sequence[int]) -> "LineUp":
-        """The line-up of some combatants, given by their indices."""
+    def only(self, members: Sequence[int]) -> "ScoreTable":
+        """The table of some combatants, given by their indices."""
         return replace(self, scores=narrow(dense_ranks([self.scores[list(members)].astype(int)])))
 
     def bands(self) -> list[list[int]]:
