@@ -11,7 +11,7 @@ from typing import Any
 from rollunder import limits, parsing
 from rollunder.errors import RollunderError, notice
 from rollunder.interrupts import interruptible
-from rollunder.montecarlo.blocks import Effort, Job, Tally, run_jobs
+from rollunder.montecarlo.blocks import Effort, Job, JointJob, Tally, run_jobs
 from rollunder.montecarlo.executors.in_process import InProcess
 from rollunder.montecarlo.executors.interface import Answer, Executor
 from rollunder.montecarlo.intervals import Z95
@@ -40,32 +40,35 @@ class Sampler:
         return self.method == "exact" or (self.method == "auto" and quick)
 
     def simulate(
-        self, jobs: Iterable[Job], count: int = 1, stream: int = 0, size: int = 0
+        self, jobs: Iterable[Job | JointJob], count: int = 1, stream: int = 0, size: int = 0
     ) -> list[Tally]:
-        """Run `jobs`, of which there are `count`, to the trials or precision asked for.
+        """Run the `count` simulations of `jobs`, to the trials or precision asked for.
 
         Returns a tally for each, in order. Another `stream` gives fresh dice from the same seed.
-        `size` is the work in one trial of all the jobs, where a fighter in a plain fight counts 1.
+        `size` is the work in one trial of them all, where a fighter in a plain fight counts 1.
         """
         effort = replace(self.effort, stream=stream)
         enough = next((precision for over, precision in _PRECISIONS.items() if size > over), None)
         if self.usual and enough:
             effort = replace(effort, precision=enough)
+        tallies = self._run(jobs, count, effort)
+        if not tallies:
+            return []
+        if self.usual and enough:
             notice(
                 f"This is a large question, so it stops at a precision of ±{100 * enough:g} "
                 "points. --precision or --trials changes that."
             )
-        tallies = self._run(jobs, count, effort)
-        if not tallies:
-            return []
         self.trials_run = max(self.trials_run or 0, *(tally.trials for tally in tallies))
         precision = self.effort.precision
         if precision and any(tally.estimate.widest > precision for tally in tallies):
             notice(f"Stopped at {self.effort.trials:,} trials, short of the precision {precision}.")
         return tallies
 
-    def scout(self, jobs: Iterable[Job], count: int, trials: int, stream: int) -> list[Tally]:
-        """Run each job for `trials`, on common random numbers, and return the tallies in order.
+    def scout(
+        self, jobs: Iterable[Job | JointJob], count: int, trials: int, stream: int
+    ) -> list[Tally]:
+        """Run each simulation for `trials`, on common random numbers, and return the tallies in order.
 
         This is for choosing among candidates. It does not count towards the trials reported.
         """
@@ -73,7 +76,7 @@ class Sampler:
             jobs, count, Effort(self.effort.seed, trials, None, stream, same_dice=True)
         )
 
-    def _run(self, jobs: Iterable[Job], count: int, effort: Effort) -> list[Tally]:
+    def _run(self, jobs: Iterable[Job | JointJob], count: int, effort: Effort) -> list[Tally]:
         with progress("Rolling", count) as advance:
             tallies = dict(run_jobs(jobs, count, effort, self.executor, advance))
         return [tallies[number] for number in sorted(tallies)]

@@ -26,7 +26,7 @@ class Observer(Protocol):
         """A die has been rolled, on these rows of it."""
 
     def ordered(self, group: InitiativeGroup, thrown: Ints, order: TurnOrder) -> None:
-        """Initiative has been rolled. `thrown` is [member, trial], as `ScoreTable.throw` gives it."""
+        """Initiative has been rolled. `thrown` is [member, trial]: which roll came up."""
 
 
 class Batch:
