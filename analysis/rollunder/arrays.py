@@ -42,6 +42,18 @@ def _ranks(numbers: Ints) -> Ints:
     return np.asarray(np.cumsum(np.bincount(shifted) > 0)[shifted] - 1)
 
 
+def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
+    """A table's different rows, in the order that they first come, and which each row is."""
+    if len(table) == 1:
+        return table, np.zeros(1, np.intp)
+    # As strings of bytes, rows sort many times quicker than `np.unique(axis=0)` sorts them.
+    table = np.ascontiguousarray(table)
+    strings = table.view(f"V{table[0].nbytes}").ravel()
+    _, firsts, which = np.unique(strings, return_index=True, return_inverse=True)
+    order = firsts.argsort()
+    return table[firsts[order]], order.argsort()[which]
+
+
 def by_kind(kinds: Ints, weights: Floats, count: int) -> Floats:
     """A weighted histogram of each row: from [row, item] to [row, kind].
 

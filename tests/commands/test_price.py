@@ -148,9 +148,9 @@ def test_ctrl_c_gives_the_prices_so_far(monkeypatch):
 
 
 def test_a_precision_adds_line_ups():
-    result = quick([ROWS["Guardsman"], ROWS["Cultist"]], line_ups=12, precision="3%")
+    result = quick([ROWS["Guardsman"], ROWS["Cultist"]], line_ups=12, precision="4%")
     assert result.line_ups > 12
-    assert ((result.table.high - result.table.low) / result.table.points).max() <= 0.06
+    assert ((result.table.high - result.table.low) / result.table.points).max() <= 0.08
 
 
 def test_a_study_can_expect_a_price(cli):

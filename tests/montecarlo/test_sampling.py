@@ -33,13 +33,17 @@ def test_a_lookup_keeps_chances_far_smaller_than_one_slot():
     chances, rng = np.array([0.9, 0.0994, 0.0005, 0.0001]), generator(1)
     lookup = draws.Lookup([(np.arange(4), chances[::-1]), (np.arange(4), chances)], np.int8, bits=8)
     rows = np.ones(4_000_000, np.uint8)
-    assert_fits(np.bincount(lookup.read(draws.words(rng, len(rows)), rng, rows)), chances)
+    assert_fits(
+        np.bincount(lookup.read(draws.words(rng, len(rows)), draws.afresh(rng), rows)), chances
+    )
 
 
 @pytest.mark.parametrize("count", [3, 5, 7])
 def test_a_choice_from_a_byte_is_not_biased_to_the_first(count):
     rng, counts = generator(1), np.full(4_000_000, count, np.uint8)
-    choices = draws.bounded_integers(draws.words(rng, len(counts), np.uint8), counts, 8, rng)
+    choices = draws.bounded_integers(
+        draws.words(rng, len(counts), np.uint8), counts, 8, draws.afresh(rng)
+    )
     assert_fits(np.bincount(choices), np.full(count, 1 / count))
 
 

@@ -47,12 +47,32 @@ def test_the_method_is_obeyed_in_what_is_reported():
 
 
 def test_scouts_share_their_dice_and_reported_fights_do_not():
-    alike = [GROUP, ([TWIN, TWIN], [A])]
+    alike = [([A, A], [TWIN, TWIN]), ([TWIN, TWIN], [A, A])]
     with Sampling(trials=5000, seed=1).start() as sampler:
         scouted = evaluator(sampler).evaluate(alike, OUTCOMES, scouting=Scouting(5000))
         reported = evaluator(sampler).evaluate(alike, OUTCOMES)
     assert np.array_equal(scouted[0].counts, scouted[1].counts)
     assert not np.array_equal(reported[0].counts, reported[1].counts)
+
+
+def test_fights_that_share_a_block_each_stop_at_their_own_precision():
+    even = ([A, A], [TWIN, TWIN])
+    with Sampling(precision=0.01, seed=1).start() as sampler:
+        foregone, close = evaluator(sampler).evaluate([([A] * 4, [TWIN]), even], OUTCOMES)
+    # An even chance needs (1.96 / 2 / 0.01) ** 2 trials, and a sure thing only the first look.
+    assert foregone.trials == 1024
+    assert 9_604 * 0.98 < close.trials < 9_604 * 1.1
+
+
+def test_paired_variants_each_stop_at_their_own_precision_and_cover():
+    walled = [([WALL], [TWIN]), ([ROSTER["A"].changed({"WS": 51})], [TWIN])]
+    with Sampling("exact").start() as sampler:
+        truth = evaluator(sampler).gains(DUEL, walled).p
+    with Sampling(precision=0.004, seed=1).start() as sampler:
+        gains = evaluator(sampler).gains(DUEL, walled)
+    half = (gains.high - gains.low) / 2
+    assert ((half > 0.003) & (half <= 0.004)).all()
+    assert (abs(gains.p - truth) < 2 * half).all()
 
 
 def test_a_variant_that_is_the_same_fight_gains_exactly_nothing():

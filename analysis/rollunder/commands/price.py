@@ -294,7 +294,7 @@ def _armed(
     found = {}
     for name in weapons_to_try(roster, weapons):
         each = bare if name == roster.rules.weapon_name(unarmed) else holding(name)
-        if not parsing.names(weapons) and (faults := compiler.faults(each)):
+        if not parsing.names(weapons) and (faults := compiler.faults([each])):
             notice(f"The weapon {name} is left out. {faults[0]}")
         else:
             found[name] = each

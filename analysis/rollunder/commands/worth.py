@@ -342,7 +342,7 @@ def _changed_sides(
     for lever in items:
         sides |= {(lever.key, 0, name): side for name, side in lever.swaps(match_up.a).items()}
     changed = dict.fromkeys(character for side in sides.values() for character in side)
-    refuse_all([fault for character in changed for fault in match_up.compiler.faults(character)])
+    refuse_all(match_up.compiler.faults([*changed]))
     return sides
 
 

@@ -22,7 +22,7 @@ _FIRST_LOOK = 1024
 _MOST_GROWTH = 16
 
 
-class Block(NamedTuple):
+class TrialBlock(NamedTuple):
     """One piece of work: some trials of one simulation, or of several side by side."""
 
     trials: Mapping[int, int]  # by the simulation's number within its job
@@ -37,7 +37,7 @@ class JointJob:
     simulations: int
     # Cuts the trials that each one still wants into blocks, by the question alone and never by the
     # workers. A simulation that needs no dice is left out, and then gets no tally.
-    blocks: Callable[[Mapping[int, int]], Iterable[Block]]
+    blocks: Callable[[Mapping[int, int]], Iterable[TrialBlock]]
     # A simulation's numbers, from its counts and its number of trials.
     estimate: Callable[[Counts, int], Estimate]
 
@@ -51,10 +51,10 @@ class Job:
     estimate: Callable[[Counts, int], Estimate] = wilson
     simulations = 1
 
-    def blocks(self, wanted: Mapping[int, int]) -> Iterator[Block]:
+    def blocks(self, wanted: Mapping[int, int]) -> Iterator[TrialBlock]:
         for start in range(0, wanted[0], self.block):
             trials = min(self.block, wanted[0] - start)
-            yield Block({0: trials}, partial(_roll_one, self.roll, trials))
+            yield TrialBlock({0: trials}, partial(_roll_one, self.roll, trials))
 
 
 def _roll_one(
@@ -136,7 +136,7 @@ class _Run:
         # Each block comes with the next, so that the last is known for what it is.
         self.blocks = itertools.pairwise(itertools.chain(self.job.blocks(wanted), [None]))
 
-    def seed_key(self, block: Block) -> tuple[int, ...]:
+    def seed_key(self, block: TrialBlock) -> tuple[int, ...]:
         """Which child of the seed a block draws from: the same, whoever rolls it."""
         leader = next(iter(block.trials))
         number = 0 if self.effort.same_dice else self.first + leader

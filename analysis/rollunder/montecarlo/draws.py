@@ -4,14 +4,18 @@ A "word" is one raw random integer, usually of 16 bits. Words that would favour 
 rejected and drawn again, never reduced by a remainder.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import DTypeLike
 
 from rollunder.arrays import Array, Floats, Ints
+
+# Given the places of the words that were rejected, a uniform fraction for each, to draw again with.
+Redraw: TypeAlias = Callable[[Ints], Floats]
 
 # Few enough words to stay in the processor's cache.
 _CHUNK = 2**18
@@ -28,6 +32,10 @@ def words(rng: Generator, count: int, dtype: DTypeLike = np.uint16) -> Ints:
     size = np.dtype(dtype).itemsize
     raw: Ints = rng.bit_generator.random_raw(-(-count * size // 8))
     return np.asarray(raw.view(dtype)[:count])
+
+
+def afresh(rng: Generator) -> Redraw:
+    return lambda rejected: rng.random(rejected.size)
 
 
 def faces(rng: Generator, sides: int, count: int) -> Ints:
@@ -99,7 +107,7 @@ class Lookup:
         self.results = np.concatenate([results for results, _ in rows]).astype(dtype)
         self.last = np.cumsum([len(results) for results, _ in rows]) - 1  # [row]: its last result
 
-    def read(self, drawn: Ints, rng: Generator, row: int | Array = 0) -> Ints:
+    def read(self, drawn: Ints, redraw: Redraw, row: int | Array = 0) -> Ints:
         """The results that the 16-bit words `drawn` stand for, as [draw].
 
         `row` chooses the distribution: one for all the words, or one for each as [draw].
@@ -116,7 +124,7 @@ class Lookup:
         marked = (results < 0).nonzero()[0]
         if marked.size:
             rows = row if isinstance(row, int) else row[marked]
-            steps = self.cumulative.searchsorted(rows + rng.random(marked.size), side="right")
+            steps = self.cumulative.searchsorted(rows + redraw(marked), side="right")
             results[marked] = self.results[np.minimum(steps, self.last[rows])]
         return results
 
@@ -130,7 +138,7 @@ class Lookup:
         return Lookup([(pairs, np.outer(chances, chances).ravel())], np.int16)
 
 
-def bounded_integers(drawn: Ints, counts: Ints, most: int, rng: Generator) -> Ints:
+def bounded_integers(drawn: Ints, counts: Ints, most: int, redraw: Redraw) -> Ints:
     """Turn each word into a uniform integer below its own count, by Lemire's method.
 
     `drawn`, `counts` and the result are [draw], and no count is above `most`. The high half of
@@ -147,7 +155,7 @@ def bounded_integers(drawn: Ints, counts: Ints, most: int, rng: Generator) -> In
     suspects = ((remainder < _most_surplus(bits, most)) & uneven).nonzero()[0]
     if suspects.size:
         rejected = suspects[remainder[suspects] < 2**bits % counts[suspects].astype(np.int64)]
-        choices[rejected] = rng.integers(counts[rejected])
+        choices[rejected] = redraw(rejected) * counts[rejected]
     return choices
 
 

@@ -68,7 +68,7 @@ class Sampler:
     def scout(
         self, jobs: Iterable[Job | JointJob], count: int, trials: int, stream: int
     ) -> list[Tally]:
-        """Run each simulation for `trials`, on common random numbers, and return the tallies in order.
+        """Run each simulation for `trials`, on common random numbers. Returns the tallies in order.
 
         This is for choosing among candidates. It does not count towards the trials reported.
         """

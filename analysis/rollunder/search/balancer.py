@@ -18,8 +18,8 @@ from typing import TypeAlias
 import numpy as np
 
 from rollunder.arrays import Flags, Floats
+from rollunder.game.combat.compile.compiler import LineUp
 from rollunder.game.roster.characters import Character
-from rollunder.search.evaluate import Pairing
 from rollunder.search.league import League
 from rollunder.search.levers.base import Lever, Value
 from rollunder.search.win_rates import FIRST_LOOK, WinRates
@@ -213,7 +213,7 @@ class Balancer:
 
         # Each value meets the foes who are nearest in strength, where a shift shows best.
         tried: dict[int, list[Value]] = {}
-        duels: list[Pairing] = []
+        duels: list[LineUp] = []
         for n, variable in enumerate(self.variables):
             who = variable.who
             if only is not None and not only[who]:

@@ -22,7 +22,7 @@ def breakpoint_between(
     steps = [step for was, now in pairs for step in _own_steps(compiler, was, now, foes[0], read)]
 
     # Where Initiative is not rolled, a point can change who acts first.
-    lines = compiler.line_up(before, foes), compiler.line_up(after, foes)
+    lines = [compiler.assembly([(side, foes)]).scores for side in (before, after)]
     if not lines[0].rolls.size:
         # [member, foe]: 1 if the member is ahead, 0 if they tie, and -1 if it is behind.
         old_lead, new_lead = (
@@ -74,8 +74,7 @@ def _new_best_outcome(
 
 def _roll_to_hit(compiler: Compiler, attacker: Character, foe: Character) -> RollTable | None:
     """None if its target changes in the course of a fight."""
-    assembly = compiler.assembly([attacker], [foe])
-    names = assembly.names([0], foes=assembly.sides[1])
+    names = compiler.assembly([([attacker], [foe])]).names([0], opposed=True)
     try:
         needed = StepTest(names, compiler.rules.combat.attack["attack"], Edge()).needed
     except RollunderError:

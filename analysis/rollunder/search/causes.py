@@ -84,7 +84,7 @@ def _shares_with_loans(
         _BOTH: replace(dressed, weapons=lender.weapons),
     }
     # It may have no skill for the lender's weapon.
-    lent = {what: each for what, each in lent.items() if not win_rates.compiler.faults(each)}
+    lent = {what: each for what, each in lent.items() if not win_rates.compiler.faults([each])}
     duels = win_rates.rough([([each], [other]) for each in lent.values() for other in others])
     shares = duels.p.reshape(-1, len(others))  # [loan, other]
     return dict(zip(lent, shares.mean(axis=1).tolist(), strict=True))

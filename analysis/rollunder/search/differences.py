@@ -274,7 +274,7 @@ def in_order(rosters: Mapping[str, Roster]) -> Iterator[Curves]:
     """How early each character acts, which shows a change to the formula for Initiative."""
     if any(order_for(roster.rules).formula is None for roster in rosters.values()):
         return
-    rosters = _able(rosters, lambda roster: order_for(roster.rules).faults)
+    rosters = _able(rosters, lambda roster: map(order_for(roster.rules).faults, roster))
     frames = {}
     for name, roster in rosters.items():
         if not 1 < len(roster) <= limits.COMBATANTS:
@@ -290,13 +290,12 @@ def in_order(rosters: Mapping[str, Roster]) -> Iterator[Curves]:
 
 
 def _able(
-    rosters: Mapping[str, Roster], judge: Callable[[Roster], Callable[..., list[str]]]
+    rosters: Mapping[str, Roster], faults: Callable[[Roster], Iterable[list[str]]]
 ) -> dict[str, Roster]:
     """The same roster under each rule set, with only those in whom none of them finds a fault."""
     able = []
     for roster in rosters.values():
-        faults = judge(roster)
-        able.append([c.name for c in roster if not faults(c)])
+        able.append([c.name for c, own in zip(roster, faults(roster), strict=True) if not own])
     names = [name for name in able[0] if all(name in others for others in able)]
     return {key: roster.only(roster[name] for name in names) for key, roster in rosters.items()}
 
@@ -306,9 +305,9 @@ def fighters_of(rosters: Mapping[str, Roster]) -> dict[str, Roster]:
     for name, roster in rosters.items():
         if not roster.rules.can_fight:
             raise RollunderError(f"{name} has no rules for them.")
-    fighters = _able(rosters, lambda roster: Compiler(roster.rules).faults)
+    fighters = _able(rosters, lambda r: Compiler(r.rules).faults_of_each(r.characters).values())
     if len(next(iter(fighters.values()))) < 2:
-        faults = (Compiler(r.rules).faults(c) for r in rosters.values() for c in r)
+        faults = (Compiler(r.rules).faults(r.characters) for r in rosters.values())
         why = listed(next(filter(None, faults), []), 1)
         raise RollunderError(f"fewer than two of the roster can fight under both. {why}".rstrip())
     return fighters

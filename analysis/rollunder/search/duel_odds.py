@@ -36,8 +36,8 @@ class DuelOdds:
         size = len(fighters)
         a, b = np.nonzero(~np.eye(size, dtype=bool)) if both_ways else np.triu_indices(size, 1)
         pairs = list(zip(a.tolist(), b.tolist(), strict=True))
-        pairings = [([fighters[i]], [fighters[j]]) for i, j in pairs]
-        duels = FightEvaluator(compiler, sampler).evaluate(pairings, Readout(_summary, _chances))
+        line_ups = [([fighters[i]], [fighters[j]]) for i, j in pairs]
+        duels = FightEvaluator(compiler, sampler).evaluate(line_ups, Readout(_summary, _chances))
         found = Estimate.stacked([*map(_estimated, duels)])  # [pair, column of its summary]
         p, half = found.p, (found.high - found.low) / 2
 

@@ -1,35 +1,33 @@
 """Answers many fights at once: exactly where that can be done, and otherwise with dice.
 
 This is the only place that chooses between the two. Give it all of a question's fights in one
-call, so that it can spread them over the workers.
+call, so that they can share programs and batches, and be spread over the workers.
 """
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.random import Generator
 
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
-from rollunder.game.combat.compile.compiler import Compiler, Side
+from rollunder.game.combat.compile.compiler import Compiler, LineUp, Side
 from rollunder.game.combat.endings import Endings, wins
-from rollunder.game.combat.engine.simulate import WORK, batch_for, play, play_paired
+from rollunder.game.combat.engine.simulate import WORK
 from rollunder.game.combat.exact import duel
-from rollunder.game.combat.model import Fight
 from rollunder.game.roster.characters import Character
-from rollunder.montecarlo.blocks import Job, Tally
+from rollunder.montecarlo.blocks import JointJob, Tally, TrialBlock
 from rollunder.montecarlo.intervals import Estimate, paired
 from rollunder.montecarlo.sampler import Sampler
+from rollunder.search.packing import Packer, Trials
 
-Pairing: TypeAlias = tuple[Side, Side]  # side A and side B
 _Counts = TypeVar("_Counts")
+_Key: TypeAlias = tuple[tuple[Character, ...], tuple[Character, ...]]  # of a line-up
 
 _DUELS_TO_A_PIECE = 256  # exact duels go to the workers in pieces of this size
-_VARIANTS_TO_A_JOB = 12  # each job plays the base fight again beside them
 
 
 @dataclass(frozen=True)
@@ -66,12 +64,11 @@ class FightEvaluator:
     def __init__(self, compiler: Compiler, sampler: Sampler) -> None:
         self.compiler, self.sampler = compiler, sampler
         # A search comes back to the same fights, and the same dice give the same result.
-        self._fight_keys: dict[tuple[tuple[Character, ...], ...], Hashable] = {}
-        self._scouted: dict[tuple[Readout[Any], Scouting], dict[Hashable, Evaluation[Any]]] = {}
+        self._scouted: dict[tuple[Readout[Any], Scouting], dict[_Key, Evaluation[Any]]] = {}
 
     def evaluate(
         self,
-        pairings: Sequence[Pairing],
+        line_ups: Sequence[LineUp],
         readout: Readout[_Counts],
         *,
         scouting: Scouting | None = None,
@@ -82,7 +79,7 @@ class FightEvaluator:
 
         Parameters
         ----------
-        pairings
+        line_ups
             The two sides of each fight.
         readout
             What to count.
@@ -94,10 +91,10 @@ class FightEvaluator:
         advance
             Without `scouting`, this is given 1 as each fight goes to the engine.
         """
-        exact: list[_Counts | None] = [None] * len(pairings)
+        exact: list[_Counts | None] = [None] * len(line_ups)
         if scouting or self.sampler.exact():
-            exact = self._exact(pairings, readout.read)
-        rest = [each for each, counts in zip(pairings, exact, strict=True) if counts is None]
+            exact = self._exact(line_ups, readout.read)
+        rest = [each for each, counts in zip(line_ups, exact, strict=True) if counts is None]
         if scouting:
             played = iter(self._scout(rest, readout, scouting))
         else:
@@ -105,7 +102,7 @@ class FightEvaluator:
         return [next(played) if counts is None else Evaluation(counts, 0) for counts in exact]
 
     def gains(
-        self, base: Pairing, variants: Sequence[Pairing], scouting: Scouting | None = None
+        self, base: LineUp, variants: Sequence[LineUp], scouting: Scouting | None = None
     ) -> Estimate:
         """How much more of a win share side A has in each variant than in `base`, as [variant].
 
@@ -122,86 +119,81 @@ class FightEvaluator:
             found[rest] = self._paired(base, [variants[n] for n in rest], scouting)
         return Estimate(*found.T)
 
-    def fight_key(self, scouted: Pairing) -> Hashable:
-        """Equal for pairings that compile to the same fight. It must have been scouted."""
-        return self._fight_keys[tuple(map(tuple, scouted))]
-
     def _exact(
-        self, pairings: Sequence[Pairing], read: Callable[[Endings], _Counts]
+        self, line_ups: Sequence[LineUp], read: Callable[[Endings], _Counts]
     ) -> list[_Counts | None]:
         """Each fight's chances, or None where it needs dice."""
         insist, size = self.sampler.method == "exact", _DUELS_TO_A_PIECE
-        starts = range(0, len(pairings), size)
+        starts = range(0, len(line_ups), size)
         pieces = (
-            partial(_read_exactly, self.compiler, pairings[n : n + size], insist, read)
+            partial(_read_exactly, self.compiler, line_ups[n : n + size], insist, read)
             for n in starts
         )
         return list(itertools.chain.from_iterable(self.sampler.map(pieces, len(starts))))
 
     def _simulate(
         self,
-        pairings: Sequence[Pairing],
+        line_ups: Sequence[LineUp],
         readout: Readout[_Counts],
         stream: int,
         advance: Callable[[float], object],
     ) -> list[Evaluation[_Counts]]:
-        def fights() -> Iterator[Fight]:
-            for a, b in pairings:
-                yield self.compiler.fight(a, b)
-                advance(1)
+        packer = Packer(self.compiler, line_ups)
 
-        size = WORK * sum(len(a) + len(b) for a, b in pairings)
-        run = partial(self.sampler.simulate, count=len(pairings), stream=stream, size=size)
-        return _played(fights(), readout, run)
+        def blocks(wanted: Trials) -> Iterator[TrialBlock]:
+            for block in packer.own_dice(readout.read, readout.detailed, wanted):
+                advance(sum(block.trials.values()) / self.sampler.effort.trials)
+                yield block
+
+        job = JointJob(len(line_ups), blocks, readout.estimate)
+        tallies = self.sampler.simulate([job], len(line_ups), stream, _work_in(line_ups))
+        return _evaluations(packer, tallies, readout)
 
     def _scout(
-        self, pairings: Sequence[Pairing], readout: Readout[_Counts], scouting: Scouting
+        self, line_ups: Sequence[LineUp], readout: Readout[_Counts], scouting: Scouting
     ) -> list[Evaluation[_Counts]]:
         known = self._scouted.setdefault((readout, scouting), {})
-        new: dict[Hashable, None] = {}  # the keys of the fights to play, in order
-
-        def new_fights() -> Iterator[Fight]:
-            for a, b in pairings:
-                sides = tuple(a), tuple(b)
-                if self._fight_keys.get(sides) in known:
-                    continue
-                fight = self.compiler.fight(a, b)
-                self._fight_keys[sides] = fight.key
-                if fight.key not in known and fight.key not in new:
-                    new[fight.key] = None
-                    yield fight
-
-        def run(jobs: Iterable[Job]) -> list[Tally]:
-            return self.sampler.scout(jobs, len(pairings), scouting.trials, scouting.stream)
-
-        played = _played(new_fights(), readout, run)
-        known.update(zip(new, played, strict=True))
-        return [known[self.fight_key(pairing)] for pairing in pairings]
+        keys = [(tuple(a), tuple(b)) for a, b in line_ups]
+        new = [key for key in dict.fromkeys(keys) if key not in known]
+        if new:
+            packer = Packer(self.compiler, new)
+            blocks = partial(packer.common_dice, readout.read, readout.detailed)
+            job = JointJob(len(new), blocks, readout.estimate)
+            tallies = self.sampler.scout([job], len(new), scouting.trials, scouting.stream)
+            known.update(zip(new, _evaluations(packer, tallies, readout), strict=True))
+        return [known[key] for key in keys]
 
     def _paired(
-        self, base: Pairing, variants: Sequence[Pairing], scouting: Scouting | None
+        self, base: LineUp, variants: Sequence[LineUp], scouting: Scouting | None
     ) -> Floats:
         """Simulated gains, as [variant, (gain, low, high)]."""
-        base_fight = self.compiler.fight(*base)
-        fights = [self.compiler.fight(*variant) for variant in variants]
-        # A variant that compiles to the base fight gains exactly nothing. Others are played once.
-        new = list({fight.key: fight for fight in fights if fight.key != base_fight.key}.values())
-        groups = [new[n : n + _VARIANTS_TO_A_JOB] for n in range(0, len(new), _VARIANTS_TO_A_JOB)]
-        block = batch_for(base_fight) // 2
-        jobs = [
-            Job(partial(play_paired, [base_fight, *group]), block, _paired_estimate)
-            for group in groups
-        ]
+        # A variant that plays out as the base does gains exactly nothing. Others are played once.
+        everything = [base, *variants]
+        firsts = self.compiler.alike(everything)
+        new = sorted({*firsts} - {0})
+        played = [*(everything[n] for n in new), base]
+        job = JointJob(len(new), Packer(self.compiler, played).paired, _paired_estimate)
         if scouting:
-            tallies = self.sampler.scout(jobs, len(jobs), scouting.trials, scouting.stream)
+            tallies = self.sampler.scout([job], len(new), scouting.trials, scouting.stream)
         else:
-            size = WORK * (len(base_fight) * len(jobs) + sum(map(len, new)))
-            tallies = self.sampler.simulate(jobs, len(jobs), size=size)
-        gains: dict[Hashable, Floats] = {base_fight.key: np.zeros(3)}
-        for group, tally in zip(groups, tallies, strict=True):
-            rows = np.c_[tally.estimate.p, tally.estimate.low, tally.estimate.high]
-            gains.update(zip((fight.key for fight in group), rows, strict=True))
-        return np.array([gains[fight.key] for fight in fights])
+            tallies = self.sampler.simulate([job], len(new), size=_work_in(played))
+        gains = np.zeros((len(everything), 3))
+        for n, tally in zip(new, tallies, strict=True):
+            gains[n] = tally.estimate.p, tally.estimate.low, tally.estimate.high
+        return gains[firsts[1:]]
+
+
+def _work_in(line_ups: Sequence[LineUp]) -> int:
+    return WORK * sum(len(a) + len(b) for a, b in line_ups)
+
+
+def _evaluations(
+    packer: Packer, tallies: Sequence[Tally], readout: Readout[_Counts]
+) -> list[Evaluation[_Counts]]:
+    """For each of the packer's line-ups. Those whose end is foregone have no tally."""
+    simulated = (Evaluation(tally.counts, tally.trials) for tally in tallies)
+    foregone = map(packer.foregone.get, range(len(packer.line_ups)))
+    return [Evaluation(readout.read(ends), 0) if ends else next(simulated) for ends in foregone]
 
 
 def is_quick(compiler: Compiler, a: Side, b: Side) -> bool:
@@ -216,7 +208,7 @@ def _exact_endings(compiler: Compiler, a: Side, b: Side, insist: bool) -> Ending
         return duel.endings_of(found) if insist or duel.is_quick(found) else None
     if not insist:
         return None
-    if ends := compiler.fight(a, b).foregone:
+    if ends := compiler.fight([(a, b)]).foregone(0):
         return ends
     if len(a) + len(b) > 2:
         raise RollunderError("Only a duel has an exact answer. Use --method simulate, or auto.")
@@ -228,42 +220,12 @@ def _exact_endings(compiler: Compiler, a: Side, b: Side, insist: bool) -> Ending
 
 def _read_exactly(
     compiler: Compiler,
-    pairings: Sequence[Pairing],
+    line_ups: Sequence[LineUp],
     insist: bool,
     read: Callable[[Endings], _Counts],
 ) -> list[_Counts | None]:
-    found = (_exact_endings(compiler, a, b, insist) for a, b in pairings)
+    found = (_exact_endings(compiler, a, b, insist) for a, b in line_ups)
     return [None if ends is None else read(ends) for ends in found]
-
-
-def _played(
-    fights: Iterable[Fight], readout: Readout[_Counts], run: Callable[[Iterable[Job]], list[Tally]]
-) -> list[Evaluation[_Counts]]:
-    """Each fight's readout, from the engine unless its end is foregone.
-
-    Fights are compiled only as `run` asks for their jobs, so few are in memory at a time.
-    """
-    foregone: list[Endings | None] = []
-
-    def jobs() -> Iterator[Job]:
-        for fight in fights:
-            foregone.append(fight.foregone)
-            if foregone[-1] is None:
-                roll = partial(_play_and_read, fight, readout.detailed, readout.read)
-                yield Job(roll, batch_for(fight), readout.estimate)
-
-    # With no job at all the sampler is not asked, or it might give notice of a large question.
-    waiting = jobs()
-    first = next(waiting, None)
-    tallies = iter(run(itertools.chain([first], waiting)) if first else [])
-    simulated = (Evaluation(tally.counts, tally.trials) for tally in tallies)
-    return [next(simulated) if e is None else Evaluation(readout.read(e), 0) for e in foregone]
-
-
-def _play_and_read(
-    fight: Fight, detailed: bool, read: Callable[[Endings], _Counts], rng: Generator, trials: int
-) -> _Counts:
-    return read(play(fight, detailed, rng, trials))
 
 
 def _win_share(ends: Endings) -> float:
@@ -271,5 +233,5 @@ def _win_share(ends: Endings) -> float:
 
 
 def _paired_estimate(sums: Floats, trials: int) -> Estimate:
-    """`sums` has the sums of each variant's differences from the base, and of their squares."""
+    """`sums` has the sum of a variant's differences from the base, and of their squares."""
     return paired(sums[0], sums[1], trials)

@@ -59,7 +59,7 @@ def gain_curves(
 
 def _breakpoints(match_up: MatchUp, points: list[CurvePoint]) -> dict[CurvePoint, str]:
     """For each point, in words, what a rule gives there that it did not a point lower."""
-    read = {name for each in match_up.distinct_on_a for name in match_up.compiler.names_read(each)}
+    read = match_up.compiler.names_read(match_up.a)
     found = dict.fromkeys(points, "")
     for lever, amount in points:
         if lever.has_breakpoints and (lever, amount - 1) in found:

@@ -34,8 +34,8 @@ class League:
         order = np.lexsort((b // _TILE, a // _TILE))
         a, b = a[order], b[order]
         sides = [[character] for character in characters]
-        pairings = [(sides[i], sides[j]) for i, j in zip(a.tolist(), b.tolist(), strict=True)]
-        found = win_rates.rough(pairings, _ROUGH_TRIALS) if rough else win_rates.shares(pairings)
+        line_ups = [(sides[i], sides[j]) for i, j in zip(a.tolist(), b.tolist(), strict=True)]
+        found = win_rates.rough(line_ups, _ROUGH_TRIALS) if rough else win_rates.shares(line_ups)
         # Against itself, a character has exactly a half.
         p, low, high = np.full((3, size, size), 0.5)
         unfinished, trials = np.zeros((2, size, size))
@@ -48,8 +48,8 @@ class League:
     def refought(self, who: int, characters: Sequence[Character], win_rates: WinRates) -> "League":
         """The league after a change to one character, for a search."""
         others = [n for n in range(len(characters)) if n != who]
-        pairings = [([characters[who]], [characters[n]]) for n in others]
-        found = win_rates.rough(pairings, _ROUGH_TRIALS)
+        line_ups = [([characters[who]], [characters[n]]) for n in others]
+        found = win_rates.rough(line_ups, _ROUGH_TRIALS)
         square = Shares(*(column.copy() for column in vars(self.shares).values()))
         square[who, others], square[others, who] = found, found.mirrored()
         return League(self.names, square)

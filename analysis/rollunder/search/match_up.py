@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from rollunder import parsing
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler, Side
-from rollunder.game.combat.model import Fight
 from rollunder.game.roster.characters import Roster, side_label
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.evaluate import is_quick
@@ -40,12 +39,8 @@ class MatchUp:
         self.labels = side_label(self.a), side_label(self.b)
         self.levers = Levers(roster, self.compiler)
 
-    def fight(self, side: Side | None = None) -> Fight:
-        """With side A as it stands, or as changed."""
-        return self.compiler.fight(side or self.a, self.b)
-
     def is_quick(self, side: Side | None = None) -> bool:
-        """Whether that fight has an exact answer, and soon."""
+        """Whether it has an exact answer, and soon, with side A as it stands or as changed."""
         return is_quick(self.compiler, side or self.a, self.b)
 
     def leaves_out(self, lever: Lever, sampler: Sampler) -> bool:

@@ -13,9 +13,11 @@ from numpy.random import Generator
 from rollunder import limits
 from rollunder.arrays import Array, Ints
 from rollunder.errors import RollunderError, refuse_all
+from rollunder.game.combat.compile import tactics
 from rollunder.game.combat.compile.compiler import Compiler
-from rollunder.game.combat.compile.exchange import exchange, harm_of
+from rollunder.game.combat.compile.exchange import exchanges, harm_of
 from rollunder.game.combat.compile.notices import notice_situations
+from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.exact.attacks import AttackTable, exact_attack
 from rollunder.game.combat.fighter import SLOTS, AttackKind
 from rollunder.game.combat.model import Fight
@@ -54,7 +56,7 @@ def one_attack(
     fighters = [compiler.fighter(character) for pair in pairs for character in pair]
     # In a [combat] section, a firearm in the weapon column shoots too.
     shoots = kind == "ranged" and any(
-        stance.ranged for stance in compiler.tactics.stances(fighters[0], volley=True)
+        stance.ranged for stance in tactics.stances(fighters[0], volley=True)
     )
     if not (fighters[0].attacks[kind] or shoots):
         name = fighters[0].name
@@ -95,7 +97,7 @@ def _from_the_engine(
     compiler: Compiler, kind: AttackKind, pairs: Sequence[AttackerAndFoe], sampler: Sampler
 ) -> Damage:
     fights, characters = [], [character for pair in pairs for character in pair]
-    refuse_all(list(dict.fromkeys(fault for c in characters for fault in compiler.faults(c))))
+    refuse_all(list(dict.fromkeys(compiler.faults(characters))))
     notice_situations(compiler.rules, compiler.circumstances)
 
     # Compile each attack as a fight of one exchange.
@@ -110,9 +112,8 @@ def _from_the_engine(
             compiler.tactics.choose(y, [x], volley=False),
         )
         assert stances[0] and stances[1]
-        fights.append(
-            exchange(stances[0], stances[1], compiler.circumstances, compiler.procedure).fight()
-        )
+        pair = stances[0], stances[1]
+        fights.append(exchanges([pair], compiler.circumstances, compiler.procedure))
 
     # Play them, and lay the counts out as tables.
     jobs = (Job(partial(_counted, fight), block=2**17, estimate=_estimated) for fight in fights)
@@ -121,7 +122,7 @@ def _from_the_engine(
         amounts = sorted(amount for amount in tally.counts if amount >= 0)
         estimate = wilson(np.array([tally.counts[n] for n in (_MISS, *amounts)]), tally.trials)
         # The counts do not hold the target to hit, so a few more attacks are made to read it off.
-        target = harm_of(fight, generator(0), 100).target
+        target = harm_of(fight, RandomSource(generator(0)), 100).target
         tables.append(_table(np.array(amounts, int), estimate, target))
     notes = compiler.choices(pairs[0][:1], pairs[0][1:]) if len(pairs) == 1 else []
     if len(pairs) == 1 and (struck := tallies[0].counts[_STRUCK_BACK]):
@@ -133,7 +134,7 @@ def _from_the_engine(
 
 def _counted(fight: Fight, rng: Generator, trials: int) -> Counter[int]:
     """How many attacks did each amount of damage, missed, or hurt the attacker."""
-    harm = harm_of(fight, rng, trials)
+    harm = harm_of(fight, RandomSource(rng), trials)
     lost_by_attacker, lost_by_foe = harm.lost  # each [trial]
     amounts, counts = np.unique(np.where(harm.hit, lost_by_foe, _MISS), return_counts=True)
     counted = Counter(dict(zip(amounts.tolist(), counts.tolist(), strict=True)))

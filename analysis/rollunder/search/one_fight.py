@@ -58,7 +58,8 @@ def one_fight(
         table = table[table["count"] <= table.side.map(who["side"].count)].reset_index(drop=True)
     losses = pd.DataFrame(_SIDES | estimated(ends.anyone).columns())
     # An exact duel is not compiled, so that is done only if the answer looks like a stalemate.
-    harmless = not trials and ends.outcomes[UNFINISHED] > 0.5 and compiler.fight(a, b).harmless
+    stalled = not trials and ends.outcomes[UNFINISHED] > 0.5
+    harmless = stalled and compiler.fight([(a, b)]).is_harmless(0)
     return FightTables(table, _length(ends, trials), losses, bool(harmless))
 
 
@@ -76,7 +77,8 @@ def replayed(
     """One trial, blow by blow. `names` has one for each fighter, side A first."""
     if len(set(names)) < len(names):
         names = [f"{name} ({'A' if n < len(a) else 'B'})" for n, name in enumerate(names)]
-    replay = Replay(compiler.assembly(a, b, "everything"), names, generator(sampler.effort.seed))
+    assembly = compiler.assembly([(a, b)], "everything")
+    replay = Replay(assembly, names, generator(sampler.effort.seed))
     sampler.trials_run = 1
     return pd.DataFrame(replay.told(), dtype=object)
 

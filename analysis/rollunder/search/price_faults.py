@@ -8,17 +8,19 @@ import pandas as pd
 
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
-from rollunder.game.combat.compile.exchange import exchange, harm_of
+from rollunder.game.combat.compile.exchange import exchanges, harm_of
+from rollunder.game.combat.compile.splitting import in_parts
+from rollunder.game.combat.engine.randomness import StratifiedDice
 from rollunder.game.combat.equipment import armoured
 from rollunder.game.roster.characters import Character
-from rollunder.montecarlo.blocks import generator
+from rollunder.search.one_attack import AttackerAndFoe
 from rollunder.search.pricing import LARGEST_SIDE, Advance, Pricing
 from rollunder.search.win_rates import MOST_UNFINISHED
 from rollunder.words import counted, listed, percent
 
 # Prices that do worse than either of these on fresh fights are only a rough guide.
 _LEAST_FAVOURITE, _MOST_MISS = 0.95, 0.2
-_ATTACKS = 4_000
+_ATTACKS, _PAIRS_TO_A_BATCH = 2_400, 100
 _SLIGHT = 0.03  # of a foe's health, in an average attack
 _THROUGH = 0.15  # of the harm that it would do with no armour in the way
 _ALL_PAIRS = 10  # in a larger roster, attacks are tried only on the likeliest few
@@ -86,20 +88,26 @@ def harm_notes(pricing: Pricing, advance: Advance) -> list[str]:
     """Who cannot hurt whom. Such a pair's fights turn on who else is there, not on points."""
     compiler, cast = pricing.compiler, pricing.entrants[: pricing.regulars]
     targets = _targets(compiler, cast, pricing.points.tolist())
-    harmless, stopped = [], defaultdict[tuple[str, str], list[str]](list)
-    for attacker in pricing.entrants:
-        harms = {foe: _harm(compiler, attacker, foe) for foe in targets if foe is not attacker}
-        others = (foe for foe in cast if foe is not attacker and foe not in harms)
-        advance(1)
-        if not any(harms.values()) and not any(_harm(compiler, attacker, foe) for foe in others):
-            harmless.append(attacker.name)
-            continue
-        for foe, harm in harms.items():
-            if harm < _SLIGHT and harm < _THROUGH * _harm(compiler, attacker, armoured(foe, 0)):
-                how = "can barely" if harm else "cannot"
-                stopped[f"{how} get through the armour of", foe.name].append(attacker.name)
-            elif not harm:
-                stopped["cannot hurt", foe.name].append(attacker.name)
+    pairs = [(one, foe) for one in pricing.entrants for foe in targets if foe is not one]
+    harms = _harms(compiler, pairs)
+    # One who hurts none of those may yet hurt another.
+    hurts = {attacker for (attacker, _), harm in harms.items() if harm}
+    others = [(one, foe) for one in pricing.entrants if one not in hurts for foe in cast]
+    others = [(one, foe) for one, foe in others if foe is not one]
+    hurts |= {attacker for (attacker, _), harm in _harms(compiler, others).items() if harm}
+    harmless = [each.name for each in pricing.entrants if each not in hurts]
+
+    slight = [pair for pair in pairs if harms[pair] < _SLIGHT and pair[0] in hurts]
+    bare = {foe: armoured(foe, 0) for foe in targets}
+    unarmoured = _harms(compiler, [(attacker, bare[foe]) for attacker, foe in slight])
+    stopped = defaultdict[tuple[str, str], list[str]](list)
+    for attacker, foe in slight:
+        if (harm := harms[attacker, foe]) < _THROUGH * unarmoured[attacker, bare[foe]]:
+            how = "can barely" if harm else "cannot"
+            stopped[f"{how} get through the armour of", foe.name].append(attacker.name)
+        elif not harm:
+            stopped["cannot hurt", foe.name].append(attacker.name)
+    advance(len(pricing.entrants))
     notes = [f"{listed(who, 4)} {how} {foe}." for (how, foe), who in stopped.items()]
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"That leaves out {counted(len(notes) - _MOST_NOTES, 'such case')}."]
@@ -123,11 +131,24 @@ def _targets(
     return list(dict.fromkeys([*by_armour[:2], cast[int(np.argmax(points[: len(cast)]))]]))
 
 
-def _harm(compiler: Compiler, attacker: Character, foe: Character) -> float:
-    """The share of the foe's health that an average attack takes."""
-    x, y = compiler.fighter(attacker), compiler.fighter(foe)
-    attack, defence = compiler.tactics.choose(x, [y], False), compiler.tactics.choose(y, [x], False)
-    assert attack and defence
-    fight = exchange(attack, defence, Circumstances(), compiler.procedure).fight()
-    harm = harm_of(fight, generator(0), _ATTACKS)
-    return float(harm.lost[1].mean() / max(harm.full[1], 1))
+def _harms(compiler: Compiler, pairs: Sequence[AttackerAndFoe]) -> dict[AttackerAndFoe, float]:
+    """For each pair, the share of the foe's health that an average attack takes."""
+
+    def shares(part: Sequence[AttackerAndFoe]) -> list[float]:
+        kinds = [[compiler.fighter(each).usual for each in pair] for pair in part]
+        matchings = [matching for x, y in kinds for matching in ((x, (y,)), (y, (x,)))]
+        stances = [*filter(None, compiler.tactics.choose_all(matchings, False))]
+        met = [*zip(stances[::2], stances[1::2], strict=True)]
+        fight, trials = (
+            exchanges(met, Circumstances(), compiler.procedure),
+            np.full(len(met), _ATTACKS),
+        )
+        harm = harm_of(fight, StratifiedDice(trials), trials)
+        lost = harm.lost[1] / harm.full[1].clip(1)
+        return [*lost.reshape(-1, _ATTACKS).mean(axis=1).tolist()]
+
+    found: dict[AttackerAndFoe, float] = {}
+    for start in range(0, len(pairs), _PAIRS_TO_A_BATCH):
+        for part, own in in_parts(pairs[start : start + _PAIRS_TO_A_BATCH], shares):
+            found.update(zip(part, own, strict=True))
+    return found

@@ -10,9 +10,9 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from rollunder.game.combat.compile.compiler import LineUp
 from rollunder.montecarlo.progress import progress
 from rollunder.montecarlo.sampler import Sampler
-from rollunder.search.evaluate import Pairing
 from rollunder.search.shop import Shop, Spending, with_amount
 from rollunder.search.win_rates import FIRST_LOOK, WinRates
 
@@ -62,10 +62,10 @@ class SpendingSearch:
 
     def _choose(self, ways: list[Spending]) -> None:
         ways = [way for way in ways if self._can_fight(way)]
-        best, _ = self.win_rates.best_of([*map(self._pairing, ways)], lambda p: p)
+        best, _ = self.win_rates.best_of([*map(self._line_up, ways)], lambda p: p)
         self._chosen = ways[best]
 
-    def _pairing(self, way: Spending) -> Pairing:
+    def _line_up(self, way: Spending) -> LineUp:
         return self.shop.side(way), self.match_up.b
 
     def _affordable(self, way: Spending) -> bool:
@@ -91,7 +91,7 @@ class SpendingSearch:
         for start in range(0, len(fresh), size):
             piece = fresh[start : start + size]
             able = [way for way in piece if self._can_fight(way)]
-            shares = self.win_rates.rough([*map(self._pairing, able)], self.trials)
+            shares = self.win_rates.rough([*map(self._line_up, able)], self.trials)
             scores = (shares.p - shares.stalled).round(12).tolist()
             self._scores.update(zip(able, scores, strict=True))
             advance(len(piece) / len(fresh))
@@ -159,20 +159,19 @@ class SpendingSearch:
     def trimmed(self, win_rates: WinRates) -> Spending:
         """The best way so far, with the least in each slot that does as well."""
         way = self._best_so_far()
-        best = win_rates.rough([self._pairing(way)], self.trials)
+        best = win_rates.rough([self._line_up(way)], self.trials)
         # Dice cannot tell a small gain from none, unless every fight went the same way.
         is_sure = not best.trials[0] or best.p[0] in (0, 1)
-        key = self.match_up.fight(self.shop.side(way)).key
 
         def as_good(way: Spending, n: int, amount: int) -> bool:
             less = with_amount(way, n, amount)
             if not (self._affordable(less) and self._can_fight(less)):
                 return False
-            if self.match_up.fight(self.shop.side(less)).key == key:
+            if not any(self.match_up.compiler.alike([self._line_up(way), self._line_up(less)])):
                 return True
             if not is_sure:
                 return False
-            share = win_rates.rough([self._pairing(less)], self.trials)
+            share = win_rates.rough([self._line_up(less)], self.trials)
             return bool((share.p - share.stalled >= best.p - best.stalled - 1e-12)[0])
 
         # Bisection finds the fewest points that do as well.

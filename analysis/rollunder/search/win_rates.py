@@ -7,11 +7,11 @@ from typing import TypeAlias
 import numpy as np
 
 from rollunder.arrays import Array, Flags, Floats, Ints
-from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.compile.compiler import Compiler, LineUp
 from rollunder.game.combat.endings import UNFINISHED, Endings, wins
 from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
-from rollunder.search.evaluate import Evaluation, FightEvaluator, Pairing, Readout, Scouting
+from rollunder.search.evaluate import Evaluation, FightEvaluator, Readout, Scouting
 
 _Index: TypeAlias = int | list[int] | Ints | Flags
 
@@ -91,27 +91,27 @@ class WinRates:
 
     def shares(
         self,
-        pairings: Sequence[Pairing],
+        line_ups: Sequence[LineUp],
         stream: int = 0,
         advance: Callable[[float], object] = lambda _: None,
     ) -> Shares:
         """Numbers to report, on dice that no search has seen. See `FightEvaluator.evaluate`."""
-        found = self._evaluator.evaluate(pairings, _SHARE, stream=stream, advance=advance)
+        found = self._evaluator.evaluate(line_ups, _SHARE, stream=stream, advance=advance)
         return _estimated(found)[0]
 
-    def with_losses(self, pairings: Sequence[Pairing]) -> tuple[Shares, Estimate]:
+    def with_losses(self, line_ups: Sequence[LineUp]) -> tuple[Shares, Estimate]:
         """The same, and the chance that any of side A is out, or dead, as [fight, measure]."""
-        return _estimated(self._evaluator.evaluate(pairings, _SHARE_AND_LOSSES))
+        return _estimated(self._evaluator.evaluate(line_ups, _SHARE_AND_LOSSES))
 
     def rough(
-        self, pairings: Sequence[Pairing], trials: int = FIRST_LOOK, stream: int = 1
+        self, line_ups: Sequence[LineUp], trials: int = FIRST_LOOK, stream: int = 1
     ) -> Shares:
         """Numbers to search by: exact for duels, and otherwise a few trials on the same dice."""
-        found = self._evaluator.evaluate(pairings, _SHARE, scouting=Scouting(trials, stream))
+        found = self._evaluator.evaluate(line_ups, _SHARE, scouting=Scouting(trials, stream))
         return _estimated(found)[0]
 
     def best_of(
-        self, pairings: Sequence[Pairing], merit: Callable[[Floats], Floats]
+        self, line_ups: Sequence[LineUp], merit: Callable[[Floats], Floats]
     ) -> tuple[int, Shares]:
         """Find the best fight by racing, a form of successive halving.
 
@@ -121,12 +121,15 @@ class WinRates:
         """
         last = min(LAST_LOOK, self.sampler.effort.trials)
         trials = min(FIRST_LOOK, last)
-        shares = self.rough(pairings, trials)
+        shares = self.rough(line_ups, trials)
 
         # The same fight on the same dice gives the same result, so only the first of each races.
         exact, simulated = np.flatnonzero(shares.trials == 0), np.flatnonzero(shares.trials)
-        firsts = {self._evaluator.fight_key(pairings[n]): n for n in simulated[::-1]}
-        rivals = np.union1d(exact, [*firsts.values()]).astype(int)
+        firsts = (
+            self.compiler.alike([line_ups[n] for n in simulated.tolist()]) if simulated.size else []
+        )
+        shares[simulated] = shares[simulated[firsts]]
+        rivals = np.union1d(exact, simulated[firsts])
 
         while True:
             # A stalemate can win only if there is nothing else.
@@ -144,4 +147,4 @@ class WinRates:
             most = max(4, 2 * LAST_LOOK // trials)
             rivals = np.sort(rivals[close][np.argsort(-merits[close], kind="stable")[:most]])
             trials = min(4 * trials, last)
-            shares[rivals] = self.rough([pairings[n] for n in rivals], trials, stream=trials)
+            shares[rivals] = self.rough([line_ups[n] for n in rivals], trials, stream=trials)

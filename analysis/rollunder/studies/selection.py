@@ -89,8 +89,8 @@ class Selection:
     @cached_property
     def _fight_faults(self) -> dict[str, list[str]]:
         """By name, why each character cannot fight. The list is empty for one who can."""
-        compiler = Compiler(self.rules)
-        return {character.name: compiler.faults(character) for character in self.roster}
+        found = Compiler(self.rules).faults_of_each(self.roster.characters)
+        return {character.name: faults for character, faults in found.items()}
 
     @cached_property
     def _able(self) -> list[Character]:
@@ -128,7 +128,7 @@ class Selection:
         compiler = Compiler(self.rules)
         try:
             side = self._whole_roster.side(names)
-            refuse_all([fault for character in side for fault in compiler.faults(character)])
+            refuse_all(compiler.faults(side))
         except RollunderError as error:
             raise RollunderError(f"{place}: {error}") from None
         return side

@@ -22,7 +22,7 @@ RANGES = {"x": (-130, 5), "y": (0, 300), "z": (-3, 3)}
 
 class Inputs(Arithmetic):
     def __init__(self):
-        super().__init__(Builder([]), "down")
+        super().__init__(Builder(), "down")
         self.nodes = {name: self.build.given(name, *ends) for name, ends in RANGES.items()}
 
     def named(self, name):
@@ -71,7 +71,7 @@ def test_what_cannot_vary_folds_to_a_constant(text, number):
 def test_arithmetic_on_dice_folds_to_one_loaded_die(text, die):
     node = compiled(text)
     assert node.op == "dice"
-    assert odds(node.dice[0][0]) == near(die)
+    assert odds(node.dice[0]) == near(die)
 
 
 def made_up_formula(rng, depth):
@@ -130,7 +130,7 @@ def fight(tmp_path):
 
     def compile_it(foes="Bo", changes=None):
         roster = ru.load_roster(ROWS, tmp_path / "game.toml", changes)
-        return Compiler(roster.rules).fight(roster.side("Ann"), roster.side(foes))
+        return Compiler(roster.rules).fight([(roster.side("Ann"), roster.side(foes))])
 
     return compile_it
 
@@ -150,7 +150,7 @@ def test_a_plain_blow_is_one_die_with_a_row_for_each_foe(fight):
         return (times * d(6)).map(lambda n: max(n - armour, 0))
 
     [die] = rolls_in(attack_of(fight("Bo,Cy")))
-    assert [odds(row) for (row,) in die.dice] == [near(blow(1)), near(blow(4))]
+    assert [odds(row) for row in die.dice] == [near(blow(1)), near(blow(4))]
 
 
 @pytest.mark.parametrize(
@@ -180,11 +180,23 @@ def test_a_step_that_these_sheets_rule_out_leaves_nothing(fight):
     assert (states_set("Bo"), states_set("Cy")) == ({"health"}, {"health", "marks"})
 
 
-def test_fights_have_one_key_only_if_they_play_out_alike(fight):
-    reworded = {"combat.attack.hit.hurt.foe": "(1 + attack_double) * weapon - foe_armour"}
-    assert fight(changes=reworded).key == fight().key != fight("Cy").key
+def test_line_ups_are_alike_only_if_they_play_out_alike(tmp_path):
+    (tmp_path / "game.toml").write_text(GAME)
+    foes = [
+        {"name": "Bo", "Aim": 20, "armour": 1},
+        {"name": "Twin", "Aim": 20, "armour": 1},
+        {"name": "Wall", "Aim": 20, "armour": 12},  # the most that a blow can be
+        {"name": "Thicker wall", "Aim": 20, "armour": 13},
+        {"name": "Tougher", "Aim": 20, "armour": 1, "health": 11},
+        {"name": "Surer", "Aim": 21, "armour": 1},
+        {"name": "Quicker", "Aim": 20, "armour": 1, "initiative": 29},
+        {"name": "Quickest", "Aim": 20, "armour": 1, "initiative": 31},
+    ]
+    ann, *others = roster = ru.load_roster([ROWS[0], *foes], tmp_path / "game.toml")
+    line_ups = [([ann], [foe]) for foe in others] + [([ann], others[:2]), ([ann], others[1::-1])]
+    assert Compiler(roster.rules).alike(line_ups) == [0, 0, 2, 2, 4, 5, 0, 7, 8, 8]
 
 
 def test_armour_that_stops_every_blow_is_known_before_the_fight(fight):
-    weak = {"combat.unarmed": "D2"}
-    assert fight("Bo,Cy", weak).can_hurt[0].tolist() == [False, True, False]
+    weak = {"combat.unarmed": "D2", "combat.attacks": "Aim > 25"}
+    assert fight("Bo,Cy", weak).stalemates[0].can_hurt[0].tolist() == [False, True, False]

@@ -5,10 +5,6 @@ from icepool import d
 
 import rollunder as ru
 from reference.agreement import chances
-from rollunder.game.combat.compile.compiler import Compiler
-from rollunder.game.combat.endings import DOWN
-from rollunder.game.combat.engine.simulate import play
-from rollunder.montecarlo.blocks import generator
 
 TRIALS = 2**16
 GAME = """
@@ -124,20 +120,3 @@ def test_everyone_in_a_large_band_has_one_turn_unless_already_down(downed):
     # The lone foe strikes only if it comes before all thirteen.
     *crowd, foe = downed(steps, "Ann*13", "Ann")
     assert [sum(crowd), foe] == near(1 / 14, 1)
-
-
-def test_a_line_up_compiled_after_another_of_the_same_kinds_keeps_its_own_places(tmp_path):
-    (tmp_path / "game.toml").write_text(
-        GAME + '[combat.attack.attack]\ntest = "100"\nhurt.foe = "foe_Aim > 20 and foes == 3"\n'
-    )
-    rows = [
-        {"name": "Ann", "Quick": 9, "Aim": 60, "attacks": 1},
-        {"name": "Bo", "Quick": 1, "Aim": 30, "attacks": 0},
-        {"name": "Cy", "Quick": 1, "Aim": 10, "attacks": 0},
-    ]
-    ann, bo, cy = roster = ru.load_roster(rows, tmp_path / "game.toml")
-    compiler = Compiler(roster.rules)
-    for foes in ([bo, cy], [bo, cy, cy], [cy, bo, bo]):
-        ends = play(compiler.fight([ann], foes), True, generator(1), TRIALS)
-        expected = [(foe is bo and len(foes) == 3) / 3 for foe in foes]
-        assert list(ends.fates[1:, DOWN] / TRIALS) == near(*expected)

@@ -68,7 +68,7 @@ class _ChangeCompiler(Arithmetic):
     """Turns a change's formula into nodes, and notes in `read` which values it needs."""
 
     def __init__(self, rounding: Rounding, meant: Callable[[str], str | int]) -> None:
-        super().__init__(Builder([]), rounding)
+        super().__init__(Builder(), rounding)
         self.meant, self.read = meant, set[str]()
 
     def named(self, name: str) -> Node:
@@ -83,7 +83,7 @@ class _DiceOnly:
 
     def __init__(self, random: RandomSource) -> None:
         self.random, self.state, self.round = random, dict[str, Ints](), 0
-        self.fate = self.head_counts = np.zeros((0, 0), np.int8)
+        self.fate = self.head_counts = self.line_up = np.zeros((0, 0), np.int8)
 
     def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
         return self.random.roll(node, rows, frame)

@@ -196,7 +196,7 @@ class Planner:
         compiler.admit(everyone := [*self.party, *foes])
         self.used += compiler.keys(everyone)
         self.assumed += compiler.assumed(everyone)
-        assembly = compiler.assembly(self.party, foes, self.watch)
+        assembly = compiler.assembly([(self.party, foes)], self.watch)
         fight = _with_changes(lambda keys: replace(assembly, changed=keys).fight(), changed)
         theirs = [f"{name} (foe)" if name in self.names else name for name in numbered(foes)]
         self.setups[fight] = replace(assembly, changed=changed), [*self.names, *theirs]
@@ -232,7 +232,7 @@ class Planner:
         if accidents:
             lasting = [name for name, state in rules.combat.state.items() if state.lasts]
             carried = {
-                name: start[:, : len(self.party)]
+                name: start[:, : len(self.party), 0]
                 for name, start in accidents.starts.items()
                 if name in (HEALTH, REROLLS, *lasting)
             }

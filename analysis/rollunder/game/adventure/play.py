@@ -46,7 +46,8 @@ def block_for(plan: AdventurePlan) -> int:
     """As many trials as its largest fight takes at once, and fewer for a large party."""
     fights = [stage.event for stage in plan.stages if isinstance(stage.event, Fight)]
     numbers_per_trial = len(plan.followed) + len(plan.sheets.names)
-    return min([_BLOCK if numbers_per_trial <= 40 else _BLOCK // 16, *map(batch_for, fights)])
+    batches = (batch_for(sum(start.size for start in each.starts.values())) for each in fights)
+    return min([_BLOCK if numbers_per_trial <= 40 else _BLOCK // 16, *batches])
 
 
 def size_of(plan: AdventurePlan) -> int:
@@ -233,8 +234,8 @@ class _Playthrough:
         batch = self.watcher.batch(fight, len(trials), self.random)
         party.enter(batch, trials)
         with self.watcher.fighting():
-            # The batch drops trials as they end, and `trials` follows it. Rounds are not reported.
-            for over in played(batch, rounds=np.zeros(limits.ROUNDS)):
+            # The batch drops trials as they end, and `trials` follows it.
+            for over in played(batch):
                 ended = np.flatnonzero(over)
                 ended_in_block, trials = trials.take(ended), trials[~over]
                 party.leave(batch, ended, ended_in_block)

@@ -11,6 +11,7 @@ OUTCOMES = ("a_wins", "b_wins", "draw", "unfinished")
 A_WINS, B_WINS, DRAW, UNFINISHED = range(4)
 FATES = ("standing", "fled", "down", "dying", "dead")
 STANDING, FLED, DOWN, DYING, DEAD = range(5)
+EMPTY = -1  # in place of a fate, where a line-up has nobody
 # Each way to count a side's losses, and the mildest fate that it includes.
 MEASURES = {"out": DOWN, "dead": DYING}
 

@@ -37,6 +37,7 @@ class Fighter:
         self.armour = tuple(by_location) or (general,)
         self.dead = stopped(character, rules, "life")
         self.helpless = stopped(character, rules, "attacks")
+        self._stances: dict[AttackKind, tuple[Stance, ...]] = {}
 
     def _printed_attacks(self) -> int | None:
         """The 2 of `2 Claws`, unless the roster has a cell for the number of attacks."""
@@ -115,8 +116,18 @@ class Fighter:
             raise RollunderError(self.character.lacks(self.column(name)))
         return cell
 
-    def stances(self, kind: AttackKind) -> Iterator["Stance"]:
+    def stances(self, kind: AttackKind) -> tuple["Stance", ...]:
         """Each attack that it has of this kind, with each tactic that its roster leaves open."""
+        if kind not in self._stances:
+            self._stances[kind] = tuple(self._new_stances(kind))
+        return self._stances[kind]
+
+    @property
+    def usual(self) -> "Stance":
+        """Its first stance in close combat, which stands for it until it has chosen."""
+        return self.stances("melee")[0]
+
+    def _new_stances(self, kind: AttackKind) -> Iterator["Stance"]:
         columns = {n: c.one_of for n, c in self.rules.combat_columns.items() if c.one_of}
         for name in columns:
             self.cell(name)
@@ -128,7 +139,7 @@ class Fighter:
             yield Stance(self, kind, attack, tuple(zip(columns, chosen, strict=True)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stance:
     """A fighter with one attack in hand, and one choice in each column such as defence."""
 

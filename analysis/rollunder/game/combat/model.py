@@ -1,16 +1,16 @@
 """A compiled fight, which is all that the engine knows."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rollunder import limits
 from rollunder.arrays import Flags, Ints
-from rollunder.game.combat.endings import STANDING, Endings
-from rollunder.game.combat.program.instructions import Program, digest, walk
+from rollunder.game.combat.endings import EMPTY, STANDING, Endings
+from rollunder.game.combat.program.instructions import Program, walk
 from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.initiative.scores import ScoreTable
 from rollunder.options import Targeting
@@ -59,7 +59,7 @@ class InitiativeGroup:
     """Fighters whose turns can fall in any order, but never among those of another group."""
 
     members: tuple[int, ...]
-    line: ScoreTable | None  # None for one fighter, whose place needs no roll
+    table: ScoreTable | None  # None for one fighter, whose place needs no roll
 
     def includes(self, troop: Troop) -> bool:
         """Whether any of the troop is in this group."""
@@ -70,15 +70,28 @@ class InitiativeGroup:
         return frozenset(self.members)
 
 
+class Stalemate(NamedTuple):
+    """For a line-up that can stall: who could change anything, as [fighter, foe]."""
+
+    can_hurt: Flags
+    # The same while all who stand have their first health, when there is nothing to regenerate.
+    while_unhurt: Flags
+    from_the_start: bool  # whether nothing can happen, not even before close combat
+
+
 @dataclass(frozen=True, eq=False)
 class Fight:
-    """Holds only numbers, so it can be sent to a worker. Side A's fighters are numbered first."""
+    """One set of programs, and the line-ups that they can play. Each trial is of one line-up.
 
-    sizes: tuple[int, int]
-    starts: Mapping[str, Ints]  # each state's first value: [location, fighter]
-    # By phase, the states that start afresh in such a round, and each one's value: [fighter].
+    Side A's fighters are numbered first. Where a line-up's side is smaller than the largest, its
+    last places are EMPTY. It holds only numbers, so it can be sent to a worker.
+    """
+
+    sizes: tuple[int, int]  # of the largest sides
+    starts: Mapping[str, Ints]  # each state's first value: [location, fighter, line-up]
+    # By phase, the states that start afresh in such a round, and at what: [fighter, line-up].
     resets: Mapping[str, Mapping[str, Ints]]
-    fates: Ints  # [fighter], as the fight begins
+    fates: Ints  # [fighter, line-up], as the fight begins
     groups: Sequence[InitiativeGroup]  # in the order that they act
     phases: Mapping[str, Sequence[Troop]]  # "melee", and any "volley" and "charge"
     volleys: int = 0
@@ -86,49 +99,40 @@ class Fight:
     together: bool = False  # whether those who tie in initiative act at once
     cycles: bool = False  # whether a round goes through the order again, for `turns_while`
     targeting: Targeting = "random"
-    can_hurt: Flags | None = None  # [fighter, foe]. None if all can, so that it cannot stall.
+    stalemates: Mapping[int, Stalemate] = field(default_factory=dict)  # by line-up
     least_health: int = -limits.VALUE  # the least that the array of health is allowed to hold
 
     def __len__(self) -> int:
         return sum(self.sizes)
+
+    @property
+    def line_ups(self) -> int:
+        return len(self.fates[0])
 
     def side(self, side: int) -> slice:
         """Its rows of a [fighter] array."""
         return slice(self.sizes[0], None) if side else slice(self.sizes[0])
 
     @cached_property
-    def harmless(self) -> bool:
+    def standing(self) -> Ints:
+        """[side, line-up]: how many stand as the fight begins."""
+        counts = [(self.fates[self.side(side)] == STANDING).sum(axis=0) for side in (0, 1)]
+        return np.array(counts, np.uint8)
+
+    def fighters(self, line_up: int) -> tuple[Ints, int]:
+        """The numbers of a line-up's own fighters, and how many of them are of side A."""
+        own = np.flatnonzero(self.fates[:, line_up] != EMPTY)
+        return own, int(own.searchsorted(self.sizes[0]))
+
+    def is_harmless(self, line_up: int) -> bool:
         """Whether both sides stand, and nothing can ever change that."""
-        stand = all(self._sides_stand)
-        troops = self.phases["melee"]
-        opening = len(self.phases) > 1 or any(troop.programs["start"] for troop in troops)
-        return stand and not (opening or self.can_hurt is None or self.can_hurt.any())
+        stalemate = self.stalemates.get(line_up)
+        return bool(stalemate and stalemate.from_the_start and self.standing[:, line_up].all())
 
-    @property
-    def foregone(self) -> Endings | None:
+    def foregone(self, line_up: int) -> Endings | None:
         """How it ends, if that needs no dice: it is harmless, or a side is dead already."""
-        if self.harmless or not all(self._sides_stand):
-            return Endings.foregone(self.sizes[0], self.fates, self.starts["health"].sum(axis=0))
-        return None
-
-    @property
-    def _sides_stand(self) -> list[bool]:
-        return [bool((self.fates[self.side(side)] == STANDING).any()) for side in (0, 1)]
-
-    @cached_property
-    def key(self) -> Hashable:
-        """Equal for fights that play out alike, so a change that does nothing is known exactly."""
-        return tuple(_key(getattr(self, field.name)) for field in fields(self))
-
-
-def _key(part: object) -> Hashable:
-    """Goes through every field, so that none can be forgotten."""
-    if isinstance(part, np.ndarray):
-        return part.tobytes()
-    if isinstance(part, Troop):
-        return part.members, *map(digest, part.programs.values())
-    if isinstance(part, InitiativeGroup | ScoreTable):
-        return tuple(_key(getattr(part, field.name)) for field in fields(part))
-    if isinstance(part, Mapping):
-        return tuple(map(_key, part.items()))
-    return tuple(map(_key, part)) if isinstance(part, list | tuple) else part
+        if self.standing[:, line_up].all() and not self.is_harmless(line_up):
+            return None
+        own, size_a = self.fighters(line_up)
+        health = self.starts["health"][:, own, line_up].sum(axis=0)
+        return Endings.foregone(size_a, self.fates[own, line_up], health)

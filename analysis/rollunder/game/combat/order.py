@@ -118,11 +118,11 @@ class CombatOrder(PlainOrder):
             character = replace(character, weapons={}, origin=replace(character.origin, doubts={}))
         fighter = compiler.fighter(character)
         by_stance = {
-            stance: int(compiler.alone(character, stance).order_by(part)[0])
-            for stance in compiler.tactics.stances(fighter, False)
+            stance: int(compiler.alone(character, stance).order_by(part)[0, 0])
+            for stance in fighter.stances("melee")
         }
         foes = [c for c in everyone if c is not character] if len({*by_stance.values()}) > 1 else []
-        if foes := [c for c in foes if not compiler.faults(c)]:
+        if foes := [c for c in foes if not compiler.faults([c])]:
             chosen = compiler.tactics.choose(fighter, [*map(compiler.fighter, foes)], False)
             assert chosen is not None
             return by_stance[chosen]

@@ -7,7 +7,6 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from rollunder import limits
 from rollunder.arrays import Ints
 from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.endings import FATES, FLED, OUTCOMES, STANDING
@@ -61,7 +60,7 @@ class Replay:
     def told(self) -> dict[str, list[Cell]]:
         """Play the fight, and give what happened as columns."""
         with self.fighting():
-            list(played(self.batch, np.zeros(limits.ROUNDS)))
+            list(played(self.batch))
         return {column: [event.get(column) for event in self.events] for column in COLUMNS}
 
     @contextmanager
@@ -84,19 +83,19 @@ class Replay:
         self.events.append({"round": self.batch.round, "event": event, "text": text, **facts})
 
     def rolled(self, node: Node, rows: Ints | int, totals: Ints) -> None:
-        if written := node.written.get(node.dice[int(np.ravel(rows)[0])][0].key):
+        if written := node.written.get(node.dice[int(np.ravel(rows)[0])].key):
             self._dice.append((written, int(totals[0])))
 
     def ordered(self, group: InitiativeGroup, thrown: Ints, order: TurnOrder) -> None:
         assert order.queue is not None
         rolls, standing = (
-            self.assembly.line.rolls,
+            self.assembly.scores.rolls,
             np.flatnonzero(self.batch.fate[:, 0] == STANDING),
         )
 
         def described(fighter: int) -> str:
             rolled = f" rolls {rolls[thrown[fighter, 0]]}" if rolls.size else ""
-            return f"{self.names[fighter]} ({self.assembly.order[fighter, 0]}){rolled}"
+            return f"{self.names[fighter]} ({self.assembly.order[fighter, 0, 0]}){rolled}"
 
         turns = [[described(n) for n in place if n in standing] for place in order.queue[..., 0]]
         if self.batch.going[0]:

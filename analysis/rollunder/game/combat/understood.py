@@ -2,11 +2,9 @@
 
 from contextlib import suppress
 
-import numpy as np
-
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Edge
-from rollunder.game.combat.compile.names import FightContext, FightNames
+from rollunder.game.combat.compile.names import FightContext, FightNames, Role
 from rollunder.game.combat.compile.tests import StepTest
 from rollunder.game.combat.fighter import SLOTS, Fighter, Stance
 from rollunder.game.combat.program.builder import Builder
@@ -53,9 +51,9 @@ def understood(character: Character, rules: Rules) -> dict[str, int | str]:
 
 def _names(stance: Stance) -> FightNames:
     """What formulas mean for one fighter in this stance, with no fight around it."""
-    build = Builder([np.zeros(1, int)] * 2, fold_dice=False)
+    build = Builder(fold_dice=False)
     context = FightContext(volley=stance.kind != "melee")
-    return FightNames(stance.fighter.rules, [[(stance, stance)]], context, build)
+    return FightNames(stance.fighter.rules, [Role.of([stance])] * 2, context, build)
 
 
 def _written(node: Node) -> str:

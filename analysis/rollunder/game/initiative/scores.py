@@ -17,7 +17,10 @@ _WORTH_SORTING = 48
 
 @dataclass(frozen=True, eq=False)
 class ScoreTable:
-    """The score that each combatant gets for each roll. Scores are ranks: from 0, with no gaps."""
+    """The score that each combatant gets for each roll. Scores are ranks: from 0, with no gaps.
+
+    The engine puts the columns of several line-ups end to end, and each trial reads its own.
+    """
 
     scores: Ints  # [combatant, roll]; the highest acts first
     rolls: Ints  # [roll]: its number on the dice; empty when initiative is not rolled
@@ -69,7 +72,7 @@ class ScoreTable:
             return np.zeros(shape, np.uint8)
         if self._loaded_die:
             words = draws.words(rng, len(self) * trials)
-            return self._loaded_die.read(words, rng).view(np.uint16).reshape(shape)
+            return self._loaded_die.read(words, draws.afresh(rng)).view(np.uint16).reshape(shape)
         return draws.faces(rng, sides, len(self) * trials).reshape(shape)
 
     def scored(self, thrown: Ints) -> Ints:
@@ -108,7 +111,7 @@ class ScoreTable:
         Those who act together get the same number. Otherwise this is the inverse of `order`.
         """
         if self.together:
-            return _higher(scores)
+            return higher(scores)
         size, score_bits = len(self), int(self.scores.max()).bit_length()
         if size > _WORTH_SORTING:
             order, ahead = self.order(scores, rng), np.empty(scores.shape, np.uint8)
@@ -121,7 +124,7 @@ class ScoreTable:
 
         def roll_off(high: Ints) -> Ints:
             low = draws.words(rng, high.size, dtype).reshape(high.shape) >> score_bits
-            return _higher(high | low)
+            return higher(high | low)
 
         # With no tie, a trial's places add up to 0 + 1 + ... + (size - 1). A tie makes it less.
         ahead, untied = roll_off(high), size * (size - 1) // 2
@@ -130,7 +133,7 @@ class ScoreTable:
         return ahead
 
 
-def _higher(scores: Ints) -> Ints:
+def higher(scores: Ints) -> Ints:
     """[combatant, trial]: how many have a higher score."""
     return _matches(np.greater, scores)
 

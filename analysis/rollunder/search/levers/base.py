@@ -156,8 +156,7 @@ class NumberLever(Lever):
 
     def _changes_the_fight(self, a: Side, b: Side, amounts: Iterable[int]) -> bool:
         """Whether any of these amounts compiles to another fight."""
-        before = self.compiler.fight(a, b).key
-        return any(self.compiler.fight(self.side_raised(a, n), b).key != before for n in amounts)
+        return any(self.compiler.alike([(a, b), *((self.side_raised(a, n), b) for n in amounts)]))
 
     # For `worth`.
 

@@ -42,7 +42,7 @@ class LocationHealthLever(NumberLever):
         return [f"health_{place}" for place in roster.rules.locations]
 
     def default(self, character: Character) -> int:
-        healths = self.compiler.alone(character).fight().starts["health"][:, 0].tolist()
+        healths = self.compiler.alone(character).full_health[:, 0, 0].tolist()
         if len(healths) == 1:
             raise RollunderError("These rules do not keep health by location. Use --stat health.")
         return int(dict(zip(self.keys(self.roster), healths, strict=True))[self.key])

@@ -61,7 +61,7 @@ class ColumnLever(NumberLever):
 
     def _works(self, side: Side) -> bool:
         """A formula need not allow for every value: it may divide by this one, for instance."""
-        return not any(map(self.compiler.faults, dict.fromkeys(side)))
+        return not self.compiler.faults(side)
 
     def for_sale(self, character: Character, kind: str) -> bool:
         """Only if it has a cost. Without one, it may be a mere bonus from a statistic."""
@@ -116,7 +116,7 @@ class ChoiceLever(ItemLever):
 
 def _is_read(lever: NumberLever, characters: Side) -> bool:
     """Whether their fights read its column, directly or through a derived value."""
-    read = {name for each in characters for name in lever.compiler.names_read(each)}
+    read = lever.compiler.names_read(characters)
     return lever.key in read or lever.key in lever.rules.inputs(read)
 
 

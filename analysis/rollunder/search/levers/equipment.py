@@ -37,7 +37,7 @@ class WeaponLever(ItemLever):
             for name in dict.fromkeys(rules.settings.weapons or held)
             if rules.weapon_name(name) != self.value(character)
             and rules.attacks_in(name)[0].weapon.ranged == ranged
-            and not compiler.faults(armed(character, name))
+            and not compiler.faults([armed(character, name)])
         ]
 
     def equipped(self, character: Character, name: str) -> Character:

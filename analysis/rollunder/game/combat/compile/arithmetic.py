@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from rollunder.arrays import Flags
+from rollunder.arrays import Flags, Ints, distinct_rows
 from rollunder.errors import RollunderError
 from rollunder.game.combat.program.builder import Builder, certain
 from rollunder.game.combat.program.nodes import Node
@@ -24,6 +24,7 @@ from rollunder.game.ratios import Rounding
 
 _Compiled = TypeVar("_Compiled")
 _MOST_NAMES = 20_000  # compiled for one formula
+_ONLY = np.zeros(1, np.intp)
 # Each comparison as one of ours, and whether its sides change places.
 _COMPARISONS = {
     ast.Lt: ("<", False),
@@ -70,10 +71,10 @@ class Arithmetic(ABC):
 
     @property
     def live(self) -> Flags:
-        """[kind, foe's kind, 1]: the cells that the guards do not rule out beforehand."""
+        """[cell]: those that the guards do not rule out beforehand."""
         self._guards_read += 1
-        tables = (guard.table.any(axis=2, keepdims=True) for guard in self.guards if guard.static)
-        return reduce(np.logical_and, tables, np.ones((1, 1, 1), bool))
+        possible = map(self.build.ranges.can_hold, self.guards)
+        return reduce(np.logical_and, possible, np.ones(self.build.cell_map.count, bool))
 
     def refusing(self, value: Node, bad: Node, message: str) -> Node:
         """`value`, but the fight is refused if `bad` is ever true where the guards hold."""
@@ -81,7 +82,7 @@ class Arithmetic(ABC):
             return value
         self._guards_read += 1
         # What a sheet alone shows to be wrong is refused at once, whatever the dice would do.
-        guards = [guard for guard in self.guards if guard.static or not bad.static]
+        guards = map(self.build.possible, self.guards) if bad.static else self.guards
         return self.build.refusing(value, self.build.all([bad, *guards]), message)
 
     def whole(self, formula: Formula, scope: Mapping[str, Node] | None = None) -> Node:
@@ -103,7 +104,8 @@ class Arithmetic(ABC):
             self._names_compiled = 0
         self._depth += 1
         try:
-            yield
+            with self.build.under(formula.place.rpartition(", ")[2]):
+                yield
         except RecursionError:
             raise RollunderError(f"{formula.place}: its values are nested too deeply.") from None
         finally:
@@ -158,15 +160,17 @@ class Arithmetic(ABC):
         build = self.build
         match tree:
             case ast.Constant(value=str()):
-                return Quotient(self.thrown([[vars(tree)["dice"]]]), self.one)
+                with build.under(tree.col_offset):
+                    return Quotient(self.thrown([vars(tree)["dice"]]), self.one)
             case ast.Constant():
                 return Quotient(*map(build.constant, vars(tree)["number"].as_integer_ratio()))
             case ast.Name(id=name) if name in TRUTHS:
                 return Quotient(build.constant(TRUTHS[name]), self.one)
+            case ast.Name(id=name) if self._scope is not None:
+                return Quotient(self._scope[name], self.one)
             case ast.Name(id=name):
-                return Quotient(
-                    self.named(name) if self._scope is None else self._scope[name], self.one
-                )
+                with build.under(tree.col_offset):
+                    return Quotient(self.named(name), self.one)
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return Quotient(build.negated(self.exact(operand).numerator), self.one)
             case ast.UnaryOp(op=sign, operand=operand):
@@ -186,7 +190,8 @@ class Arithmetic(ABC):
             case ast.Compare():
                 return Quotient(self._comparison(tree), self.one)
             case ast.Call(func=ast.Name(id=name), args=arguments):
-                return self._call(name, arguments)
+                with build.under(tree.col_offset):
+                    return self._call(name, arguments)
         raise AssertionError(tree)
 
     def _choice(self, tree: ast.IfExp) -> Quotient:
@@ -301,28 +306,23 @@ class Arithmetic(ABC):
         """`dice(count, sides)`"""
         if not (count.static and sides.static):
             raise RollunderError(f"{self.build.place}: dice takes only a sheet's values.")
-        counts, sizes, live = np.broadcast_arrays(count.table, sides.table, self.live)
-        pools = [
-            [
-                parse_dice(f"{n}D{size}") if n > 0 and used else None
-                for n, size, used in zip(*row, strict=True)
-            ]
-            for row in zip(counts[..., 0], sizes[..., 0], live[..., 0], strict=True)
-        ]
-        return self.thrown(pools)
+        counts, sizes = np.broadcast_arrays(count.table * self.live, sides.table)
+        pools, which = distinct_rows(np.transpose([counts, sizes]))
+        return self.thrown([parse_dice(f"{n}D{size}") if n > 0 else 0 for n, size in pools], which)
 
-    def thrown(self, cells: Sequence[Sequence[Dice | int | None]]) -> Node:
-        """A roll of each cell's dice. A cell that is never read is None."""
+    def thrown(self, dice: Sequence[Dice | int | None], which: Ints = _ONLY) -> Node:
+        """A roll, for which each cell takes the one of `dice` that `which` gives it."""
 
-        def odds(cell: Dice | int | None) -> Distribution:
-            if not isinstance(cell, Dice):
-                return certain(cell or 0)
+        def odds(each: Dice | int | None) -> Distribution:
+            if not isinstance(each, Dice):
+                return certain(each or 0)
             return distribution_of(
-                cell.unexploded() if self.build.must_fold else cell, self.rounding
+                each.unexploded() if self.build.must_fold else each, self.rounding
             )
 
-        written = {odds(c).key: str(c) for row in cells for c in row if isinstance(c, Dice)}
-        return self.build.dice([list(map(odds, row)) for row in cells], written)
+        found = {each: odds(each) for each in dict.fromkeys(dice)}
+        written = {die.key: str(each) for each, die in found.items() if isinstance(each, Dice)}
+        return self.build.dice([found[each] for each in dice], which, written)
 
 
 def first_die(dice: Dice) -> tuple[Dice | int, Dice | int]:

@@ -1,44 +1,35 @@
 """Puts a whole `Fight` together: its groups, its troops and all their programs."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rollunder.arrays import Flags, Ints
+from rollunder.arrays import Ints, dense_ranks, distinct_rows
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.moments import compile_moment
 from rollunder.game.combat.compile.names import CHANGE
 from rollunder.game.combat.compile.setup import Setup
-from rollunder.game.combat.compile.stalemate import can_hurt
+from rollunder.game.combat.compile.stalemate import CompiledMoment, stalemates
 from rollunder.game.combat.compile.steps import CompileOptions
-from rollunder.game.combat.endings import DEAD, STANDING
-from rollunder.game.combat.fighter import Fighter, Stance
+from rollunder.game.combat.endings import DEAD, EMPTY, STANDING
+from rollunder.game.combat.fighter import Stance
 from rollunder.game.combat.model import Fight, InitiativeGroup, Phase, Troop
-from rollunder.game.combat.program.instructions import Program, lined_up
+from rollunder.game.combat.program.instructions import Program, readers
 from rollunder.game.rules.names import ROLLED, formulas
 
-# Each kind of fighter has programs of its own, in which its sheet is constant. With more kinds than
-# this in one initiative group, so many small turns cost more than looking the sheets up does, and
-# each side shares its programs instead.
-_FEW_KINDS = 4
-_MOST_CACHED = 1_000
-
-
-class CachedProgram(NamedTuple):
-    program: Program
-    read: set[str]  # the names that it needed
-    sizes: tuple[int, int]  # of the sides that it was compiled for
-
-
-# By all that a program rests on, the least recently used first.
-ProgramCache: TypeAlias = dict[Hashable, CachedProgram]
+# Each kind of fighter has programs of its own, in which its sheet is constant, unless that costs
+# more than looking sheets up does. Then each side shares its programs. It does with more kinds than
+# the first of these in one initiative group, whose turns would be cut too small, and with more than
+# the second in all, which would take too long to compile.
+_FEW_IN_A_GROUP, _FEW_IN_ALL = 4, 8
 
 
 @dataclass
 class Assembly(Setup):
-    cache: ProgramCache = field(default_factory=dict)  # shared by a search's many line-ups
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._compiled: list[CompiledMoment] = []
 
     def fight(self) -> Fight:
         given, starts = self.circumstances, self.starts
@@ -50,9 +41,10 @@ class Assembly(Setup):
             phase: [self._troop(members, phase) for members in troops] for phase in self.main_phases
         }
         if given.charge:
-            charging = [each for each in troops if "ab"[self.side_of[each[0]]] == given.charge]
+            side = "ab".index(given.charge)
+            charging = [each for each in troops if self.line_ups.side_of(each[0]) == side]
             phases["charge"] = [self._troop(members, "charge") for members in charging]
-        return Fight(
+        fight = Fight(
             sizes=self.sizes,
             starts=self._needed(starts),
             resets={phase: self._resets(phase) for phase in self.main_phases},
@@ -64,9 +56,11 @@ class Assembly(Setup):
             together=self.together,
             cycles=self.combat.turns_while is not None,
             targeting=given.targeting or "random",
-            can_hurt=None if self.watch == "harm" else self._can_hurt(phases["melee"]),
             least_health=self.bounds["health"][0],
         )
+        if self.watch == "harm":
+            return fight
+        return replace(fight, stalemates=stalemates(fight, self._compiled))
 
     def accidents(self) -> Fight:
         """No fight, but a program for each of side A that deals it a wound, for an adventure."""
@@ -78,67 +72,71 @@ class Assembly(Setup):
         ]
         return Fight(self.sizes, self._needed(starts), {}, self._fates, (), {"melee": troops})
 
-    def _groups(self) -> list[InitiativeGroup]:
-        line = self.line
-        # A replay tells everyone's initiative in one line, so it has one group.
-        groups = [list(range(len(line)))] if self.watch == "everything" else line.bands()
+    def fingerprints(self) -> list[Hashable]:
+        """For each line-up, all that the engine would read of it. Equal ones play out alike."""
+        fight, filled = self.fight(), self.line_ups.filled
+        resets = [reset for own in fight.resets.values() for reset in own.values()]
+        parts = [np.where(filled, each, 0) for each in (*fight.starts.values(), *resets)]
+        parts = [np.moveaxis(each, -1, 0) for each in (fight.fates, *parts)]
+        for moment in self._compiled:
+            # Cells are alike if every table that the program reads says the same of them.
+            cell_map = moment.cell_map
+            tables = [node.table for node in readers(moment.program) if node.op == "by cell"]
+            _, classes = distinct_rows(np.transpose([np.zeros(cell_map.count, int), *tables]))
+            parts.append(np.append(classes, -1)[cell_map.cells])
+        scores = self.scores.scores.astype(int).reshape(*filled.shape, -1)
         return [
-            InitiativeGroup(tuple(members), line.only(members) if len(members) > 1 else None)
+            (dense_ranks([scores[own, n]]).tobytes(), *(part[n].tobytes() for part in parts))
+            for n, own in enumerate(filled.T)
+        ]
+
+    def _groups(self) -> list[InitiativeGroup]:
+        table, filled = self.scores, self.line_ups.filled
+        # A replay tells everyone's initiative in one line, so it has one group.
+        groups = [list(range(len(table)))] if self.watch == "everything" else table.bands()
+        # Empty places come after all the others of their group, and tie with nobody.
+        scores = table.scores.reshape(*filled.shape, -1) + np.int64(len(table))
+        scores = np.where(filled[..., None], scores, np.arange(len(table))[:, None, None])
+        table = replace(table, scores=scores.reshape(len(table), -1))
+        return [
+            InitiativeGroup(tuple(members), table.only(members) if len(members) > 1 else None)
             for members in groups
         ]
 
     def _troops(self, groups: Sequence[InitiativeGroup]) -> list[list[int]]:
         """The members of each troop."""
-        troops: dict[tuple[int, Fighter | None], list[int]] = {}
+        line_ups, troops = self.line_ups, dict[tuple[int, Hashable], list[int]]()
+        places = zip(line_ups.kind_at, line_ups.filled, strict=True)
+        kinds_at = [frozenset(kinds[filled].tolist()) for kinds, filled in places]
         for group in groups:
-            crowded = len({self.fighters[member] for member in group.members}) > _FEW_KINDS
+            in_group = frozenset[int]().union(*(kinds_at[member] for member in group.members))
+            few = len(in_group) <= _FEW_IN_A_GROUP and len(line_ups.kinds) <= _FEW_IN_ALL
             for member in group.members:
-                kind = None if crowded else self.fighters[member]
-                troops.setdefault((self.side_of[member], kind), []).append(member)
+                key = line_ups.side_of(member), kinds_at[member] if few else None
+                troops.setdefault(key, []).append(member)
         return list(troops.values())
 
     def _troop(self, members: Sequence[int], phase: Phase) -> Troop:
-        side = self.side_of[members[0]]
-        # Sorted, so that line-ups of the same kinds share their programs.
-        foes = sorted(dict.fromkeys(self.sides[1 - side]), key=lambda foe: foe.name)
-        programs = {
-            "turns_while": self._program("turns_while", members, phase),
-            "turn": self._program("turn", members, phase),
-            "attack": self._program("attack", members, phase, foes),
-        }
+        moments = ["turns_while", "turn", "attack"]
         if self.together:
-            programs["settle"] = self._program("settle", members, phase, foes)
+            moments.append("settle")
         if phase != "charge":
-            programs["end_of_round"] = self._program("end_of_round", members, phase)
+            moments.append("end_of_round")
+        programs = {moment: self._program(moment, members, phase) for moment in moments}
         if phase == "melee":
             programs["start"] = self._program("start", members, "start")
-        return Troop(tuple(members), side, programs)
+        return Troop(tuple(members), self.line_ups.side_of(members[0]), programs)
 
-    def _program(
-        self, moment: str, members: Sequence[int], phase: str, foes: Sequence[Fighter] = ()
-    ) -> Program:
-        """Compiled afresh, or else taken from another line-up of the same kinds."""
+    def _program(self, moment: str, members: Sequence[int], phase: str) -> Program:
         if moment in ("start", "end_of_round") and not self.combat.steps(moment):
             return ()
-        side, names = self.side_of[members[0]], self.names(members, phase, foes)
-        key = (
-            (moment, phase, side, self.together, self.watch, self.changed),
-            tuple(map(tuple, names.grid)),
-            tuple(self.bounds.items()),
-        )
-        found = self.cache.pop(key, None)
-        # The ranges of `allies` and `foes` are compiled in, so those need sides of the same sizes.
-        if found and (found.sizes == self.sizes or not found.read & {"allies", "foes"}):
-            program, read = lined_up(found.program, names.build), found.read
-        else:
-            names.read = read = set[str]()
-            program = compile_moment(moment, names, self._options(side, phase))
-        self.cache[key] = CachedProgram(program, read, self.sizes)
-        if len(self.cache) > _MOST_CACHED:
-            del self.cache[next(iter(self.cache))]
-        self.read |= read
+        names = self.names(members, phase, opposed=moment in ("attack", "settle"))
+        names.read = set()
+        program = compile_moment(moment, names, self._options(names.context.side, phase))
+        self._compiled.append(CompiledMoment(phase, moment, program, names.build.cell_map))
+        self.read |= names.read
         if (phase, moment) == ("volley", "attack"):
-            self.read_in_volleys |= read
+            self.read_in_volleys |= names.read
         return program
 
     def _options(self, side: int, phase: str) -> CompileOptions:
@@ -146,23 +144,20 @@ class Assembly(Setup):
         if phase == "charge":
             own = replace(own, situations=(*own.situations, self.combat.charge))
 
+        shooters = self.line_ups.shooters() if phase == "volley" else None
+
         def can_attack(stance: Stance) -> bool:
-            armed = self.choose(stance.fighter, self.sides[1 - side], phase == "volley")
-            return armed is not None and not stance.fighter.helpless
+            armed = shooters is None or stance.fighter in shooters
+            return armed and not stance.fighter.helpless
 
         return CompileOptions(
             (own, theirs), self.together, self.watch, can_attack, phase == "charge"
         )
 
-    def _can_hurt(self, troops: Sequence[Troop]) -> Flags | None:
-        """As `Fight.can_hurt`: None where everyone can hurt every foe."""
-        placed = list(zip(self.fighters, self.side_of, strict=True))
-        hurts = can_hurt(troops, [*map(placed.index, placed)], self.sizes[0])
-        return None if hurts.sum() == 2 * self.sizes[0] * self.sizes[1] else hurts
-
     @property
     def _fates(self) -> Ints:
-        return np.array([DEAD if fighter.dead else STANDING for fighter in self.fighters], np.int8)
+        fates = self.line_ups.each(lambda fighter: DEAD if fighter.dead else STANDING)
+        return np.where(self.line_ups.filled, fates, EMPTY).astype(np.int8)
 
     def _needed(self, starts: dict[str, Ints]) -> dict[str, Ints]:
         """Without an adventure's changes that no step reads."""

@@ -1,7 +1,7 @@
 """Sets fights up from characters, under one rule set and one set of options."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -9,13 +9,14 @@ from rollunder import limits
 from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile import notices, tactics
-from rollunder.game.combat.compile.assembly import Assembly, ProgramCache
+from rollunder.game.combat.compile.assembly import Assembly
+from rollunder.game.combat.compile.line_ups import Choose, Kinds, LineUps, Matching
+from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.compile.tests import as_a_skill
 from rollunder.game.combat.fighter import SLOTS, AttackKind, Fighter, Stance
 from rollunder.game.combat.model import Fight, Phase
 from rollunder.game.initiative.procedure import Procedure
-from rollunder.game.initiative.scores import ScoreTable
 from rollunder.game.rolls.tables import keys_for_target
 from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import missing
@@ -29,13 +30,14 @@ from rollunder.game.rules.shorthand import keys_in_play
 from rollunder.words import listed
 
 Side: TypeAlias = Sequence[Character]
+LineUp: TypeAlias = tuple[Side, Side]  # side A and side B
 _MOST_KEPT = 20_000
 
 
 class Compiler:
     """The way into this folder. It turns characters into a `Fight`, and says what that rests on.
 
-    One compiler serves a whole question, since it remembers fighters, their choices and programs.
+    One compiler serves a whole question, since it remembers fighters and their choices.
     """
 
     def __init__(self, rules: Rules, circumstances: Circumstances | None = None) -> None:
@@ -51,9 +53,9 @@ class Compiler:
         self.procedure = Procedure(rules, given.variant)
         self.tactics = tactics.Tactics(self.procedure)
         self._fighters: dict[Character, Fighter] = {}
-        self._read: dict[Character, dict[Phase, set[str]]] = {}
+        self._read: dict[frozenset[Character], dict[Phase, set[str]]] = {}
         self._health: dict[Character, int] = {}
-        self._programs: ProgramCache = {}
+        self._faults: dict[Character, list[str]] = {}
 
     def lacking(self) -> dict[str, str]:
         """The options that these rules have no rule for, and how one is given."""
@@ -79,8 +81,6 @@ class Compiler:
     def fighter(self, character: Character) -> Fighter:
         """The same object each time, which is how two fighters are known to be of one kind."""
         if character not in self._fighters:
-            if len(self._fighters) > _MOST_KEPT:
-                self.forget()
             self._fighters[character] = Fighter(character, self.rules)
         return self._fighters[character]
 
@@ -88,56 +88,72 @@ class Compiler:
         self._fighters.clear()
         self._read.clear()
         self._health.clear()
-        self._programs.clear()
+        self._faults.clear()
+        self.tactics.forget()
 
-    def assembly(self, a: Side, b: Side, watch: Watch = "nothing") -> Assembly:
+    @property
+    def numbers_per_fighter(self) -> int:
+        """How many a trial's state has for each fighter, by the rules."""
+        combat = self.rules.combat
+        located = [combat.health_by_location, *(state.per for state in combat.state.values())]
+        return sum(len(combat.locations) if each else 1 for each in located)
+
+    def assembly(self, line_ups: Sequence[LineUp], watch: Watch = "nothing") -> Assembly:
         """A fight that is set up, but not yet compiled."""
-        limits.at_most(len(a) + len(b), limits.COMBATANTS, "combatants")
+        limits.at_most(max(len(a) + len(b) for a, b in line_ups), limits.COMBATANTS, "combatants")
         self.rules.check_combat()
-        sides = [*map(self.fighter, a)], [*map(self.fighter, b)]
-        given = self.rules, self.circumstances, self.procedure
-        return Assembly(*given, sides, self.tactics.choose, watch, cache=self._programs)
+        if len(self._fighters) > _MOST_KEPT:
+            self.forget()
+        sides = [(self._kinds(a), self._kinds(b)) for a, b in line_ups]
+        return self._assembly(sides, self.tactics.choose_all, watch)
 
-    def fight(self, a: Side, b: Side) -> Fight:
-        return self.assembly(a, b).fight()
+    def _kinds(self, side: Side) -> Kinds:
+        return tuple(self.fighter(character).usual for character in side)
 
-    def line_up(self, a: Side, b: Side) -> ScoreTable:
-        """Everyone's initiative scores, side A's first."""
-        return self.assembly(a, b).line
+    def _assembly(
+        self, sides: Sequence[tuple[Kinds, Kinds]], choose: Choose, watch: Watch = "nothing"
+    ) -> Assembly:
+        return Assembly(self.circumstances, self.procedure, LineUps(sides, choose), watch)
+
+    def fight(self, line_ups: Sequence[LineUp]) -> Fight:
+        return self.assembly(line_ups).fight()
+
+    def alike(self, line_ups: Sequence[LineUp]) -> list[int]:
+        """For each line-up, the index of the first that plays out just as it does.
+
+        So a change that does nothing is known exactly, with no dice.
+        """
+        firsts, found = dict[Hashable, int](), list[int]()
+        parts = in_parts(line_ups, lambda part: self.assembly(part).fingerprints())
+        for number, (_, fingerprints) in enumerate(parts):
+            for fingerprint in fingerprints:
+                found.append(firsts.setdefault((number, fingerprint), len(found)))
+        return found
 
     def alone(self, character: Character, stance: Stance | None = None) -> Assembly:
         """The character against its twin, which shows all that its own sheet decides."""
-        fighter = self.fighter(character)
-        usual = self.tactics.stances(fighter, False)[0]
+        return self._against_twins([stance or self.fighter(character).usual])
 
-        def choose(_: Fighter, foes: Sequence[Fighter], volley: bool) -> Stance | None:
-            if volley:
-                return next(iter(self.tactics.stances(fighter, True)), None)
-            return stance or usual
-
-        return Assembly(
-            self.rules, self.circumstances, self.procedure, ([fighter], [fighter]), choose
-        )
+    def _against_twins(self, stances: Sequence[Stance]) -> Assembly:
+        return self._assembly([((stance,), (stance,)) for stance in stances], _without_weighing)
 
     def unopposed(self, side: Side, watch: Watch) -> Assembly:
         """A side against a stand-in. Nobody has a choice to weigh, so nobody needs an attack."""
-        fighters = [*map(self.fighter, side)]
-
-        def choose(fighter: Fighter, foes: Sequence[Fighter], volley: bool) -> Stance:
-            return self.tactics.stances(fighter, False)[0]
-
-        sides = fighters, fighters[:1]
-        return Assembly(self.rules, self.circumstances, self.procedure, sides, choose, watch)
+        kinds = self._kinds(side)
+        return self._assembly([(kinds, kinds[:1])], _without_weighing, watch)
 
     def health(self, character: Character) -> int:
         """Full health, or with locations the value that each is worked out from."""
-        if self.fighter(character).dead:
-            return 0
         if character not in self._health:
-            alone = self.alone(character)
-            base = alone.beforehand(lambda names: names.named("base_health"), "Health")
-            self._health[character] = int(base[0])
+            self._learn_health([character])
         return self._health[character]
+
+    def _learn_health(self, characters: Side) -> None:
+        self._health |= {each: 0 for each in characters if self.fighter(each).dead}
+        if living := [each for each in characters if not self.fighter(each).dead]:
+            twins = self._against_twins(self._kinds(living))
+            base = twins.beforehand(lambda names: names.named("base_health"), "Health")
+            self._health.update(zip(living, base[0].tolist(), strict=True))
 
     def value(self, character: Character, column: str) -> int | None:
         """A column's value for this character, whether given or by default.
@@ -150,58 +166,81 @@ class Compiler:
         names = self.alone(character).names_in_the_fight([0])
         node = names.named(column)
         default = declared.default if declared and column in self.rules.combat.skills else None
-        if default and names.given(names.grid[0][0][0], column) is None:
+        if default and names.given(self.fighter(character).usual, column) is None:
             node = as_a_skill(names, default)
         return node.low if node.constant else None
 
-    def names_read(self, character: Character) -> set[str]:
-        """The names that this character's fights need, in any of its stances."""
-        return set().union(*self._read_by(character).values())
+    def names_read(self, characters: Side) -> set[str]:
+        """The names that any of these characters' fights need, in any of its stances."""
+        return set().union(*self._read_by(characters).values())
 
-    def _read_by(self, character: Character) -> dict[Phase, set[str]]:
-        """The same by phase, found by compiling its fight against its twin."""
-        if character not in self._read:
-            read: dict[Phase, set[str]] = {}
-            for stance in self.tactics.stances(self.fighter(character), False):
-                assembly = self.alone(character, stance)
-                assembly.fight()
-                read.setdefault("melee", set()).update(assembly.read)
-                if self.volleys:
-                    read.setdefault("volley", set()).update(assembly.read_in_volleys)
-            self._read[character] = read
-        return self._read[character]
+    def _read_by(self, characters: Side) -> dict[Phase, set[str]]:
+        """The same by phase, found by compiling each one's fight against its twin."""
+
+        def compiled(stances: Sequence[Stance]) -> Assembly:
+            twins = self._against_twins(stances)
+            twins.fight()
+            return twins
+
+        if (key := frozenset(characters)) not in self._read:
+            fighters = map(self.fighter, dict.fromkeys(characters))
+            stances = [stance for fighter in fighters for stance in fighter.stances("melee")]
+            parts = [twins for _, twins in in_parts(stances, compiled)] if stances else []
+            self._read[key] = {"melee": set().union(*(twins.read for twins in parts))}
+            if self.volleys:
+                self._read[key]["volley"] = set().union(*(twins.read_in_volleys for twins in parts))
+        return self._read[key]
 
     def reads(self, characters: Side, name: str) -> bool:
         """Whether these characters' fights depend on this column, such as armour or skill."""
-        return any(name in self.names_read(character) for character in characters)
+        return name in self.names_read(characters)
 
     def columns_read(self, characters: Side) -> set[str]:
         """The roster's columns that these characters' fights may read, and the values from them."""
-        read = {*SLOTS.values(), "armour", "health", *OWN_COLUMNS}
+        read = {*SLOTS.values(), "armour", "health", *OWN_COLUMNS, *self.names_read(characters)}
         read |= {f"armour_{place}" for place in self.rules.locations}
-        for character in characters:
-            read |= self.names_read(character)
-            read |= {*character.origin.skills.values()}
-        return read
+        return read | {key for character in characters for key in character.origin.skills.values()}
 
     def statistics_used(self, characters: Side) -> list[str]:
-        read = self.rules.inputs(name for c in characters for name in self.names_read(c))
+        read = self.rules.inputs(self.names_read(characters))
         return [key for key in read if key in self.rules.settings.statistics]
 
-    def faults(self, character: Character) -> list[str]:
-        """Why a character cannot fight: empty cells, an unknown weapon, or no health."""
+    def faults(self, characters: Side) -> list[str]:
+        """Why any of these cannot fight: empty cells, an unknown weapon, or no health."""
+        return [fault for own in self.faults_of_each(characters).values() for fault in own]
+
+    def faults_of_each(self, characters: Side) -> dict[Character, list[str]]:
+        self._examine([each for each in dict.fromkeys(characters) if each not in self._faults])
+        return {character: self._faults[character] for character in characters}
+
+    def _examine(self, characters: Side) -> None:
+        """All at once, and then by halves those who seem to have a fault: it may be another's."""
         try:
-            fighter = self.fighter(character)
+            found = self._apparent_faults(characters) if characters else {}
+        except RollunderError as error:
+            found = {character: [str(error)] for character in characters}
+        self._faults |= found
+        suspects = [character for character in characters if found[character]]
+        if suspects and len(characters) > 1:
+            half = len(suspects) // 2
+            self._examine(suspects[:half])
+            self._examine(suspects[half:])
+
+    def _apparent_faults(self, characters: Side) -> dict[Character, list[str]]:
+        for fighter in map(self.fighter, characters):
             if self.volleys and fighter.volley:
                 self.check_kind(fighter.volley)
-            needed = ("armour", "health", "skill", "initiative", *OWN_COLUMNS[1:])
+        needed = ("armour", "health", "skill", "initiative", *OWN_COLUMNS[1:])
+        read, found = self.names_read(characters), {}
+        self._learn_health(characters)
+        for character in characters:
             faults = [character.lacks(key) for key in character.unusable if key.startswith(needed)]
-            faults += missing([character], self.rules, self.names_read(character))
-            if not faults and (health := self.health(character)) <= 0 and not fighter.dead:
-                return [f"{character.name} has no health ({health}), and so cannot fight."]
-            return faults
-        except RollunderError as error:
-            return [str(error)]
+            faults += missing([character], self.rules, read)
+            health = self.health(character)
+            if not faults and health <= 0 and not self.fighter(character).dead:
+                faults = [f"{character.name} has no health ({health}), and so cannot fight."]
+            found[character] = faults
+        return found
 
     def check_kind(self, kind: AttackKind) -> None:
         """A [fight] section has a part for each kind of attack, and may leave some out."""
@@ -212,14 +251,14 @@ class Compiler:
     def admit(self, characters: Side) -> None:
         """Refuse, all in one go, those who cannot fight, and say what the rules will ignore."""
         characters = list(dict.fromkeys(characters))
-        refuse_all([fault for character in characters for fault in self.faults(character)])
+        refuse_all(self.faults(characters))
         tell(characters, self.rules, self.columns_read(characters))
         notice_zeros(characters, self.rules)
         fighters = [*map(self.fighter, characters)]
         self.notice_equipment(characters)
         if not self.volleys and any(fighter.volley for fighter in fighters):
             notice("Ranged and thrown weapons are used only with --volleys.")
-        if self.volleys and not any(self.tactics.stances(fighter, True) for fighter in fighters):
+        if self.volleys and not any(tactics.stances(fighter, True) for fighter in fighters):
             notice("Nobody has a ranged or thrown weapon, so nothing happens in the volleys.")
         notices.notice_situations(self.rules, self.circumstances)
         self.procedure.notice_replaced()
@@ -228,17 +267,18 @@ class Compiler:
 
     def notice_equipment(self, characters: Side) -> None:
         """Say what the steps will not read of these characters, and what they only presume."""
-        notices.notice_unread(self.rules, {self.fighter(c): self._read_by(c) for c in characters})
+        fighters = [*map(self.fighter, characters)]
+        notices.notice_unread(self.rules, fighters, self._read_by(characters))
         # Where no step tells a shot from a blow, it changes nothing to take one for the other.
-        matters = [c for c in characters if self.names_read(c) & {"ranged", "weapon_ranged"}]
-        notices.notice_presumed([*map(self.fighter, matters)])
+        if self.names_read(characters) & {"ranged", "weapon_ranged"}:
+            notices.notice_presumed(fighters)
 
     def notice_duels(self) -> None:
         notice_ignored("in a duel", targeting=self.circumstances.targeting)
 
     def keys(self, characters: Side) -> list[str]:
         """The settings that these characters' fights rest on."""
-        read = {name for character in characters for name in self.names_read(character)}
+        read = self.names_read(characters)
         situations = [name for edge in self.circumstances.edges for name in edge.situations]
         return [
             *self._fight_keys(characters),
@@ -259,7 +299,7 @@ class Compiler:
     def assumed(self, characters: Side) -> list[str]:
         """What these fights rest on, or leave out, that is not a setting."""
         fighters = map(self.fighter, characters)
-        chooses = any(len(self.tactics.stances(fighter, False)) > 1 for fighter in fighters)
+        chooses = any(len(fighter.stances("melee")) > 1 for fighter in fighters)
         assumed = [tactics.HOW] if chooses else []
         if left_out := self.rules.combat.left_out:
             assumed.append(f"Left out: {left_out}.")
@@ -267,26 +307,34 @@ class Compiler:
 
     def choices(self, a: Side, b: Side) -> list[str]:
         """What each fighter chose, where it had a choice."""
-        told = []
-        for own, others in ((a, b), (b, a)):
-            for fighter in map(self.fighter, dict.fromkeys(own)):
-                by_choice: dict[str, list[str]] = {}
-                for foe in map(self.fighter, dict.fromkeys(others)):
-                    if chosen := self._chosen(fighter, foe):
-                        by_choice.setdefault(chosen, []).append(foe.name)
-                for chosen, foes in by_choice.items():
-                    against = f" against {listed(foes, 4)}" if len(by_choice) > 1 else ""
-                    told.append(f"{fighter.name} chooses {chosen}{against}.")
+        sides = [self._kinds([*dict.fromkeys(side)]) for side in (a, b)]
+        facing = [(kind, foes) for own, foes in (sides, sides[::-1]) for kind in own]
+        pairs = [(kind, (foe,)) for kind, foes in facing for foe in foes]
+        stances, told = iter(self.tactics.choose_all(pairs, False)), []
+        for kind, foes in facing:
+            by_choice: dict[str, list[str]] = {}
+            for foe, stance in zip(foes, stances, strict=False):
+                if stance and (chosen := _in_words(stance)):
+                    by_choice.setdefault(chosen, []).append(foe.fighter.name)
+            for chosen, names in by_choice.items():
+                against = f" against {listed(names, 4)}" if len(by_choice) > 1 else ""
+                told.append(f"{kind.fighter.name} chooses {chosen}{against}.")
         return list(dict.fromkeys(told))
 
-    def _chosen(self, fighter: Fighter, foe: Fighter) -> str:
-        stance = self.tactics.choose(fighter, [foe], False)
-        assert stance is not None
-        attack = [stance.attack.name] if len(fighter.attacks["melee"]) > 1 else []
-        left_open = [
-            (c, value) for c, value in stance.choices if c not in fighter.character.choices
-        ]
-        return listed([*attack, *(f'the {column} "{value}"' for column, value in left_open)])
+
+def _in_words(stance: Stance) -> str:
+    """What there was to choose in it."""
+    fighter = stance.fighter
+    attack = [stance.attack.name] if len(fighter.attacks["melee"]) > 1 else []
+    left_open = [(c, value) for c, value in stance.choices if c not in fighter.character.choices]
+    return listed([*attack, *(f'the {column} "{value}"' for column, value in left_open)])
+
+
+def _without_weighing(matchings: Sequence[Matching], volley: bool) -> list[Stance | None]:
+    """Each keeps the stance that it is given, and in a volley takes its first."""
+    if not volley:
+        return [stance for stance, _ in matchings]
+    return [next(iter(tactics.stances(kind.fighter, True)), None) for kind, _ in matchings]
 
 
 @lru_cache(maxsize=1)
@@ -295,7 +343,7 @@ def _unpickled(sent: bytes) -> Compiler:
 
 
 def _arrived(sent: bytes) -> Compiler:
-    """A worker keeps the attacks that it has weighed. Each piece of work brings new characters."""
+    """A worker keeps its rules and their tables. Each piece of work brings new characters."""
     compiler = _unpickled(sent)
     compiler.forget()
     return compiler

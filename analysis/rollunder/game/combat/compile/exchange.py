@@ -2,48 +2,47 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
-from numpy.random import Generator
 
 from rollunder.arrays import Flags, Ints
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.assembly import Assembly
+from rollunder.game.combat.compile.line_ups import LineUps, Matching
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.rounds import attack, run_for_everyone
-from rollunder.game.combat.fighter import Fighter, Stance
+from rollunder.game.combat.fighter import Stance
 from rollunder.game.combat.model import Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction
-from rollunder.game.combat.program.nodes import ACTOR, Node
+from rollunder.game.combat.program.nodes import ACTOR, OPPONENT, Node
 from rollunder.game.initiative.procedure import Procedure
 
+Exchange: TypeAlias = tuple[Stance, Stance]  # the attacker's, and its foe's
 _NO_ROLL = -1
 
 
-def exchange(
-    attacker: Stance, foe: Stance, circumstances: Circumstances, procedure: Procedure
-) -> Assembly:
-    """A fight of two in these stances, set up for `harm_of`."""
-    # A copy stands in for the foe, who may be the attacker's very twin.
-    twin = Fighter(foe.fighter.character, foe.fighter.rules)
+def exchanges(
+    pairs: Sequence[Exchange], circumstances: Circumstances, procedure: Procedure
+) -> Fight:
+    """A line-up of two for each, compiled for `harm_of`. All must be in a volley, or none."""
 
-    def choose(fighter: Fighter, foes: Sequence[Fighter], volley: bool) -> Stance:
-        return foe if fighter is twin else attacker
+    def as_given(matchings: Sequence[Matching], volley: bool) -> list[Stance]:
+        return [stance for stance, _ in matchings]
 
-    volleys = Circumstances(volleys=int(attacker.kind != "melee"), edges=circumstances.edges)
-    return Assembly(
-        procedure.rules, volleys, procedure, ([attacker.fighter], [twin]), choose, "harm"
-    )
+    given = Circumstances(volleys=int(pairs[0][0].kind != "melee"), edges=circumstances.edges)
+    line_ups = LineUps([((attacker,), (foe,)) for attacker, foe in pairs], as_given)
+    return Assembly(given, procedure, line_ups, "harm").fight()
 
 
 @dataclass
 class Harm:
     """An `Observer` that adds up what each attack costs both fighters."""
 
-    full: Ints  # [role]
+    full: Ints  # [role, trial]
     lost: Ints  # [role, trial]. Being taken out without a wound costs at least all health.
     struck: Flags  # [trial]: whether a step came to hurt the foe, if only by nothing
     passed: Ints  # [trial]: whether the last roll to hit passed, or _NO_ROLL
@@ -55,17 +54,18 @@ class Harm:
         return np.asarray((self.lost[1] > 0) | (self.struck & (self.passed != 0)))
 
     def note(self, instruction: Instruction, frame: Frame) -> None:
-        role, trials = instruction.role, frame.trials
+        role, trials, lost = instruction.role, frame.trials, self.lost[instruction.role]
         if instruction.opcode != "note":
             return
         if instruction.name == "roll to hit":
             self.target = int(frame.numbers(instruction.operands["target"])[0])
             self.passed[trials] = frame.numbers(instruction.operands["passed"])
         elif instruction.name == "harm":
-            self.lost[role, trials] += frame.numbers(instruction.operands["value"])
-            self.struck[trials] |= role == 1
+            lost[trials] = lost.take(trials) + frame.numbers(instruction.operands["value"])
+            if role == OPPONENT:
+                self.struck[trials] = True
         else:
-            self.lost[role, trials] = np.maximum(self.lost[role, trials], self.full[role])
+            lost[trials] = np.maximum(lost.take(trials), self.full[role].take(trials))
 
     def rolled(self, node: Node, rows: Ints | int, totals: Ints) -> None:
         pass
@@ -74,16 +74,20 @@ class Harm:
         pass
 
 
-def harm_of(fight: Fight, rng: Generator, trials: int) -> Harm:
-    """Make an exchange's attack in so many trials."""
-    full = fight.starts["health"].sum(axis=0, dtype=np.int64)
-    harm = Harm(
-        full, np.zeros((2, trials), np.int64), np.zeros(trials, bool), np.full(trials, _NO_ROLL)
+def harm_of(fight: Fight, random: RandomSource, trials: Ints | int) -> Harm:
+    """Make each exchange's attack in its number of `trials`, which lie end to end in the result."""
+    batch = Batch(fight, trials, random)
+    size = batch.trials
+    batch.observer = harm = Harm(
+        batch.health.copy(),
+        np.zeros((2, size), np.int64),
+        np.zeros(size, bool),
+        np.full(size, _NO_ROLL, np.int8),
     )
-    batch = Batch(fight, trials, RandomSource(rng), harm)
     run_for_everyone(batch, "melee", "start")
     troop = next(t for t in fight.phases["volley" if fight.volleys else "melee"] if t.side == 0)
-    everywhere = np.arange(trials)
-    if batch.frame(everywhere, {ACTOR: 0}).numbers(troop.attacks).any():
-        attack(batch, troop, 0, everywhere, 1)
+    random.moment = ("attack",)
+    has_one = batch.count(batch.frame(np.arange(size), {ACTOR: 0}).flags(troop.attacks)) > 0
+    if has_one.any():
+        attack(batch, troop, 0, np.flatnonzero(batch.spread(has_one)), 1)
     return harm

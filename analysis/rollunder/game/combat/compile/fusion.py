@@ -1,7 +1,7 @@
 """Fuses a roll to hit and its damage into one loaded die, where nothing else reads them.
 
 A blow compiles to `where(hits) {keep amount; ...}`. If `hits` and `amount` rest only on dice and
-on which kinds of fighter meet, then every way that those dice can fall is worked out beforehand,
+on the sheets of those who meet, then every way that those dice can fall is worked out beforehand,
 and one draw gives the amount, with 0 for a miss. No state goes into the die, so it cannot matter
 when it is drawn. This makes a plain fight about an eighth quicker, and it shows exactly when
 armour stops every blow.
@@ -14,10 +14,10 @@ from math import prod
 
 import numpy as np
 
-from rollunder.arrays import Array, Floats
+from rollunder.arrays import Array, Floats, distinct_rows
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.instructions import BLOW, Instruction, Program, readers, rewired
-from rollunder.game.combat.program.nodes import KIND, OPERATIONS, Node
+from rollunder.game.combat.program.nodes import OPERATIONS, Node
 from rollunder.game.dice.distribution import Distribution
 
 _MOST_CASES = 200_000  # more would take longer to go through than the die would save
@@ -27,6 +27,8 @@ def fused(program: Program, build: Builder) -> Program:
     """A program with the same chances of everything, and one die for each blow that allows it."""
     for place, blow in enumerate(program):
         if blow.name == BLOW and (die := _die_for(blow, program, build)):
+            if not die.high:
+                return fused([*program[:place], *program[place + 1 :]], build)
             body = rewired(blow.body[1:], {blow.body[0].value: die}, build)
             lands = replace(blow, value=build.op("<", build.constant(0), die), name="", body=body)
             rest = [*program[:place], Instruction("keep", die), lands, *program[place + 1 :]]
@@ -37,9 +39,9 @@ def fused(program: Program, build: Builder) -> Program:
 def _die_for(blow: Instruction, program: Program, build: Builder) -> Node | None:
     hits, amount = blow.value, blow.body[0].value
     nodes = list(_operands_first([hits, amount], set()))
-    kinds = [node for node in nodes if node.label == KIND]
+    tables = [node for node in nodes if node.op == "by cell"]
     rolls = [node for node in nodes if node.op == "roll"]
-    if any(node.op not in (*OPERATIONS, "lookup", "roll", "sheet") for node in nodes):
+    if any(node.op not in (*OPERATIONS, "lookup", "roll", "sheet", "by cell") for node in nodes):
         return None  # it reads the state of the fight
 
     # The dice will never be rolled, so nothing else may read what comes of them.
@@ -54,42 +56,38 @@ def _die_for(blow: Instruction, program: Program, build: Builder) -> Node | None
     if any(roll.args[0] in of_dice for roll in rolls):
         return None
 
-    # Give each kind and each roll an axis of its own, and let broadcasting cross them.
-    shape = [node.high - node.low + 1 for node in (*kinds, *rolls)]
+    # Cells that agree in all these tables share a row. The rows and each roll get an axis of their
+    # own, and broadcasting crosses them.
+    rows, which = distinct_rows(np.transpose([node.table for node in tables] or [np.zeros(1, int)]))
+    shape = [len(rows), *(node.high - node.low + 1 for node in rolls)]
     if prod(shape) > _MOST_CASES:
         return None
-    axes = np.ix_(*(np.arange(node.low, node.high + 1) for node in (*kinds, *rolls)))
-    values: dict[Node, Array] = dict(zip((*kinds, *rolls), axes, strict=True))
+    row, *faces = np.ix_(range(len(rows)), *(range(node.low, node.high + 1) for node in rolls))
+    values: dict[Node, Array] = dict(zip(rolls, faces, strict=True))
+    values |= {node: rows[row, n] for n, node in enumerate(tables)}
     for node in nodes:
         if node not in values:
             values[node] = _evaluated(node, [values[arg] for arg in node.args])
     chances = np.ones(shape)
     for roll in rolls:
         chances *= _chances_of(roll)[values[roll.args[0]], values[roll] - roll.low]
-    totals = np.broadcast_to(values[hits] * values[amount], shape)
+    totals = np.broadcast_to(values[hits] * values[amount], shape).reshape(len(rows), -1)
 
-    # The die has a row for each way that the kinds can meet.
-    rows, row = prod(shape[: len(kinds)]), build.constant(0)
-    for kind, size in zip(kinds, shape, strict=False):
-        row = build.op("+", build.op("*", row, build.constant(size)), kind)
     dice = [
         Distribution.gather(own[weights > 0], weights[weights > 0])
-        for own, weights in zip(totals.reshape(rows, -1), chances.reshape(rows, -1), strict=True)
+        for own, weights in zip(totals, chances.reshape(totals.shape), strict=True)
     ]
-    # The block's nodes were made for the amount's range, which a miss widens only down to 0.
-    high = max(1, *(int(die.totals[-1]) for die in dice))
-    if len({die.key for die in dice}) == 1:
-        dice, row = dice[:1], build.constant(0)
-    node = Node("roll", (row,), 0, high, dice=[[die] for die in dice], site=rolls[0].site)
-    return build.new(node)
+    die = build.dice(dice, which, site=rolls[0].site)
+    # A blow that always does the same harm is better left as it is.
+    return None if die.static and die.high else build.runnable(die)
 
 
 def _operands_first(nodes: list[Node], seen: set[Node]) -> Iterator[Node]:
-    """A post-order walk, which stops at a fighter's kind."""
+    """A post-order walk, which stops at a table by cell."""
     for node in nodes:
         if node not in seen:
             seen.add(node)
-            if node.label != KIND:
+            if node.op != "by cell":
                 yield from _operands_first(list(node.args), seen)
             yield node
 
@@ -105,6 +103,6 @@ def _evaluated(node: Node, args: list[Array]) -> Array:
 def _chances_of(roll: Node) -> Floats:
     """[row, total less the lowest]"""
     chances = np.zeros((len(roll.dice), roll.high - roll.low + 1))
-    for row, (die,) in zip(chances, roll.dice, strict=True):
+    for row, die in zip(chances, roll.dice, strict=True):
         row[die.totals - roll.low] = die.chances
     return chances

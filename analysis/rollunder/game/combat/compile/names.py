@@ -1,12 +1,13 @@
-"""What each name in a combat formula means, for a grid of fighters and their foes."""
+"""What each name in a combat formula means, in each cell of a program."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from rollunder import limits
+from rollunder.arrays import Ints
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.arithmetic import Arithmetic, Quotient, first_die
 from rollunder.game.combat.fighter import Stance
@@ -20,9 +21,6 @@ from rollunder.game.rules.derivation import derive
 from rollunder.game.rules.names import choice_name
 from rollunder.game.rules.rules import Rules
 
-_Cell = TypeVar("_Cell")
-# [kind][foe's kind]: the two stances. Where there is no foe, the fighter's own stands in.
-Grid = Sequence[Sequence[tuple[Stance, Stance]]]
 MOST_ATTACKS = 20
 # Before a value's name, the state that holds how far an adventure has moved it from the sheet.
 CHANGE = "change in "
@@ -61,6 +59,19 @@ class FightContext(NamedTuple):
     before_the_fight: bool = False  # no weapon is in use yet, so a quality may come from any
 
 
+class Role(NamedTuple):
+    """Who has one role in the cells of a program."""
+
+    stances: Sequence[Stance]  # all different
+    which: Ints  # [cell]: its place among those
+
+    @staticmethod
+    def of(by_cell: Sequence[Stance]) -> "Role":
+        numbers: dict[Stance, int] = {}
+        which = [numbers.setdefault(stance, len(numbers)) for stance in by_cell]
+        return Role([*numbers], np.array(which))
+
+
 class FightNames(Arithmetic):
     """Gives each name its node, as it stands at one point of one program.
 
@@ -68,9 +79,12 @@ class FightNames(Arithmetic):
     (`locals`), then those that the rule file declares, then the built-in ones, and last the sheet.
     """
 
-    def __init__(self, rules: Rules, grid: Grid, context: FightContext, build: Builder) -> None:
+    def __init__(
+        self, rules: Rules, roles: Sequence[Role], context: FightContext, build: Builder
+    ) -> None:
+        """Where there is no opponent, the actor has both `roles`."""
         super().__init__(build, rules.settings.rounding)
-        self.rules, self.combat, self.grid, self.context = rules, rules.combat, grid, context
+        self.rules, self.combat, self.roles, self.context = rules, rules.combat, roles, context
         self.places = list(self.combat.locations)
         self.role = ACTOR
         self.location: Node | None = None
@@ -103,31 +117,23 @@ class FightNames(Arithmetic):
         finally:
             self.location = outer
 
-    def cells(self, read: Callable[[Stance], _Cell]) -> list[list[_Cell | None]]:
-        """Read every cell's fighter. A fault counts only where the guards let it be read."""
-
-        def one(row: int, column: int) -> _Cell | None:
-            try:
-                return read(self.grid[row][column][self.role])
-            except RollunderError:
-                live = self.live[..., 0]
-                if live[row % live.shape[0], column % live.shape[1]]:
-                    raise
-                return None
-
-        return [[one(r, c) for c in range(len(self.grid[0]))] for r in range(len(self.grid))]
-
     def sheet(self, read: Callable[[Stance], Dice | int | None]) -> Node:
         """Something that each fighter's sheet gives, as a node: dice, a table or a constant."""
-        cells = self.cells(read)
-        distinct = {cell for row in cells for cell in row}
-        if any(isinstance(cell, Dice) for cell in distinct):
-            return self.thrown(cells)
-        if len(distinct) == 1 and not isinstance(only := distinct.pop(), Dice):
-            return self.build.constant(int(only or 0))
-        return self.build.sheet(
-            np.array([[[cell or 0] for cell in row] for row in cells], np.int64)
-        )
+        stances, which = self.roles[self.role]
+
+        def of_one(number: int, stance: Stance) -> Dice | int:
+            try:
+                return read(stance) or 0
+            except RollunderError:
+                # A fault counts only where the guards let it be read.
+                if self.live[which == number].any():
+                    raise
+                return 0
+
+        found = [of_one(*each) for each in enumerate(stances)]
+        if any(isinstance(each, Dice) for each in found):
+            return self.thrown(found, which)
+        return self.build.sheet(np.array(found, np.int64)[which])
 
     def either(
         self, given: Callable[[Stance], Dice | int | None], default: Callable[[], Node]

@@ -12,22 +12,24 @@ from rollunder.game.rules.names import formulas
 from rollunder.game.rules.rules import Rules
 from rollunder.words import listed
 
-# For each fighter and each phase of its fights, the names that the compiled steps read.
-NamesRead = Mapping[Fighter, Mapping[Phase, set[str]]]
 
-
-def notice_unread(rules: Rules, read: NamesRead) -> None:
-    """Armour, skills, bonuses and weapons' numbers that no step reads."""
-    anywhere = {name for phases in read.values() for names in phases.values() for name in names}
+def notice_unread(
+    rules: Rules, fighters: Sequence[Fighter], phases: Mapping[Phase, set[str]]
+) -> None:
+    """Armour, skills, bonuses and weapons' numbers that are not among the names each phase read."""
+    anywhere = {name for names in phases.values() for name in names}
     unread = []
-    if any(any(fighter.armour) for fighter in read) and not anywhere & {"armour", "most_armour"}:
+    if any(any(fighter.armour) for fighter in fighters) and not anywhere & {
+        "armour",
+        "most_armour",
+    }:
         unread.append("Armour")
-    if "skill" not in rules.combat.columns and any(map(_has_a_skill, read)):
+    if "skill" not in rules.combat.columns and any(map(_has_a_skill, fighters)):
         unread.append("The skill column")
     bonus = rules.combat.bonus
     if bonus and bonus.value.text != "0" and "bonus" not in anywhere:
         unread.append("The damage bonus")
-    for fighter, phases in read.items():
+    for fighter in fighters:
         # A melee weapon may be read in any phase and by either side, as its parry is.
         unread += _unread_of_weapons(fighter, "melee", ("modifier", "minimum", "parry"), anywhere)
         if fighter.volley and "volley" in phases:

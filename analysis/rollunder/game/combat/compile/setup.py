@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from rollunder import limits
-from rollunder.arrays import Ints, signed_type
+from rollunder.arrays import Ints, distinct_rows, signed_type
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile.line_ups import LineUps
 from rollunder.game.combat.compile.names import CHANGE, FightContext, FightNames
 from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.endings import FATES
-from rollunder.game.combat.fighter import Fighter, Stance
+from rollunder.game.combat.fighter import Stance
 from rollunder.game.combat.model import PENDING_FATE, PENDING_WOUND, REROLLS, Phase
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.nodes import Node
@@ -23,105 +24,69 @@ from rollunder.game.initiative.scores import ScoreTable
 from rollunder.game.rolls.tables import Targets, situations_for, targets_for
 from rollunder.game.roster.derived import way_to
 from rollunder.game.rules.combat_schema import OWN_COLUMNS, State
-from rollunder.game.rules.rules import Rules
-
-# A fighter's stance against some foes, in close combat or in a volley. None if it has no attack.
-Choose = Callable[[Fighter, Sequence[Fighter], bool], Stance | None]
 
 
 @dataclass
 class Setup:
-    """Fighters go by their number, side A's first. A *kind* is all those of one character."""
+    """Whatever it works out for each fighter is an array of [fighter, line-up]."""
 
-    rules: Rules
     circumstances: Circumstances
     procedure: Procedure  # of initiative
-    sides: tuple[Sequence[Fighter], Sequence[Fighter]]
-    choose: Choose
+    line_ups: LineUps
     watch: Watch = "nothing"
     changed: frozenset[str] = frozenset()  # side A's values that an adventure has changed
 
     def __post_init__(self) -> None:
-        self.combat, self.fighters = self.rules.combat, [*self.sides[0], *self.sides[1]]
-        self.sizes = len(self.sides[0]), len(self.sides[1])
-        self.side_of = [side for side in (0, 1) for _ in self.sides[side]]  # [fighter]
+        self.rules, self.sizes = self.procedure.rules, self.line_ups.sizes
+        self.combat = self.rules.combat
         self.together = self.procedure.ties == "together" and self.watch != "harm"
         self.read: set[str] = set()  # the names that have been needed so far
         self.read_in_volleys: set[str] = set()  # those of them that a volley's attack needed
         self.bounds: dict[str, tuple[int, int]] = {}  # of each state, once `starts` is known
         self._names_by_side: dict[str, list[FightNames]] = {}
 
-    def stance(self, fighter: Fighter, foes: Sequence[Fighter], volley: bool = False) -> Stance:
-        """One with nothing to shoot in a volley stands as it would in close combat."""
-        found = self.choose(fighter, foes, volley) or self.choose(fighter, foes, False)
-        assert found is not None
-        return found
-
     def names(
-        self, members: Sequence[int], phase: str = "melee", foes: Sequence[Fighter] = ()
+        self, members: Sequence[int], phase: str = "melee", opposed: bool = False
     ) -> FightNames:
-        """What formulas mean for these fighters of one side, against each of `foes` if any.
+        """What formulas mean for these fighters of one side. If `opposed`, against each foe.
 
         In the phase "start", each holds the weapon that it will use first.
         """
-        side = self.side_of[members[0]]
+        side = self.line_ups.side_of(members[0])
         volley = phase == "volley" or (phase == "start" and self.circumstances.volleys > 0)
-        kinds = list(dict.fromkeys(self.fighters[member] for member in members))
-
-        def row(kind: Fighter) -> list[tuple[Stance, Stance]]:
-            if foes:
-                return [(self.stance(kind, [f], volley), self.stance(f, [kind])) for f in foes]
-            own = self.stance(kind, self.sides[1 - side], volley)
-            return [(own, own)]
-
         ambush = self.circumstances.ambush
         ambushed = "ab".index(ambush) if ambush else None
         context = FightContext(side, self.sizes, volley, ambushed, self.changed, phase == "start")
-        # A replay tells each die as it is written, so there dice are not folded together.
-        build = Builder([*map(self._kind_numbers, (kinds, foes))], self.watch != "everything")
-        names = FightNames(self.rules, [*map(row, kinds)], context, build)
+        cell_map, roles = self.line_ups.cells(members, volley, opposed)
+        # Whoever watches needs each die as it is written, so then none is folded into another.
+        names = FightNames(self.rules, roles, context, Builder(cell_map, self.watch == "nothing"))
         names.bounds, names.read = self.bounds, self.read
         return names
 
-    def _kind_numbers(self, kinds: Sequence[Fighter]) -> Ints:
-        """[fighter]: its place among `kinds`.
-
-        One who is not among them is never looked up. It repeats its neighbour's number, which
-        often leaves a table so simple that the builder needs no look-up for it.
-        """
-        numbers, number = [], 0
-        for fighter in self.fighters:
-            if fighter in kinds:
-                number = kinds.index(fighter)
-            numbers.append(number)
-        return np.array(numbers)
-
-    def names_in_the_fight(
-        self, members: Sequence[int], foes: Sequence[Fighter] = ()
-    ) -> FightNames:
+    def names_in_the_fight(self, members: Sequence[int]) -> FightNames:
         """The same, where formulas can also read states."""
         self.starts  # noqa: B018 (working these out gives the states their bounds)
-        return self.names(members, "melee", foes)
+        return self.names(members)
 
     def beforehand(
         self, value: Callable[[FightNames], Node], what: str, phase: str = "melee"
     ) -> Ints:
-        """[fighter]: something that must be known from the sheets alone. Errors call it `what`."""
+        """Something that must be known from the sheets alone. Errors call it `what`."""
         found = []
-        for side, names in enumerate(self._alone(phase)):
+        for names in self._alone(phase):
             if not (node := value(names)).static:
                 raise RollunderError(f"{what} can read only a sheet, and roll no dice.")
-            by_kind = np.broadcast_to(node.table[:, 0, 0], len(names.grid))
-            found += by_kind[names.build.kinds[0][np.equal(self.side_of, side)]].tolist()
-        return np.array(found)
+            # An empty place takes the last cell's value, which stretches no range.
+            found.append(node.table.take(names.build.cell_map.cells[..., 0].T, mode="wrap"))
+        return np.concatenate(found)
 
     def known(self, formula: Formula, phase: str = "melee") -> Ints:
-        """[fighter]: the same for a formula."""
+        """The same for a formula."""
         return self.beforehand(lambda names: names.whole(formula), formula.place, phase)
 
     def _alone(self, phase: str) -> list[FightNames]:
         if phase not in self._names_by_side:
-            sides = ([n for n, s in enumerate(self.side_of) if s == side] for side in (0, 1))
+            sides = map(self.line_ups.members, (0, 1))
             self._names_by_side[phase] = [self.names(members, phase) for members in sides]
         return self._names_by_side[phase]
 
@@ -135,7 +100,7 @@ class Setup:
 
     @cached_property
     def full_health(self) -> Ints:
-        """[location, fighter]"""
+        """[location, fighter, line-up]"""
 
         def at(place: int, names: FightNames) -> Node:
             with names.at(names.build.constant(place)):
@@ -144,13 +109,13 @@ class Setup:
         places = len(self.combat.locations) if self.combat.health_by_location else 1
         what = self.combat.health.place
         health = [self.beforehand(lambda names: at(n, names), what) for n in range(places)]  # noqa: B023
-        return np.where([fighter.dead for fighter in self.fighters], 0, health)
+        return np.where(self.line_ups.each(lambda fighter: fighter.dead), 0, health)
 
     @cached_property
     def starts(self) -> dict[str, Ints]:
-        """Each state's first value as [location, fighter], in a type that holds its `bounds`."""
+        """Each state's first value at each location, in a type that holds its `bounds`."""
         starts: dict[str, Ints] = {}
-        zeros = np.zeros((1, len(self.fighters)), int)
+        zeros = np.zeros_like(self.full_health[:1])
 
         def add(name: str, start: Ints, low: int, high: int) -> None:
             self.bounds[name] = low, high
@@ -162,8 +127,9 @@ class Setup:
         add("health", self.full_health, -most, most)
         for name, (start, low, high) in declared.items():
             add(name, start, low, high)
-        if any(rerolls := [max(fighter.number("rerolls") or 0, 0) for fighter in self.fighters]):
-            add(REROLLS, np.array([rerolls]), 0, max(rerolls))
+        rerolls = self.line_ups.each(lambda fighter: max(fighter.number("rerolls") or 0, 0))
+        if rerolls.any():
+            add(REROLLS, rerolls[None], 0, int(rerolls.max()))
         if self.together:
             add(PENDING_WOUND, zeros, 0, 2 * most)
             add(PENDING_FATE, zeros, 0, len(FATES) - 1)
@@ -181,34 +147,32 @@ class Setup:
             low, high = 0, 1
         fresh = self._in_any_phase(state.starts)
         locations = len(self.combat.locations) if state.per else 1
-        start = np.tile(self.known(state.starts, "start"), (locations, 1))
+        start = np.tile(self.known(state.starts, "start"), (locations, 1, 1))
         return start, min(low, int(fresh.min())), max(high, int(fresh.max()))
 
     @cached_property
     def order(self) -> Ints:
-        """[fighter, part]: Initiative, and then what settles a tie."""
+        """[fighter, line-up, part]: Initiative, and then what settles a tie."""
         if not self.combat.order:
-            formulas = (
-                f for each in self.fighters for f in self.procedure.formulas(each.character)
-            )
+            characters = (kind.fighter.character for kind in self.line_ups.kinds)
+            formulas = (f for each in characters for f in self.procedure.formulas(each))
             needed = {name for formula in formulas for name in formula.names}
             self.read |= needed
             if self.changed & {key for name in needed for key in way_to(self.rules, name)}:
                 raise RollunderError("Initiative is settled before a fight begins.")
-            return np.array([self.procedure.values_of(f.profile) for f in self.fighters])
+            return self.line_ups.each(lambda fighter: self.procedure.values_of(fighter.profile))
         initiative = self.order_by(0)
         # A tie-break cannot follow an adventure's changes. That does no harm if none of side A can
         # be in a tie, so then it reads the sheets as they are printed.
         situations = any(edge.situations for edge in self.circumstances.edges)
         unrolled = self.procedure.roll == "none" and not situations
-        untied = unrolled and all(
-            (initiative == own).sum() == 1 for own in initiative[: self.sizes[0]]
-        )
-        source = replace(self, changed=frozenset()) if self.changed and untied else self
-        return np.transpose([initiative, *map(source.order_by, range(1, len(self.combat.order)))])
+        level = ((initiative == own).sum(axis=0).max() for own in initiative[: self.sizes[0]])
+        untied = self.changed and unrolled and max(level) == 1
+        source = replace(self, changed=frozenset()) if untied else self
+        return np.stack([initiative, *map(source.order_by, range(1, len(self.combat.order)))], -1)
 
     def order_by(self, part: int) -> Ints:
-        """[fighter]: one of `combat.order`. A roster's own Initiative replaces the first."""
+        """One of `combat.order`. A roster's own Initiative replaces the first."""
         formula = self.combat.order[part]
         if part or "initiative" in self.rules.settings.derived:
             return self.known(formula)
@@ -219,13 +183,16 @@ class Setup:
         return self.beforehand(lambda n: n.either(given, lambda: n.whole(formula)), formula.place)
 
     @cached_property
-    def line(self) -> ScoreTable:
+    def scores(self) -> ScoreTable:
         """Everyone's initiative scores. Only a situation for Initiative's statistic moves them."""
-        rules, values = self.rules, self.order[:, 0].copy()
+        rules, order = self.rules, self.order.copy()
         formula = next(iter(self.combat.order), rules.settings.initiative.value)
         for side, edge in enumerate(self.circumstances.edges):
             named = [name for name in edge.situations if rules.settings.situations[name].statistics]
             if formula and (own := situations_for(rules, named, formula.names)):
-                rows = np.equal(self.side_of, side)
-                values[rows] = targets_for(rules, values[rows], 0, own, None).target
-        return self.procedure.score_table(Targets.plain(values), self.order[:, 1:])
+                rows = self.line_ups.members(side)
+                moved = targets_for(rules, order[rows, :, 0].ravel(), 0, own, None).target
+                order[rows, :, 0] = moved.reshape(len(rows), -1)
+        distinct, which = distinct_rows(order.reshape(-1, order.shape[-1]))
+        table = self.procedure.score_table(Targets.plain(distinct[:, 0]), distinct[:, 1:])
+        return replace(table, scores=table.scores[which].reshape(len(order), -1))

@@ -252,7 +252,8 @@ class StepCompiler:
         # A loss of 0 changes nothing, so only the wound's steps need the trials with a wound.
         amount = op("if", standing, amount, names.zero)
         left = writer.kept(op("-", names.state("health"), amount))
-        writer.set_state("health", op("max", left, build.constant(names.bounds["health"][0])))
+        floor = build.constant(names.bounds["health"][0])
+        writer.set_state("health", op("max", left, floor), loss=amount)
         # That floor only keeps health within its array's type, so later steps see the true number.
         names.latest["health", names.role, names.where("health")] = left
         writer.tell(wounded, "hurt", name, formula, value=amount, left=left, **facts)
@@ -261,7 +262,7 @@ class StepCompiler:
             most = build.constant(names.bounds[PENDING_WOUND][1])
             writer.set_state(PENDING_WOUND, op("min", total, most))
             return
-        with writer.where(wounded):
+        with writer.where(wounded), build.under(name, names.role):
             writer.maybe_out.discard(names.role)  # one who is wounded was standing
             names.locals["wound"] = amount
             self.run("wound")

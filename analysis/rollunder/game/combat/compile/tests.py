@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from rollunder.arrays import distinct_rows
 from rollunder.game.combat.circumstances import Edge
 from rollunder.game.combat.compile.names import FightNames
 from rollunder.game.combat.program.nodes import Node
@@ -128,8 +129,9 @@ class StepTest:
         build, op, names = self.build, self.build.op, self.names
         ten, extra = build.constant(10), self.bonus_dice
 
-        def die(sides: int) -> Node:
-            rolled = names.thrown([[parse_dice(f"D{sides}-1")]])
+        def die(sides: int, *labels: int) -> Node:
+            with build.under("face", *labels):
+                rolled = names.thrown([parse_dice(f"D{sides}-1")])
             rolled.written = {}
             return build.settled(rolled)
 
@@ -142,7 +144,7 @@ class StepTest:
                 op("*", extra, build.constant(way)), 0, _MOST_BONUS_DICE, "Bonus dice"
             )
             for number in range(count.high):
-                other = op(keep, face, op("+", op("*", die(10), ten), units))
+                other = op(keep, face, op("+", op("*", die(10, way, number), ten), units))
                 face = op("if", op("<", build.constant(number), count), other, face)
         return face
 
@@ -160,10 +162,11 @@ class StepTest:
             return self._judged(self.needed | results)
         # With the target known beforehand, each face is judged now, and the die only looked up.
         needed = np.broadcast_arrays(*(node.table for node in self.needed.values()))
-        table = _judged_faces(self.rules, *(tuple(each.ravel().tolist()) for each in needed))
-        passed, level, shape = table.passed, table.level, (*needed[0].shape[:2], FACES)
+        tests, rows = distinct_rows(np.transpose(needed))
+        table = _judged_faces(self.rules, *map(tuple, tests.T.tolist()))
+        passed, level = table.passed, table.level
         for name in ("passed", "margin", "level"):
-            results[name] = build.by_face(build.sheet(table.scope[name].reshape(shape)), face)
+            results[name] = build.by_face(table.scope[name].astype(np.int64), rows, face)
         least = int(level[passed > 0].min(initial=len(self.settings.outcomes)))
         # A comparison is cheaper than a second look-up.
         if results["passed"].op == "lookup" and ((level >= least) == passed).all():
@@ -199,7 +202,7 @@ def as_a_skill(names: FightNames, default: Formula) -> Node:
     return StepTest(names, Step.model_construct(test=default), Edge()).needed["modified"]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=64)
 def _judged_faces(
     rules: Rules,
     values: tuple[int, ...],

@@ -50,18 +50,20 @@ class ProgramWriter:
 
     def _is_fixed(self, node: Node) -> bool:
         """Whether it rests only on what is kept, so that it can wait until a trial needs it."""
-        if node.static or node in self._fixed or node.op == "who":
+        if node.static or node in self._fixed or node.op == "by cell":
             return True
         pure = node.op in OPERATIONS or node.op == "lookup"
         if pure and all(map(self._is_fixed, node.args)):
             self._fixed.add(node)
         return node in self._fixed
 
-    def set_state(self, state: str, value: Node) -> None:
+    def set_state(self, state: str, value: Node, **operands: Node) -> None:
         """Change a state, at the present location if it has one."""
         names, value = self.names, self.build.settled(value)
         location = names.where(state)
-        self.emit("set", value, state, {} if location is None else {"location": location})
+        if location is not None:
+            operands["location"] = location
+        self.emit("set", value, state, operands)
         # Any other location of this state may turn out to be the same one, so forget them all.
         names.latest = {
             key: node for key, node in names.latest.items() if key[:2] != (state, names.role)
@@ -121,7 +123,7 @@ class ProgramWriter:
         outer = dict(names.locals), names.location, names.guards
         before = dict(names.latest)
         self.program, self._fixed, self.maybe_out = [], set(fixed), set(maybe_out)
-        names.guards = [each for each in (*names.guards, guard) if each.static]
+        names.guards = [*map(self.build.possible, (*names.guards, guard))]
         yield self.program
         self.program, self._fixed = program, fixed
         self.maybe_out = self.maybe_out | maybe_out if guard.high else maybe_out

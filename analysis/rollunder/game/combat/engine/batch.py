@@ -5,8 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from rollunder.arrays import Flags, Ints
-from rollunder.game.combat.endings import STANDING
+from rollunder.arrays import Flags, Ints, signed_type
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
@@ -30,24 +29,40 @@ class Observer(Protocol):
 
 
 class Batch:
-    """Many trials of one fight, side by side. Side A's fighters have the lower numbers."""
+    """Many trials of a fight, side by side. Those of each line-up lie together, in order."""
 
     def __init__(
-        self, fight: Fight, trials: int, random: RandomSource, observer: Observer | None = None
+        self,
+        fight: Fight,
+        trials: Ints | int,
+        random: RandomSource,
+        observer: Observer | None = None,
     ) -> None:
+        """`trials` is how many each line-up gets."""
         self.fight, self.random, self.observer = fight, random, observer
         self.round = 1
+        # Line-up n has the trials from edges[n] up to edges[n + 1].
+        self.edges = np.r_[0, np.cumsum(trials)]
+        self.line_up = self.spread(np.arange(fight.line_ups, dtype=signed_type(fight.line_ups)))
         # Health and every other state, each as [location, fighter, trial].
-        self.state = {
-            name: np.repeat(start[..., None], trials, 2) for name, start in fight.starts.items()
-        }
-        self.fate = np.repeat(fight.fates[:, None], trials, 1)  # [fighter, trial]
-        counts = [np.count_nonzero(fight.fates[fight.side(side)] == STANDING) for side in (0, 1)]
-        self.standing = np.repeat(np.array(counts, np.uint8)[:, None], trials, 1)  # [side, trial]
+        self.state = {name: self.spread(start) for name, start in fight.starts.items()}
+        self.fate = self.spread(fight.fates)  # [fighter, trial]
+        self.standing = self.spread(fight.standing)  # [side, trial]
         # What `allies` and `foes` read. It lags behind `standing` while several act at once.
         self.head_counts = self.standing
-        self.targets = [picker_for(fight, side, trials) for side in (0, 1)]
+        self.targets = [picker_for(fight, side, self.spread) for side in (0, 1)]
         self.orders: dict[InitiativeGroup, TurnOrder] = {}
+        self.decided: list[Ints] = []  # [round][line-up]: how many trials were decided in it
+
+    def spread(self, by_line_up: Ints) -> Ints:
+        """A new array with a last axis of trials, from one with a last axis of line-ups."""
+        return np.repeat(by_line_up, np.diff(self.edges), axis=-1)
+
+    def count(self, flags: Flags) -> Ints:
+        """[line-up]: in how many of its trials a flag is set."""
+        if self.fight.line_ups == 1:
+            return np.array([np.count_nonzero(flags)])
+        return np.diff(flags.nonzero()[0].searchsorted(self.edges))
 
     @property
     def trials(self) -> int:
@@ -76,6 +91,8 @@ class Batch:
                 self.state[name] = np.empty((*state.shape[:2], len(trials)), state.dtype)
             else:
                 self.state[name] = state.take(trials, axis=-1, mode="wrap")
+        self.edges = trials.searchsorted(self.edges)
+        self.line_up = self.line_up.take(trials, mode="wrap")
         self.fate = self.fate.take(trials, axis=-1, mode="wrap")
         self.standing = self.head_counts = self.standing.take(trials, axis=-1, mode="wrap")
         for targets in self.targets:
@@ -119,11 +136,14 @@ class Batch:
 
     def _repeat(self, instruction: Instruction, frame: Frame) -> None:
         times = frame.numbers(instruction.value)
+        moment = self.random.moment
         for nth in range(1, int(times.max()) + 1):
+            self.random.moment = (*moment, nth)
             # Always a new frame, so that each repeat rolls its own dice.
             part = frame.part(np.flatnonzero(times >= nth))
             part.values[instruction.operands["nth"]] = part.filled(nth, np.int8)
             self.run(instruction.body, part)
+        self.random.moment = moment
 
     def _out(self, instruction: Instruction, frame: Frame) -> None:
         frame = frame.where(frame.flags(instruction.value))

@@ -20,6 +20,7 @@ class World(Protocol):
     state: dict[str, Ints]
     fate: Ints
     head_counts: Ints
+    line_up: Ints
     round: int
 
     def roll(self, node: Node, rows: Ints | int, frame: "Frame") -> Ints:
@@ -108,6 +109,13 @@ class Frame:
             if step == len(routes):
                 routes.append(between._routes[0].take(routes[-1], mode="wrap"))
         return routes[generation]
+
+    def remembered(self, key: Hashable, work_out: Callable[[], Ints]) -> Ints:
+        """An array that is worked out only if no frame around this one has it yet."""
+        found = self._find(key)
+        if found is None:
+            found = self.values[key] = work_out()
+        return found
 
     def input(self, key: Hashable) -> Ints:
         found = self._find(key)
@@ -221,6 +229,8 @@ def _supplied(frame: Frame, node: Node) -> Ints:
             return world.roll(node, frame.value(args[0]), frame)
         case "who":
             return frame.who(node.role)
+        case "line-up":
+            return world.line_up.take(frame.trials, mode="wrap")
         case "fallen":
             return as_numbers(world.fate.take(frame.cells(node.role), mode="wrap") > 0)
         case "standing":
@@ -240,4 +250,5 @@ _EVALUATORS: dict[str, Callable[[Frame, Node], Ints]] = {
     **dict.fromkeys(("min", "max"), _extreme),
     "if": _chosen,
     "lookup": _looked_up,
+    "by cell": lambda frame, node: frame.numbers(node.args[0]),
 }

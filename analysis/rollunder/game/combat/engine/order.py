@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.random import Generator
 
 from rollunder.arrays import Flags, Ints, flat_indices
 from rollunder.game.combat.endings import STANDING
-from rollunder.game.initiative.scores import ScoreTable
+from rollunder.game.combat.engine.randomness import RandomSource
+from rollunder.game.combat.model import InitiativeGroup
 
 # Up to so many fighters, a cheap sum over all of them is quicker than one look-up.
 _FEW = 12
@@ -23,15 +23,16 @@ class TurnOrder:
     queue: Ints | None = None
 
     @staticmethod
-    def of(members: Sequence[int], line: ScoreTable, scores: Ints, rng: Generator) -> "TurnOrder":
+    def of(group: InitiativeGroup, scores: Ints, random: RandomSource) -> "TurnOrder":
         """From each member's initiative score, as [member, trial]."""
+        assert group.table is not None
         # Even those who act together run their steps one by one. A roll-off decides in which
         # order, or else side A would always see the fight before side B had changed it.
-        ranks = replace(line, together=False).places(scores, rng)
-        queue = _in_order(ranks, np.array(members, np.uint8)[:, None])
-        if not line.together:
-            return TurnOrder(members, queue[:, None])
-        return TurnOrder(members, _sharing_places(queue, _in_order(ranks, scores)))
+        ranks = random.ranks(replace(group.table, together=False), scores)
+        queue = _in_order(ranks, np.array(group.members, np.uint8)[:, None])
+        if not group.table.together:
+            return TurnOrder(group.members, queue[:, None])
+        return TurnOrder(group.members, _sharing_places(queue, _in_order(ranks, scores)))
 
     def only(self, trials: Ints) -> "TurnOrder":
         if self.queue is None:

@@ -1,14 +1,16 @@
 """Where the engine's dice come from."""
 
-import zlib
-from functools import lru_cache
+import hashlib
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.random import Generator
 
-from rollunder.arrays import Ints, signed_type
+from rollunder.arrays import Floats, Ints, flat_indices, signed_type
 from rollunder.game.combat.engine.frames import Frame
-from rollunder.game.combat.program.nodes import Node
+from rollunder.game.combat.program.nodes import ACTOR, Node
+from rollunder.game.initiative.scores import ScoreTable, higher
 from rollunder.montecarlo import draws
 from rollunder.montecarlo.blocks import generator
 
@@ -16,108 +18,165 @@ from rollunder.montecarlo.blocks import generator
 _BITS = 12
 # A table of pairs takes about as long to make as it saves on so many rolls.
 _WORTH_PAIRING = 2**14
+# The constants of SplitMix64, by Steele, Lea and Flood: its increment, and its two rounds.
+_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+_ROUNDS = (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)
 
 
 class RandomSource:
     """Draws only as many dice as are needed, one after another."""
 
     def __init__(self, rng: Generator) -> None:
-        self.rng = rng
+        self.rng, self._redraw = rng, draws.afresh(rng)
+        # Where the fight is, which only common random numbers need to know: the round, the moment
+        # and so on, and then which time it is of each step with `times` that is running.
+        self.moment: tuple[Hashable, ...] = ()
+        self._dice: dict[Node, draws.Lookup | int] = {}
+        self._paired_dice: dict[Node, draws.Lookup | None] = {}
 
-    def move_to(self, round_number: int, moment: str, *place: int) -> None:
-        """Be told where the fight is. Only common random numbers need to know."""
-
-    def words(self, site: int, frame: Frame) -> Ints:
+    def words(self, site: int, frame: Frame) -> tuple[Ints, draws.Redraw]:
         """A random 16-bit word for each trial, for the roll at this `site` in the rules."""
-        return draws.words(self.rng, frame.size)
+        return draws.words(self.rng, frame.size), self._redraw
 
-    def for_initiative(self) -> tuple[Generator, Ints | None]:
-        """The stream to roll on, and which of its trials are still played, if not just those."""
-        return self.rng, None
+    def throw(self, table: ScoreTable, trials: int) -> Ints:
+        """[member, trial]: a roll of initiative."""
+        return table.throw(self.rng, trials)
+
+    def ranks(self, table: ScoreTable, scores: Ints) -> Ints:
+        """[member, trial]: how many act earlier, once ties are rolled off."""
+        return table.places(scores, self.rng)
 
     def keep(self, trials: Ints) -> None:
         """Forget all the other trials."""
 
     def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
-        """[trial of the frame]: a roll of a "roll" node, on one row of its die or a row each."""
+        """[trial of the frame]: a roll of a "roll" node, on one of its dice or on one each."""
+        if node not in self._dice:
+            self._dice[node] = _lookup(node)
         if frame.size >= _WORTH_PAIRING and (pairs := self._pairs(node)):
             words = draws.words(self.rng, -(-frame.size // 2))
-            rolled = pairs.read(words, self.rng).view(np.int8)[: frame.size]
-        elif isinstance(die := _lookup(node), int):
-            rolled = _fair_roll(die, self.words(node.site, frame), self.rng)
+            rolled = pairs.read(words, self._redraw).view(np.int8)[: frame.size]
+        elif isinstance(die := self._dice[node], int):
+            rolled = _fair_roll(die, *self.words(node.site, frame))
         else:
-            rolled = die.read(self.words(node.site, frame), self.rng, rows)
+            rolled = die.read(*self.words(node.site, frame), rows)
         return rolled + node.low if node.low else rolled
 
     def _pairs(self, node: Node) -> draws.Lookup | None:
-        return _paired_lookup(node)
+        if node not in self._paired_dice:
+            self._paired_dice[node] = _paired_lookup(node)
+        return self._paired_dice[node]
 
 
 class CommonRandomNumbers(RandomSource):
-    """Each roll of each trial is the same in every variant of a fight, so that luck cancels out.
+    """The nth trial of every line-up meets the same dice, so that luck cancels out among them.
 
-    Each roll has a stream of its own, found from where the fight is and from the roll's site in the
-    rules. It is drawn for all the trials, whichever of them need it.
+    A roll's word is the output of SplitMix64, a generator that can jump to any place in its stream.
+    The stream is set by the moment and the roll's site, and the place by the trial and the actor.
+    So a fighter's attack meets the same dice even in a variant where it comes later in the round.
     """
 
-    def __init__(self, seed: int, trials: int) -> None:
-        super().__init__(generator(seed))
-        self.seed, self.trials, self.playing = seed, trials, np.arange(trials)
-        self._moment: tuple[int, ...] = ()
-        self._seen: dict[tuple[int, ...], int] = {}
+    def __init__(self, rng: Generator, trials: Ints) -> None:
+        """`trials` is [line-up]."""
+        super().__init__(rng)
+        self.seed, self.most = int(rng.integers(2**63)), int(trials.max())
+        self.nth = np.concatenate([np.arange(count) for count in trials[trials > 0]])  # [trial]
 
-    def move_to(self, round_number: int, moment: str, *place: int) -> None:
-        self._moment = round_number, zlib.crc32(moment.encode()), *place
+    def _key(self, site: Hashable) -> int:
+        named = repr((self.seed, self.moment, site)).encode()
+        return int.from_bytes(hashlib.blake2b(named, digest_size=8).digest(), "little")
 
-    def _stream(self, site: int) -> Generator:
-        # A step with `times`, or a second wound, comes to one site more than once.
-        key = (*self._moment, site)
-        self._seen[key] = self._seen.get(key, 0) + 1
-        return generator(self.seed, (*key, self._seen[key]))
+    def words(self, site: int, frame: Frame) -> tuple[Ints, draws.Redraw]:
+        def steps() -> Ints:
+            places = self.nth.take(frame.trials, mode="wrap") << 8 | frame.who(ACTOR)
+            return np.asarray(places.astype(np.uint64) * _GAMMA)
 
-    def words(self, site: int, frame: Frame) -> Ints:
-        return draws.words(self._stream(site), self.trials).take(self.playing.take(frame.trials))
+        bits = frame.remembered("steps in the stream", steps) + np.uint64(self._key(site))
+        for shift, factor in _ROUNDS:
+            bits ^= bits >> np.uint64(shift)
+            bits *= np.uint64(factor)
+        return (bits >> np.uint64(48)).astype(np.uint16), partial(_lower_bits, bits)
 
     def _pairs(self, node: Node) -> None:
         """Never, since each trial must keep a word of its own."""
 
-    def for_initiative(self) -> tuple[Generator, Ints | None]:
-        return self._stream(0), self.playing
+    def throw(self, table: ScoreTable, trials: int) -> Ints:
+        return self._for_every_line_up("throw", table.throw)
+
+    def ranks(self, table: ScoreTable, scores: Ints) -> Ints:
+        def shuffled(rng: Generator, trials: int) -> Ints:
+            return table.places(np.zeros((len(table), trials), np.uint8), rng)
+
+        keys = scores.astype(signed_type((int(table.scores.max()) + 1) * len(table)))
+        return higher(keys * len(table) + self._for_every_line_up("roll-off", shuffled))
+
+    def _for_every_line_up(self, what: str, draw: Callable[[Generator, int], Ints]) -> Ints:
+        """It is drawn for the trials that are over too, so that the others keep their own."""
+        return draw(generator(self._key(what)), self.most).take(self.nth, axis=1, mode="wrap")
 
     def keep(self, trials: Ints) -> None:
-        self.playing = self.playing.take(trials)
-        self._seen.clear()
+        self.nth = self.nth.take(trials, mode="wrap")
 
 
-def _fair_roll(sides: int, words: Ints, rng: Generator) -> Ints:
+class StratifiedDice(CommonRandomNumbers):
+    """Fixed dice for weighing one attack, by Latin hypercube sampling.
+
+    Over a line-up's trials, each die shows each total as often as its chance says, in an order that
+    only its site decides. That is steadier than chance, and no other line-up can change it.
+    """
+
+    def __init__(self, trials: Ints) -> None:
+        super().__init__(generator(0), trials)
+
+    def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
+        quantiles = np.empty((len(node.dice), self.most), node.dtype)
+        for row, die in zip(quantiles, node.dice, strict=True):
+            edges = np.rint(die.chances.cumsum() * self.most + 1e-6).astype(int)
+            row[:] = np.repeat(die.totals, np.diff(edges, prepend=0))
+        order = _shuffled(self._key((node.site, int(frame.who(ACTOR)[0]))), self.most)
+        nth = frame.remembered("nth trial", lambda: self.nth.take(frame.trials, mode="wrap"))
+        return quantiles.take(order, axis=1).take(flat_indices(rows, nth, self.most), mode="wrap")
+
+
+@lru_cache(maxsize=128)
+def _shuffled(seed: int, count: int) -> Ints:
+    return generator(seed).permutation(count)
+
+
+def _lower_bits(bits: Ints, rejected: Ints) -> Floats:
+    """The 48 bits below a word, as a fraction. SplitMix64's last step changes only these."""
+    own = bits[rejected]
+    own ^= own >> np.uint64(31)
+    return np.asarray((own & np.uint64(2**48 - 1)) / 2**48)
+
+
+def _fair_roll(sides: int, words: Ints, redraw: draws.Redraw) -> Ints:
     """From 0. A division is several times quicker than a look-up.
 
     The few highest words would favour some faces, so they are rejected and drawn again.
     """
     rolls = (words // np.uint16(65535 // sides)).astype(np.int8)
     if (surplus := (rolls == sides).nonzero()[0]).size:
-        rolls[surplus] = _fair_roll(sides, draws.words(rng, surplus.size), rng)
+        rolls[surplus] = redraw(surplus) * sides
     return rolls
 
 
-@lru_cache(maxsize=64)
 def _paired_lookup(node: Node) -> draws.Lookup | None:
     """A table that gives two rolls for each random word, if the die is small enough."""
-    die = node.dice[0][0]
+    die = node.dice[0]
     if len(node.dice) > 1 or len(die.totals) > 32 or max(-node.low, node.high) > 60:
         return None
     return draws.Lookup.doubled(die.totals - node.low, die.chances.round(14))
 
 
-@lru_cache(maxsize=512)
 def _lookup(node: Node) -> draws.Lookup | int:
     """A table of the node's dice, or the sides of its one small, fair die."""
-    chances, sides = node.dice[0][0].chances, node.high - node.low + 1
+    chances, sides = node.dice[0].chances, node.high - node.low + 1
     small = len(node.dice) == 1 and max(-node.low, node.high, sides) <= 100
     if small and len(chances) == sides and np.ptp(chances) < 1e-15:
         return sides
     # Rounded, so that a seed gives the same rolls however the same dice were added up.
-    rows = [(cell.totals - node.low, cell.chances.round(14)) for (cell,) in node.dice]
+    rows = [(die.totals - node.low, die.chances.round(14)) for die in node.dice]
     kind = signed_type(max(node.high - node.low, node.high, -node.low))
     widest = max(len(totals) for totals, _ in rows)
     return draws.Lookup(rows, kind, 16 if widest > 40 and len(rows) <= 8 else _BITS)

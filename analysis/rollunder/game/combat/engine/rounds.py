@@ -26,15 +26,14 @@ class Turn:
     who: Ints | int
     acting: Flags  # the trials in which this turn goes on to its attacks
     attacks: Ints | int
-    label: tuple[int, ...] = ()  # where it is in the round, for common random numbers
 
 
 def play_round(batch: Batch, number: int) -> None:
     """Play one round, counted from 1, in all the trials that are still going."""
     fight, batch.round = batch.fight, number
-    phase = _main_phase(batch)
+    phase: Phase = "volley" if number <= fight.volleys else "melee"
     for name, start in fight.resets[phase].items():
-        batch.state[name][:] = start[:, None]
+        batch.state[name][:] = start if fight.line_ups == 1 else batch.spread(start)
     if number == 1:
         run_for_everyone(batch, "melee", "start")
     if number == fight.volleys + 1 and "charge" in fight.phases:
@@ -44,21 +43,17 @@ def play_round(batch: Batch, number: int) -> None:
     _check_health(batch)
 
 
-def _main_phase(batch: Batch) -> Phase:
-    return "volley" if batch.round <= batch.fight.volleys else "melee"
-
-
 def run_for_everyone(batch: Batch, phase: Phase, moment: str) -> None:
     """Run a moment for all who stand, in the trials that are still going."""
     troops = [troop for troop in batch.fight.phases[phase] if troop.programs[moment]]
     if not troops:
         return
     going = batch.going
+    batch.random.moment = batch.round, moment
     with _all_at_once(batch):
         for troop in troops:
             for member in troop.members:
                 if (trials := np.flatnonzero((batch.fate[member] == STANDING) & going)).size:
-                    batch.random.move_to(batch.round, moment, member)
                     batch.run(troop.programs[moment], batch.frame(trials, {ACTOR: member}))
 
 
@@ -85,40 +80,46 @@ def _play_phase(batch: Batch, phase: Phase) -> None:
     for group in fight.groups:
         if not (fight.order_once and group in batch.orders):
             batch.orders[group] = _rolled_order(batch, group, phase)
-    playing = batch.going
+    playing: Flags | None = None
     for cycle in range(MOST_TURNS + 1):
-        took_a_turn: list[Flags] = []
-        for number, group in enumerate(fight.groups):
-            troops = [troop for troop in fight.phases[phase] if group.includes(troop)]
-            order = batch.orders[group]
-            for place in range(order.places if troops else 0):
-                turns = []
-                going = playing & batch.going if cycle else batch.going
-                for later, (who, trials) in enumerate(order.turns_at(place, going)):
-                    label = (phase == "charge", cycle, number, place, later)
-                    able = order.standing(who, batch.fate, trials)
-                    for troop in troops:
-                        own = able if isinstance(who, int) else able & troop.has(who)
-                        if turn := _begun_turn(batch, troop, who, own, label, took_a_turn):
-                            turns.append(turn)
-                _make_attacks(batch, order, turns)
+        batch.random.moment = batch.round, phase, cycle
+        took_a_turn = _play_cycle(batch, phase, playing)
         if phase == "charge" or not (fight.cycles and took_a_turn):
             return
         playing = np.logical_or.reduce(took_a_turn)
     raise RollunderError(f"combat.turns_while still holds after {MOST_TURNS} turns in a round.")
 
 
+def _play_cycle(batch: Batch, phase: Phase, playing: Flags | None) -> list[Flags]:
+    """Go through the order once, in the trials that are `playing`. Returns each turn's trials."""
+    took_a_turn: list[Flags] = []
+    for group in batch.fight.groups:
+        troops = [troop for troop in batch.fight.phases[phase] if group.includes(troop)]
+        order = batch.orders[group]
+        for place in range(order.places if troops else 0):
+            turns = []
+            going = batch.going if playing is None else playing & batch.going
+            for who, trials in order.turns_at(place, going):
+                able = order.standing(who, batch.fate, trials)
+                for troop in troops:
+                    own = able if isinstance(who, int) else able & troop.has(who)
+                    if turn := _begun_turn(batch, troop, who, own, took_a_turn):
+                        turns.append(turn)
+            _make_attacks(batch, order, turns)
+    return took_a_turn
+
+
 def _rolled_order(batch: Batch, group: InitiativeGroup, phase: Phase) -> TurnOrder:
-    if group.line is None:
+    if (table := group.table) is None:
         return TurnOrder(group.members)
-    batch.random.move_to(batch.round, phase, group.members[0])
-    rng, playing = batch.random.for_initiative()
-    # Common random numbers roll for the trials that are over too, so that each keeps its dice.
-    thrown = group.line.throw(rng, batch.trials if playing is None else int(playing[-1]) + 1)
-    order = TurnOrder.of(group.members, group.line, group.line.scored(thrown), rng)
+    batch.random.moment = batch.round, phase, group.members[0]
+    columns = thrown = batch.random.throw(table, batch.trials)
+    if batch.fight.line_ups > 1:
+        columns = thrown + batch.line_up.astype(np.intp) * len(table.chances)
+    order = TurnOrder.of(group, table.scored(columns), batch.random)
     if batch.observer:
         batch.observer.ordered(group, thrown, order)
-    return order if playing is None else order.only(playing)
+    return order
 
 
 def _begun_turn(
@@ -126,7 +127,6 @@ def _begun_turn(
     troop: Troop,
     who: Ints | int,
     acting: Flags,
-    label: tuple[int, ...],
     took_a_turn: list[Flags],
 ) -> Turn | None:
     """Run the steps of a turn, and mark its trials in `took_a_turn`. None if no attack follows."""
@@ -136,8 +136,7 @@ def _begun_turn(
     if not gate and len(steps) == 1 and attacks.constant:
         # Nothing to run, so there is no need to list the trials.
         took_a_turn.append(acting)
-        return Turn(troop, who, acting, attacks.low, label)
-    batch.random.move_to(batch.round, "turn", *label)
+        return Turn(troop, who, acting, attacks.low)
     begun = batch.frame(acting.nonzero()[0], {ACTOR: who})
     frame = batch.run(gate, begun)
     if frame is not begun:
@@ -150,10 +149,10 @@ def _begun_turn(
     if left is not frame:
         acting = _marked(batch, left)
     if attacks.constant:
-        return Turn(troop, who, acting, attacks.low, label)
+        return Turn(troop, who, acting, attacks.low)
     counts = np.zeros(batch.trials, np.int8)
     counts[left.trials] = left.numbers(attacks)
-    return Turn(troop, who, acting, counts, label)
+    return Turn(troop, who, acting, counts)
 
 
 def _marked(batch: Batch, frame: Frame) -> Flags:
@@ -164,9 +163,11 @@ def _marked(batch: Batch, frame: Frame) -> Flags:
 
 def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None:
     """All make their first attack, then all their second, and so on."""
+    cycle = batch.random.moment
     most = [t.attacks if isinstance(t.attacks, int) else int(t.attacks.max()) for t in turns]
     for nth in range(1, max(most, default=0) + 1):
         made = []
+        batch.random.moment = (*cycle, "attack", nth)
         for turn, attacks in zip(turns, most, strict=True):
             if nth > attacks:
                 continue
@@ -179,10 +180,11 @@ def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None
             if nth > 1 and (batch.fight.together or turn.troop.can_fall_while_attacking):
                 able = order.standing(turn.who, batch.fate, able)
             if (trials := able.nonzero()[0]).size:
-                batch.random.move_to(batch.round, "attack", *turn.label, nth)
                 made.append((turn, attack(batch, turn.troop, turn.who, trials, nth)))
         if batch.fight.together:
-            _settle(batch, made, nth)
+            batch.random.moment = (*cycle, "settle", nth)
+            _settle(batch, made)
+    batch.random.moment = cycle
 
 
 def attack(batch: Batch, troop: Troop, who: Ints | int, trials: Ints, nth: int) -> Frame:
@@ -194,9 +196,8 @@ def attack(batch: Batch, troop: Troop, who: Ints | int, trials: Ints, nth: int) 
     return frame
 
 
-def _settle(batch: Batch, made: Sequence[tuple[Turn, Frame]], nth: int) -> None:
+def _settle(batch: Batch, made: Sequence[tuple[Turn, Frame]]) -> None:
     """Let the wounds and fates of attacks that were made together take effect."""
     with _all_at_once(batch):
         for turn, frame in made:
-            batch.random.move_to(batch.round, "settle", *turn.label, nth)
             batch.run(turn.troop.programs["settle"], frame)

@@ -1,13 +1,12 @@
 """Plays trials of a compiled fight to their end, and counts how they ended."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.random import Generator
 
 from rollunder import limits
-from rollunder.arrays import Flags, Floats
-from rollunder.game.combat.endings import MEASURES, STANDING, Endings
+from rollunder.arrays import Flags, Floats, Ints
+from rollunder.game.combat.endings import MEASURES, OUTCOMES, STANDING, Endings
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
 from rollunder.game.combat.engine.rounds import play_round
@@ -21,80 +20,97 @@ _WORTH_DROPPING = 0.3
 _BATCHES = (4, 20), (24, 19), (100, 18), (300, 17), (800, 16), (2000, 15)
 
 
-def batch_for(fight: Fight) -> int:
-    """Enough trials to outweigh Python's own time, with the state in about 100 MB at most."""
-    cells = sum(start.size for start in fight.starts.values())
-    return next((2**bits for most, bits in _BATCHES if cells <= most), 2**13)
+def batch_for(numbers: int) -> int:
+    """Enough trials to outweigh Python's own time, with the state in about 100 MB at most.
+
+    `numbers` is how many the state of one trial has.
+    """
+    return next((2**bits for most, bits in _BATCHES if numbers <= most), 2**13)
 
 
-def played(batch: Batch, rounds: Floats) -> Iterator[Flags]:
-    """Play a batch to the end, and add to `rounds` how many trials were decided in each.
+def played(batch: Batch) -> Iterator[Flags]:
+    """Play a batch to the end.
 
     Just before it drops some trials, it yields which those are, as [trial], so that the caller can
     count them. The last time that is all of them.
     """
     fight = batch.fight
     last_opening_round = fight.volleys + 1 if "charge" in fight.phases else fight.volleys
-    decided = 0  # among the trials that are still carried
+    undecided = np.diff(batch.edges)  # [line-up], among the trials that are still carried
     for number in range(1, limits.ROUNDS + 1):
         play_round(batch, number)
         going = batch.going
-        now = batch.trials - int(np.count_nonzero(going))
-        rounds[number - 1] += now - decided
-        decided = now
+        before, undecided = undecided, batch.count(going)
+        batch.decided.append(before - undecided)
         # A stalemate is unfinished, and is known to be one as soon as only close combat is left.
-        if fight.can_hurt is not None and number >= last_opening_round:
-            going &= _can_go_on(batch, fight.can_hurt)
+        if fight.stalemates and number >= last_opening_round:
+            going &= _can_go_on(batch)
         if not (left := np.count_nonzero(going)):
             break
         if left < batch.trials * (1 - _WORTH_DROPPING):
             yield ~going
             batch.keep(np.flatnonzero(going))
-            decided = 0
+            undecided = np.diff(batch.edges)
     yield np.ones(batch.trials, bool)
 
 
-def _can_go_on(batch: Batch, can_hurt: Flags) -> Flags:
+def _can_go_on(batch: Batch) -> Flags:
     """[trial]: whether anyone standing could hurt a foe whom the targeting might choose."""
     candidates = np.concatenate([targets.candidates(batch) for targets in batch.targets])
-    has_a_victim = can_hurt @ candidates.astype(np.float32) > 0
-    return np.asarray((has_a_victim & (batch.fate == STANDING)).any(axis=0))
+    stands, found = batch.fate == STANDING, np.ones(batch.trials, bool)
+    health = batch.state["health"] != batch.spread(batch.fight.starts["health"])
+    someone_hurt = (health.any(axis=0) & stands).any(axis=0)
+
+    def has_a_victim(can_hurt: Flags, own: slice) -> Flags:
+        victims = can_hurt @ candidates[:, own].astype(np.float32)
+        return np.asarray(((victims > 0) & stands[:, own]).any(axis=0))
+
+    for line_up, stalemate in batch.fight.stalemates.items():
+        own = slice(*batch.edges[line_up : line_up + 2])
+        if own.stop > own.start:
+            found[own] = has_a_victim(stalemate.while_unhurt, own)
+            found[own] |= has_a_victim(stalemate.can_hurt, own) & someone_hurt[own]
+    return found
 
 
-def play(fight: Fight, detailed: bool, rng: Generator, trials: int) -> Endings:
-    """Count how so many trials end. Each fighter's fate and health count only if `detailed`."""
-    ends, size = Endings.none(len(fight)), batch_for(fight)
-    for start in range(0, trials, size):
-        batch = Batch(fight, min(size, trials - start), RandomSource(rng))
-        for over in played(batch, ends.rounds):
-            _tally(batch, over, ends)
-            if detailed:
-                fates, health = batch.fate.compress(over, 1), batch.health.compress(over, 1)
-                ends.count(fight.sizes[0], fates, health)
-    return ends
+def play(fight: Fight, trials: Ints, random: RandomSource, detailed: bool) -> list[Endings]:
+    """Count how each line-up's `trials` end. Fates and health count only if `detailed`."""
+    batch, fighters = Batch(fight, trials, random), [*map(fight.fighters, range(fight.line_ups))]
+    endings = [Endings.none(len(own)) for own, _ in fighters]
+    outcomes = np.zeros((len(OUTCOMES), fight.line_ups))
+    anyone = np.zeros((2, len(MEASURES), fight.line_ups))
+    for over in played(batch):
+        a, b = batch.standing > 0
+        ways = a & ~b, b & ~a, ~(a | b), a & b & over  # as in OUTCOMES
+        outcomes += [*map(batch.count, ways)]
+        for side in (0, 1):
+            worst = batch.fate[fight.side(side)].max(axis=0)
+            anyone[side] += [batch.count((worst >= fate) & over) for fate in MEASURES.values()]
+        if detailed:
+            ended = np.flatnonzero(over)
+            cuts = ended.searchsorted(batch.edges[1:-1])
+            fates, health = (
+                np.split(x.take(ended, 1), cuts, 1) for x in (batch.fate, batch.health)
+            )
+            for n, (own, size_a) in enumerate(fighters):
+                endings[n].count(size_a, fates[n][own], health[n][own])
+    decided = np.array(batch.decided)
+    for n, ends in enumerate(endings):
+        ends.outcomes[:], ends.anyone[:] = outcomes[:, n], anyone[..., n]
+        ends.rounds[: len(decided)] = decided[:, n]
+    return endings
 
 
-def _tally(batch: Batch, over: Flags, ends: Endings) -> None:
-    a, b = batch.standing > 0
-    ways = a & ~b, b & ~a, ~(a | b), a & b & over  # as in OUTCOMES
-    ends.outcomes[:] += [np.count_nonzero(way) for way in ways]
-    for side in (0, 1):
-        worst = batch.fate[batch.fight.side(side)].max(axis=0)
-        ends.anyone[side] += [np.count_nonzero((worst >= f) & over) for f in MEASURES.values()]
+def play_paired(fight: Fight, trials: Ints, random: CommonRandomNumbers) -> Floats:
+    """Compare each line-up with the first, trial by trial. None may have more trials than that.
 
-
-def play_paired(fights: Sequence[Fight], rng: Generator, trials: int) -> Floats:
-    """Play variants of a fight on common random numbers, and compare each with the first.
-
-    Returns [sum or sum of squares, later variant], of each trial's gain in side A's win share.
+    Returns [later line-up, sum or sum of squares], of each trial's gain in side A's win share.
     """
-    seed = int(rng.integers(2**63))
-    leads = np.zeros((len(fights), trials), np.int8)  # 1 where side A wins, and -1 where B does
-    for fight, lead in zip(fights, leads, strict=True):
-        random = CommonRandomNumbers(seed, trials)
-        batch = Batch(fight, trials, random)
-        for _ in played(batch, np.zeros(limits.ROUNDS)):
-            a, b = (batch.standing > 0).view(np.int8)
-            lead[random.playing] = a - b
-    gains = (leads[1:] - leads[0]) / 2
-    return np.array([gains.sum(axis=1), (gains**2).sum(axis=1)])
+    leads = np.zeros((fight.line_ups, trials[0]), np.int8)  # 1 where side A wins, -1 where B does
+    batch = Batch(fight, trials, random)
+    for over in played(batch):
+        ended = np.flatnonzero(over)
+        a, b = (batch.standing.take(ended, 1) > 0).view(np.int8)
+        leads[batch.line_up.take(ended), random.nth.take(ended)] = a - b
+    gains = (leads[1:] - leads[0]) * (np.arange(trials[0]) < trials[1:, None])
+    return np.transpose([gains.sum(axis=1) / 2, (gains * gains).sum(axis=1) / 4])

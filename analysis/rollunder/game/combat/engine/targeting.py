@@ -1,7 +1,9 @@
 """Whom an attack goes to. Each way of targeting keeps what it needs to know of one side."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from rollunder.game.combat.model import PENDING_WOUND, Fight
 from rollunder.game.combat.program.nodes import OPPONENT
 from rollunder.montecarlo import draws
 
+Spread: TypeAlias = Callable[[Ints], Ints]  # as `Batch.spread`
 _SITE = 1  # of the roll that picks a target. The rules' own rolls have larger numbers.
 _FEW = 6  # up to so many, a table of all who could be standing fits the processor's cache
 
@@ -20,8 +23,8 @@ _FEW = 6  # up to so many, a table of all who could be standing fits the process
 class TargetPicker(ABC):
     """One side's fighters, as its foes choose among them."""
 
-    def __init__(self, fight: Fight, side: int, trials: int) -> None:
-        self.rows, self.side, self.size = fight.side(side), side, fight.sizes[side]
+    def __init__(self, fight: Fight, side: int, spread: Spread) -> None:
+        self.rows, self.size = fight.side(side), fight.sizes[side]
         self.first = side * fight.sizes[0]  # the number of the side's first fighter
 
     @abstractmethod
@@ -47,14 +50,14 @@ class OnlyFoe(TargetPicker):
 class RandomFoeOfFew(TargetPicker):
     """Keeps a bit for each who stands. Each pattern of bits is one row of a loaded die."""
 
-    def __init__(self, fight: Fight, side: int, trials: int) -> None:
-        super().__init__(fight, side, trials)
+    def __init__(self, fight: Fight, side: int, spread: Spread) -> None:
+        super().__init__(fight, side, spread)
         stands = fight.fates[self.rows] == STANDING
-        self.bits = np.repeat(np.packbits(stands, bitorder="little"), trials)  # [trial]
+        self.bits = spread(np.packbits(stands, axis=0, bitorder="little")[0])  # [trial]
 
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
         rows = self.bits.take(frame.trials, mode="wrap")
-        members = _die_for_few(self.size).read(random.words(_SITE, frame), random.rng, rows)
+        members = _die_for_few(self.size).read(*random.words(_SITE, frame), rows)
         frame.cast(OPPONENT, members.view(np.uint8) + np.uint8(self.first))
 
     def remove(self, frame: Frame, role: int, left: Ints) -> None:
@@ -75,17 +78,18 @@ def _die_for_few(size: int) -> draws.Lookup:
 class RandomFoe(TargetPicker):
     """Keeps those who stand packed together, so that a pick costs the same for any size of side."""
 
-    def __init__(self, fight: Fight, side: int, trials: int) -> None:
-        super().__init__(fight, side, trials)
-        order = np.argsort(fight.fates[self.rows] != STANDING, kind="stable")
+    def __init__(self, fight: Fight, side: int, spread: Spread) -> None:
+        super().__init__(fight, side, spread)
+        order = np.argsort(fight.fates[self.rows] != STANDING, axis=0, kind="stable")
         # [slot, trial]: the member in each slot, and [member, trial]: each member's slot.
-        self.packed = np.repeat(order.astype(np.uint8)[:, None], trials, 1)
-        self.slot = np.repeat(order.argsort().astype(np.uint8)[:, None], trials, 1)
+        self.packed = spread(order.astype(np.uint8))
+        self.slot = spread(order.argsort(axis=0).astype(np.uint8))
 
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
         trials = frame.trials
         foes = standing.take(trials, mode="wrap")
-        slots = draws.bounded_integers(random.words(_SITE, frame), foes, self.size, random.rng)
+        words, redraw = random.words(_SITE, frame)
+        slots = draws.bounded_integers(words, foes, self.size, redraw)
         members = self.packed.take(flat_indices(slots, trials, len(standing)), mode="wrap")
         frame.cast(OPPONENT, members + np.uint8(self.first))
 
@@ -106,12 +110,12 @@ class RandomFoe(TargetPicker):
 class FirstFoe(TargetPicker):
     """The first who stands, in the order that the side was typed."""
 
-    def __init__(self, fight: Fight, side: int, trials: int) -> None:
-        super().__init__(fight, side, trials)
-        front = self.first + int(np.argmax(fight.fates[self.rows] == STANDING))
-        self.front = np.full(trials, front, np.uint8)  # [trial]
+    def __init__(self, fight: Fight, side: int, spread: Spread) -> None:
+        super().__init__(fight, side, spread)
+        front = self.first + np.argmax(fight.fates[self.rows] == STANDING, axis=0)
+        self.front = spread(front.astype(np.uint8))  # [trial]
         # Whether anyone behind the front is out, in any trial. Usually they fall in order.
-        self.has_gaps = bool((fight.fates[self.rows] != STANDING).any())
+        self.has_gaps = bool((fight.fates[self.rows] > STANDING).any())
 
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
         # A copy, since the opponent stays the same for the rest of the attack even if it falls.
@@ -145,7 +149,8 @@ class WeakestFoe(TargetPicker):
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
         weakest = as_numbers(self.candidates(frame.world, frame.trials)).view(np.uint8)
         ties = weakest.sum(axis=0, dtype=np.uint8)
-        skip = draws.bounded_integers(random.words(_SITE, frame), ties, self.size, random.rng)
+        words, redraw = random.words(_SITE, frame)
+        skip = draws.bounded_integers(words, ties, self.size, redraw)
         # The choice is the first member with more than `skip` of the weakest up to and including
         # it, so its number is the count of the members before that.
         chosen, seen = frame.filled(self.first, np.uint8), frame.filled(0, np.uint8)
@@ -175,9 +180,9 @@ _WAYS: dict[str, type[TargetPicker]] = {
 }
 
 
-def picker_for(fight: Fight, side: int, trials: int) -> TargetPicker:
+def picker_for(fight: Fight, side: int, spread: Spread) -> TargetPicker:
     if fight.sizes[side] == 1:
-        return OnlyFoe(fight, side, trials)
+        return OnlyFoe(fight, side, spread)
     if fight.targeting == "random" and fight.sizes[side] <= _FEW:
-        return RandomFoeOfFew(fight, side, trials)
-    return _WAYS[fight.targeting](fight, side, trials)
+        return RandomFoeOfFew(fight, side, spread)
+    return _WAYS[fight.targeting](fight, side, spread)

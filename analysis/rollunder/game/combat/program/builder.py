@@ -1,8 +1,8 @@
 """Makes nodes, and works out at once all that does not depend on the trial.
 
-A program is compiled for a grid of cells: each kind of actor against each kind of opponent.
+A program is compiled once for all its cells, which `cells.py` describes.
 
-- Constant folding turns whatever reads only their sheets into a table by cell.
+- Constant folding turns whatever reads only the sheets into a table by cell.
 - Arithmetic on dice that are read once is folded too, by convolution, into one loaded die.
 - Interval arithmetic gives each node its range. That settles many comparisons beforehand, and lets
   the engine use the narrowest type of integer.
@@ -10,20 +10,24 @@ A program is compiled for a grid of cells: each kind of actor against each kind 
 """
 
 import zlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import lru_cache, reduce
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, lru_cache, reduce
+from math import prod
 
 import numpy as np
 
-from rollunder.arrays import Ints
+from rollunder.arrays import Ints, distinct_rows
 from rollunder.errors import RollunderError
-from rollunder.game.combat.program.nodes import KIND, OPERATIONS, Node, narrowest
-from rollunder.game.combat.program.ranges import range_of
+from rollunder.game.combat.program.cells import ONE_CELL, CellMap
+from rollunder.game.combat.program.nodes import ACTOR, OPERATIONS, OPPONENT, Node, narrowest
+from rollunder.game.combat.program.ranges import CellRanges, range_of
 from rollunder.game.dice.distribution import Distribution
 
 _MOST_NODES, _DEEPEST = 20_000, 200
 # Past these sizes, folding dice would take longer than rolling them.
-_MOST_CELLS, _MOST_TOTALS = 64, 10_000
+_MOST_DICE, _MOST_TOTALS = 64, 10_000
 _MOST_TOTALS_EVER = 5_000_000
 _OPPOSITES = {"<": "<=", "<=": "<", "==": "!=", "!=": "=="}  # with their sides changed
 
@@ -31,26 +35,34 @@ _OPPOSITES = {"<": "<=", "<=": "<", "==": "!=", "!=": "=="}  # with their sides 
 @lru_cache(maxsize=4096)
 def _constant(number: int) -> Node:
     """Shared by all builders, since most of what they make is the same few numbers."""
-    table = np.full((1, 1, 1), number, np.int64)
-    return Node("sheet", (), int(number), int(number), table, depth=1, digest=hash(table.tobytes()))
+    return Node("sheet", (), int(number), int(number), np.array([number], np.int64), depth=1)
 
 
 class Builder:
-    """Makes the nodes of one program.
+    """Makes the nodes of one program. Without `fold_dice`, every die is rolled as it is written."""
 
-    `kinds[role]` is [fighter]: each one's row (for the actor) or column (for the opponent) of the
-    grid. Without `fold_dice`, every die is rolled as it is written.
-    """
-
-    def __init__(self, kinds: Sequence[Ints], fold_dice: bool = True) -> None:
-        self.kinds, self.fold_dice = kinds, fold_dice
+    def __init__(self, cell_map: CellMap = ONE_CELL, fold_dice: bool = True) -> None:
+        self.cell_map, self.fold_dice, self.ranges = cell_map, fold_dice, CellRanges()
         self.must_fold = False  # inside `most`, which can only read a folded die
         self.rolls_made = 0
         self.assumed: frozenset[Node] = frozenset()  # conditions that hold where the nodes will run
         self.place = ""  # the setting being compiled, for messages
+        self._path: tuple[object, ...] = ()
         self._made: dict[Hashable, Node] = {}
         self._count = 0
-        self._rolls: dict[str, int] = {}  # by place, to number the sites of their dice
+        self._rolls_at = Counter[int]()  # by site
+
+    @contextmanager
+    def under(self, *labels: object) -> Iterator[None]:
+        """Go one step further along the way through the rules that leads to a die.
+
+        A die's site is a hash of that way. So it is the same whoever else is compiled alongside.
+        """
+        outer, self._path = self._path, (*self._path, *labels)
+        try:
+            yield
+        finally:
+            self._path = outer
 
     def new(self, node: Node) -> Node:
         """Admit a node, within the limits that keep a rule file from exhausting the machine."""
@@ -59,18 +71,6 @@ class Builder:
         if self._count > _MOST_NODES or node.depth > _DEEPEST:
             raise RollunderError(f"{self.place}: these steps are too long to work out.")
         self._check_size(max(-node.low, node.high))
-        dice = tuple(cell.key for row in node.dice for cell in row)
-        own = (
-            node.op,
-            node.low,
-            node.high,
-            node.table.tobytes(),
-            dice,
-            node.label,
-            node.role,
-            node.site,
-        )
-        node.digest = hash((own, *(arg.digest for arg in node.args)))
         return node
 
     def _check_size(self, largest: int) -> None:
@@ -89,32 +89,32 @@ class Builder:
         return node
 
     def sheet(self, table: Ints) -> Node:
-        """A table as [actor's kind, opponent's kind, face], less any axis that does not vary."""
+        """A table by cell, or a constant if it does not vary."""
         if table.size == 1 or (low := int(table.min())) == (high := int(table.max())):
-            return self.constant(int(table.flat[0]))
-        for axis in range(3):
-            if table.shape[axis] > 1 and (table == (first := table.take([0], axis))).all():
-                table = first
+            return self.constant(int(table[0]))
         table = table.astype(np.int64)
-        return self._once(
-            (table.shape, table.tobytes()), lambda: Node("sheet", (), low, high, table)
-        )
+        return self._once(table.tobytes(), lambda: Node("sheet", (), low, high, table))
 
     def dice(
         self,
-        cells: Sequence[Sequence[Distribution]],
+        dice: Sequence[Distribution],
+        which: Ints,
         written: Mapping[bytes, str] = {},
         site: int = 0,
     ) -> Node:
-        """A fresh roll, of a loaded die for each cell."""
-        if all(len(cell.totals) == 1 for row in cells for cell in row):
-            return self.sheet(np.array([[cell.totals for cell in row] for row in cells]))
-        if not site:
-            self._rolls[self.place] = self._rolls.get(self.place, 0) + 1
-            site = zlib.crc32(self.place.rpartition(", ")[2].encode()) + self._rolls[self.place]
-        low = min(int(cell.totals[0]) for row in cells for cell in row)
-        high = max(int(cell.totals[-1]) for row in cells for cell in row)
-        return self.new(Node("dice", (), low, high, dice=cells, written=written, site=site))
+        """A fresh roll, for which each cell takes the one of `dice` that `which` gives it."""
+        if all(len(die.totals) == 1 for die in dice):
+            return self.sheet(np.array([die.totals[0] for die in dice])[which])
+        distinct = {die.key: die for die in dice}
+        numbers = {key: n for n, key in enumerate(distinct)}
+        which = self.sheet(np.array([numbers[die.key] for die in dice])[which]).table
+        if not (self.fold_dice or self.must_fold):
+            self.rolls_made += 1  # it will be a roll of its own
+        low = min(int(die.totals[0]) for die in dice)
+        high = max(int(die.totals[-1]) for die in dice)
+        site = site or zlib.crc32(repr(self._path).encode())
+        node = Node("dice", (), low, high, which, [*distinct.values()], written=written, site=site)
+        return self.new(node)
 
     def given(self, op: str, low: int, high: int, role: int = 0) -> Node:
         """Something that the engine supplies, such as the round's number."""
@@ -125,48 +125,51 @@ class Builder:
         return node if node.static else self.runnable(node)
 
     def runnable(self, node: Node) -> Node:
-        """A node that the engine can work out: a table by cell becomes a look-up by kind."""
+        """A node that the engine can work out: dice become a roll, and a table is looked up."""
         if node.op == "dice":
-            rows = {cell.key: cell for row in node.dice for cell in row}
-            numbers = {key: n for n, key in enumerate(rows)}
-            which = np.array([[[numbers[cell.key]] for cell in row] for row in node.dice])
-            args = (self.runnable(self.sheet(which)),)
-            dice = [[cell] for cell in rows.values()]
             self.rolls_made += 1
+            # Two rolls must never share a site, or common random numbers would make them one.
+            site = node.site + (self._rolls_at[node.site] << 32)
+            self._rolls_at[node.site] += 1
+            args = (self.runnable(self.sheet(node.table)),)
+            ends = node.low, node.high
             return self.new(
-                Node(
-                    "roll",
-                    args,
-                    node.low,
-                    node.high,
-                    dice=dice,
-                    written=node.written,
-                    site=node.site,
-                )
+                Node("roll", args, *ends, dice=node.dice, written=node.written, site=site)
             )
-        return self.by_face(node, None) if node.static and not node.constant else node
+        if not node.static or node.constant:
+            return node
 
-    def by_face(self, node: Node, face: Node | None) -> Node:
-        """Look a sheet's table up by kind, and along its last axis by `face`, from 0."""
-        index, size = self.constant(0), 1
-        for axis in (2, 1, 0):
-            if (length := node.table.shape[axis]) > 1:
-                part = face if axis == 2 else self.kind_of(axis)
-                assert part is not None
-                index = self.op("+", index, self.op("*", part, self.constant(size)))
-                size *= length
-        return self.lookup(node.table.ravel(), index)
+        def by_cell() -> Node:
+            entry = self.lookup(node.table, self._cell)
+            return Node("by cell", (entry,), node.low, node.high, node.table)
 
-    def kind_of(self, role: int) -> Node:
-        """A node of its own, so that a program can be given another line-up's in its place."""
-        kinds = self.kinds[role]
+        return self._once(("by cell", node), by_cell)
 
-        def make() -> Node:
-            who = self.new(Node("who", (), 0, len(kinds) - 1, role=role))
-            args = self.lookup(kinds, who), self.constant(0)
-            return Node("+", args, 0, int(kinds.max()), label=KIND, role=role)
+    @cached_property
+    def _cell(self) -> Node:
+        """The number of each trial's cell, from its line-up and the fighters in its roles."""
+        cells, index = self.cell_map.simplest, self.constant(0)
+        parts = [("line-up", ACTOR, 0)]
+        parts += [("who", role, self.cell_map.first[role]) for role in (ACTOR, OPPONENT)]
+        for (op, role, first), length in zip(parts, cells.shape, strict=True):
+            number = self.given(op, first, first + length - 1, role)
+            place = self.op("-", number, self.constant(first))
+            index = self.op("+", self.op("*", index, self.constant(length)), place)
+        return self.lookup(cells.ravel(), index)
 
-        return self._once((KIND, role), make)
+    def by_face(self, table: Ints, rows: Ints, face: Node) -> Node:
+        """Look up a [row, face] table. `rows` has each cell's, and `face` counts from 0."""
+        table, merged = distinct_rows(table)
+        if (table == table[:, :1]).all():
+            return self.sheet(table[merged[rows], 0])
+        start = self.sheet(merged[rows] * table.shape[1])
+        return self.lookup(table.ravel(), self.op("+", start, face))
+
+    def possible(self, condition: Node) -> Node:
+        """A table of the cells in which a condition can ever hold."""
+        if condition.static:
+            return condition
+        return self.sheet(self.ranges.can_hold(condition))
 
     def lookup(self, table: Ints, index: Node) -> Node:
         """The entry of a flat table that `index` picks."""
@@ -235,46 +238,39 @@ class Builder:
 
     def _folded(self, op: str, args: Sequence[Node]) -> Node | None:
         """The operation as one "dice" node, if its arguments are only dice and sheets' values."""
-        if not all(arg.op == "dice" or (arg.static and arg.table.shape[2] == 1) for arg in args):
+        if not all(arg.op == "dice" or arg.static for arg in args):
             return None
-        grids = [_cells(arg) for arg in args]
-        rows, columns = max(map(len, grids)), max(len(grid[0]) for grid in grids)
-        widths = [max(len(cell.totals) for row in grid for cell in row) for grid in grids]
-        pairs = np.prod(widths, dtype=float)
+        pairs = prod(max((len(die.totals) for die in arg.dice), default=1) for arg in args)
+        # Each way that the arguments meet in some cell is folded once.
+        ways, which = distinct_rows(np.transpose(np.broadcast_arrays(*(a.table for a in args))))
         if self.must_fold:
             if pairs > _MOST_TOTALS_EVER:
                 raise RollunderError(f"{self.place}: these dice have too many totals for most.")
-        elif rows * columns > _MOST_CELLS or pairs > _MOST_TOTALS:
+        elif len(ways) > _MOST_DICE or pairs > _MOST_TOTALS:
             return None
-        folded: dict[tuple[bytes, ...], Distribution] = {}
 
-        def cell(row: int, column: int) -> Distribution:
-            parts = [grid[row % len(grid)][column % len(grid[0])] for grid in grids]
-            if (key := tuple(part.key for part in parts)) not in folded:
-                totals = OPERATIONS[op](*np.ix_(*(part.totals for part in parts))).astype(np.int64)
-                chances = reduce(np.multiply, np.ix_(*(part.chances for part in parts)))
-                folded[key] = Distribution.gather(totals, chances)
-            return folded[key]
+        def fold(way: list[int]) -> Distribution:
+            parts = [a.dice[n] if a.dice else certain(n) for a, n in zip(args, way, strict=True)]
+            if op == "if" and len(parts[0].totals) == 1:
+                return parts[1] if parts[0].totals[0] else parts[2]
+            totals = OPERATIONS[op](*np.ix_(*(part.totals for part in parts))).astype(np.int64)
+            chances = reduce(np.multiply, np.ix_(*(part.chances for part in parts)))
+            return Distribution.gather(totals, chances)
 
         site = next(arg.site for arg in args if arg.op == "dice")
-        return self.dice([[cell(r, c) for c in range(columns)] for r in range(rows)], site=site)
+        return self.dice([*map(fold, ways.tolist())], which, site=site)
 
     def most(self, node: Node) -> Node | None:
         """The most that a roll can be, unless it depends on the state of the fight."""
         if node.op != "dice":
             return node if node.static else None
-        return self.sheet(np.array([[cell.totals[-1:] for cell in row] for row in node.dice]))
+        return self.sheet(np.array([die.totals[-1] for die in node.dice])[node.table])
 
 
 @lru_cache(maxsize=4096)
 def certain(total: int) -> Distribution:
     """A die with one face."""
     return Distribution(np.array([total], np.int64), np.ones(1))
-
-
-def _cells(node: Node) -> Sequence[Sequence[Distribution]]:
-    """A "dice" or "sheet" node as a die for each cell."""
-    return node.dice or [list(map(certain, row)) for row in node.table[..., 0].tolist()]
 
 
 def _simplified(op: str, args: Sequence[Node]) -> Node | None:

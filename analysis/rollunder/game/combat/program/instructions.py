@@ -1,12 +1,12 @@
 """What steps compile to: a few kinds of instruction, which the engine runs on many trials."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from rollunder.game.combat.program.builder import Builder
-from rollunder.game.combat.program.nodes import ACTOR, KIND, Node
+from rollunder.game.combat.program.nodes import ACTOR, Node
 
 Opcode: TypeAlias = Literal["keep", "set", "out", "stop", "where", "repeat", "note", "result"]
 # The name of a "where" whose body first keeps an amount of harm, and does nothing if that is 0.
@@ -19,6 +19,7 @@ class Instruction:
 
     keep    Work `value` out now, so that all who read it see one roll and the state as it is.
     set     Give the state `name` of `role` this `value`, at the operand "location" if there is one.
+            A blow that sets health also has the operand "loss".
     out     Where `value` is true, give `role` the operand "fate", unless it has already "fallen".
     stop    End the program in the trials where `value` is true.
     where   Run `body` in the trials where `value` is true.
@@ -105,28 +106,3 @@ def rewired(program: Program, replacements: Mapping[Node, Node], build: Builder)
         ]
 
     return copied(program)
-
-
-def lined_up(program: Program, build: Builder) -> Program:
-    """The program for the same kinds of fighter in other places, which `build` knows."""
-    kinds = {
-        node: build.new(replace(node, args=build.kind_of(node.role).args))
-        for node in readers(program)
-        if node.label == KIND
-    }
-    return rewired(program, kinds, build) if kinds else program
-
-
-def digest(program: Program) -> Hashable:
-    """Equal for programs that do the same."""
-    return tuple(
-        (
-            each.opcode,
-            each.value.digest,
-            each.role,
-            each.name,
-            len(each.body),
-            *(node.digest for node in each.operands.values()),
-        )
-        for each in walk(program)
-    )

@@ -11,8 +11,6 @@ from rollunder.game.dice.distribution import Distribution
 
 # The two roles in an attack. Every other moment has only an actor.
 ACTOR, OPPONENT = 0, 1
-# The label of the node that gives a role's kind of fighter, as its row or column of a table.
-KIND = "kind of fighter"
 _NO_TABLE = np.zeros(0, np.int64)
 
 OPERATIONS: dict[str, Callable[..., Ints]] = {
@@ -36,12 +34,14 @@ OPERATIONS: dict[str, Callable[..., Ints]] = {
 class Node:
     """One operation. Its `op` is one of OPERATIONS, or one of these:
 
-    sheet     A number from the sheets: a constant, or while compiling a `table` by kind.
-    dice      While compiling, a die for each pair of kinds, which more arithmetic can fold into.
-    roll      One roll of a loaded die. Its argument picks the row of `dice`.
+    sheet     A number from the sheets: a constant, or while compiling a `table` by cell.
+    by cell   Such a `table`, ready to run. Its argument works out the entry for each trial.
+    dice      While compiling, a die for each cell, which more arithmetic can fold into.
+    roll      One roll of a loaded die. Its argument picks which of `dice`.
     lookup    The entry of `table` that its argument picks.
     state     The state `label` of `role`. Its argument, if it has one, is the location.
     who       The number of the fighter in `role`.
+    line-up   The number of the trial's line-up.
     fallen    Whether that fighter is out.
     standing  How many of one side stand.
     round     The round's number.
@@ -55,10 +55,9 @@ class Node:
     args: tuple["Node", ...]
     low: int  # the least that its result can be. Truth is 0 or 1.
     high: int
-    # For "sheet" [actor's kind, opponent's kind, face], where an axis that does not vary is 1 long.
+    # A table by cell has one entry if it does not vary. That of "dice" says which die each has.
     table: Ints = field(default_factory=lambda: _NO_TABLE)
-    # For "dice" [actor's kind][opponent's kind], and for "roll" [row][0].
-    dice: Sequence[Sequence[Distribution]] = ()
+    dice: Sequence[Distribution] = ()  # all different
     label: str = ""
     # For a replay: how each of `dice` was written, by its key.
     written: Mapping[bytes, str] = field(default_factory=dict)
@@ -66,7 +65,6 @@ class Node:
     site: int = 0  # where in the rules its dice are rolled, for common random numbers
     shared: bool = False  # whether a frame holds its value, since more than one thing reads it
     depth: int = 0  # of the graph below it
-    digest: int = 0  # a hash that is equal for nodes that work out alike
     dtype: np.dtype[np.signedinteger] = field(init=False)  # holds its result and its working
 
     def __post_init__(self) -> None:
@@ -85,7 +83,7 @@ class Node:
 
     @property
     def static(self) -> bool:
-        """Whether the sheets alone decide it. It may still differ by kind of fighter."""
+        """Whether the sheets alone decide it. It may still differ from cell to cell."""
         return self.op == "sheet"
 
 

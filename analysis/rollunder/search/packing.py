@@ -1,0 +1,136 @@
+"""Packs many line-ups' trials into blocks, each of which is compiled and played as one fight.
+
+How they are packed depends on the question alone, so a seed gives the same result anywhere.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from rollunder.arrays import Floats, Ints
+from rollunder.game.combat.compile.compiler import Compiler, LineUp
+from rollunder.game.combat.compile.splitting import in_parts
+from rollunder.game.combat.endings import Endings
+from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
+from rollunder.game.combat.engine.simulate import batch_for, play, play_paired
+from rollunder.game.combat.model import Fight
+from rollunder.montecarlo.blocks import TrialBlock
+
+_Counts = TypeVar("_Counts")
+Trials: TypeAlias = Mapping[int, int]  # by line-up
+
+# With so many trials times fighters, a line-up gains more from programs of its own, in which the
+# sheets are constant, than it costs to compile them.
+_WORTH_A_BLOCK = 2**19
+# These bound a block's tables, which have an entry for each two places of each line-up.
+_MOST_LINE_UPS, _MOST_ENTRIES = 2**11, 2**20
+_FEWEST_VARIANTS = 16  # that a block on common random numbers has room for
+
+
+class Packer:
+    """Makes the blocks of one question. Each of its public methods suits `JointJob.blocks`."""
+
+    def __init__(self, compiler: Compiler, line_ups: Sequence[LineUp]) -> None:
+        self.compiler, self.line_ups = compiler, line_ups
+        self.sizes = [(len(a), len(b)) for a, b in line_ups]
+        self.foregone: dict[int, Endings] = {}  # those that were found to need no dice
+        self._latest: tuple[Sequence[int], list[tuple[Sequence[int], Fight]]] = (), []
+
+    def own_dice(
+        self, read: Callable[[Endings], _Counts], detailed: bool, wanted: Trials
+    ) -> Iterator[TrialBlock]:
+        """Every trial of every line-up has dice of its own."""
+        small = {}
+        for n, left in wanted.items():
+            places = sum(self.sizes[n])
+            while left * places >= _WORTH_A_BLOCK or left > self._capacity(places):
+                trials = min(left, self._capacity(places))
+                yield from self._blocks({n: trials}, partial(_play, read, detailed, False))
+                left = 0 if n in self.foregone else left - trials
+            if left:
+                small[n] = left
+        for group in self._groups(small):
+            yield from self._blocks(group, partial(_play, read, detailed, False))
+
+    def common_dice(
+        self, read: Callable[[Endings], _Counts], detailed: bool, wanted: Trials
+    ) -> Iterator[TrialBlock]:
+        """The nth trial of every line-up meets the same dice, if their blocks get one seed."""
+        for group in self._in_step(wanted):
+            yield from self._blocks(group, partial(_play, read, detailed, True))
+
+    def paired(self, wanted: Trials) -> Iterator[TrialBlock]:
+        """The same, but each is compared with the last line-up, which every block plays too."""
+        base = len(self.line_ups) - 1
+        for group in self._in_step(wanted):
+            for part, fight in self._compiled([*group], base):
+                trials = [group[n] for n in part]
+                roll = partial(_play_paired, fight, np.array([max(trials), *trials]))
+                yield TrialBlock(dict(zip(part, trials, strict=True)), roll)
+
+    def _capacity(self, places: int) -> int:
+        return batch_for(places * self.compiler.numbers_per_fighter)
+
+    def _groups(self, wanted: Trials) -> Iterator[dict[int, int]]:
+        """As many whole line-ups as fit. They go by size, so that few places are empty."""
+        group, trials, most_a, most_b = dict[int, int](), 0, 0, 0
+        for n in sorted(wanted, key=lambda n: sum(self.sizes[n])):
+            a, b = self.sizes[n]
+            places = max(most_a, a) + max(most_b, b)
+            full = len(group) >= min(_MOST_LINE_UPS, _MOST_ENTRIES // places**2)
+            if group and (full or trials + wanted[n] > self._capacity(places)):
+                yield group
+                group, trials, most_a, most_b = {}, 0, 0, 0
+            group[n], trials = wanted[n], trials + wanted[n]
+            most_a, most_b = max(most_a, a), max(most_b, b)
+        if group:
+            yield group
+
+    def _in_step(self, wanted: Trials) -> Iterator[dict[int, int]]:
+        """Groups whose line-ups all go through their trials at one pace."""
+        pace = self._capacity(max(map(sum, self.sizes))) // _FEWEST_VARIANTS
+        for group in self._groups({n: min(trials, pace) for n, trials in wanted.items()}):
+            for done in range(0, max(wanted[n] for n in group), pace):
+                yield {n: min(wanted[n] - done, pace) for n in group if wanted[n] > done}
+
+    def _blocks(
+        self, group: Trials, roll: Callable[[Fight, Ints, Generator], Sequence[_Counts]]
+    ) -> Iterator[TrialBlock]:
+        for part, fight in self._compiled([*group]):
+            for place, n in enumerate(part):
+                if n not in self.foregone and (ends := fight.foregone(place)):
+                    self.foregone[n] = ends
+            if trials := {n: group[n] for n in part if n not in self.foregone}:
+                yield TrialBlock(
+                    trials, partial(roll, fight, np.array([trials.get(n, 0) for n in part]))
+                )
+
+    def _compiled(self, numbers: Sequence[int], *first: int) -> list[tuple[Sequence[int], Fight]]:
+        """One fight if it can be, in which the line-ups `first` come before these."""
+
+        def fight(part: Sequence[int]) -> Fight:
+            return self.compiler.fight([self.line_ups[n] for n in (*first, *part)])
+
+        if numbers != self._latest[0]:
+            self._latest = numbers, [*in_parts(numbers, fight)]
+        return self._latest[1]
+
+
+def _play(
+    read: Callable[[Endings], _Counts],
+    detailed: bool,
+    common: bool,
+    fight: Fight,
+    trials: Ints,
+    rng: Generator,
+) -> list[_Counts]:
+    random = CommonRandomNumbers(rng, trials) if common else RandomSource(rng)
+    endings = play(fight, trials, random, detailed)
+    return [read(ends) for ends, count in zip(endings, trials, strict=True) if count]
+
+
+def _play_paired(fight: Fight, trials: Ints, rng: Generator) -> list[Floats]:
+    return [*play_paired(fight, trials, CommonRandomNumbers(rng, trials))]
