@@ -10,6 +10,7 @@ import matplotlib
 import pytest
 
 from rollunder.cli.program import run
+from rollunder.montecarlo import progress
 
 matplotlib.use("agg")
 SAMPLES = Path(__file__).parent / "samples"
@@ -22,6 +23,12 @@ def one_core(request, monkeypatch):
     """The other cores are busy with other tests, so worker processes would only cost time."""
     if not request.node.get_closest_marker("system"):
         monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+
+
+@pytest.fixture(autouse=True)
+def no_progress_lines(monkeypatch):
+    """Or a test of what goes to standard error would depend on the speed of the machine."""
+    monkeypatch.setattr(progress, "FIRST_WAIT", 10**6)
 
 
 @dataclass

@@ -13,8 +13,9 @@ from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.engine.randomness import StratifiedDice
 from rollunder.game.combat.equipment import armoured
 from rollunder.game.roster.characters import Character
+from rollunder.montecarlo.progress import Advance
 from rollunder.search.one_attack import AttackerAndFoe
-from rollunder.search.pricing import LARGEST_SIDE, Advance, Pricing
+from rollunder.search.pricing import LARGEST_SIDE, Pricing
 from rollunder.search.win_rates import MOST_UNFINISHED
 from rollunder.words import counted, listed, percent
 

@@ -5,7 +5,7 @@ says little about them.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -16,12 +16,12 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Character, side_label
 from rollunder.montecarlo.blocks import generator
+from rollunder.montecarlo.progress import Advance
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.price_fit import FightData, PriceFit
 from rollunder.search.win_rates import Shares, WinRates
 
 Teams: TypeAlias = tuple[list[int], list[int]]  # each side's entrants, by number
-Advance: TypeAlias = Callable[[float], object]
 
 ROUNDS = 6
 LARGEST_SIDE = 24
