@@ -89,5 +89,5 @@ def harm_of(fight: Fight, random: RandomSource, trials: Ints | int) -> Harm:
     random.moment = ("attack",)
     has_one = batch.count(batch.frame(np.arange(size), {ACTOR: 0}).flags(troop.attacks)) > 0
     if has_one.any():
-        attack(batch, troop, 0, np.flatnonzero(batch.spread(has_one)), 1)
+        attack(batch, troop, 0, batch.spread(has_one), 1)
     return harm

@@ -83,6 +83,13 @@ class Batch:
         """A frame of these trials. `Frame.of` says what `fighters` holds."""
         return Frame.of(self, trials, fighters)
 
+    def frame_where(self, flags: Flags, fighters: Mapping[int, Ints | int]) -> Frame:
+        """The same for the trials in which a flag is set."""
+        fixed = {role: who for role, who in fighters.items() if isinstance(who, int)}
+        if len(fixed) == len(fighters):
+            return Frame.among(self, flags, fixed)
+        return self.frame(flags.nonzero()[0], fighters)
+
     def keep(self, trials: Ints) -> None:
         """Between rounds, drop all the other trials, which are over."""
         for name, state in self.state.items():
@@ -115,9 +122,8 @@ class Batch:
                 case "keep":
                     frame.value(node)
                 case "set":
-                    cells = frame.cells(instruction.role, instruction.operands.get("location"))
-                    state = self.state[instruction.name].reshape(-1)
-                    state[cells] = frame.numbers(node).astype(state.dtype, copy=False)
+                    location = instruction.operands.get("location")
+                    frame.write(self.state[instruction.name], instruction.role, location, node)
                 case "stop":
                     frame = frame.where(~frame.flags(node))
                     if not frame.size:
@@ -130,12 +136,14 @@ class Batch:
                 case "out":
                     self._out(instruction, frame)
                 case "note":
-                    if self.observer and (part := frame.where(frame.flags(node))).size:
+                    if self.observer and (part := frame.picked(frame.flags(node))).size:
                         self.observer.note(instruction, part)
         return frame
 
     def _repeat(self, instruction: Instruction, frame: Frame) -> None:
         times = frame.numbers(instruction.value)
+        if frame.mask is not None:
+            times = times * frame.mask
         moment = self.random.moment
         for nth in range(1, int(times.max()) + 1):
             self.random.moment = (*moment, nth)
@@ -146,7 +154,7 @@ class Batch:
         self.random.moment = moment
 
     def _out(self, instruction: Instruction, frame: Frame) -> None:
-        frame = frame.where(frame.flags(instruction.value))
+        frame = frame.picked(frame.flags(instruction.value))
         if frame.size and (fallen := instruction.operands["fallen"]).high:
             frame = frame.where(~frame.flags(fallen))
         if frame.size:

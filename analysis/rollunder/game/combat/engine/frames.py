@@ -12,6 +12,8 @@ from rollunder.game.combat.program.nodes import OPERATIONS, Node
 
 # The keys under which a frame keeps its own arrays, beside the values of nodes.
 _WHO, _CELLS = "who", "cells"
+# Where at least this share of a batch's trials is wanted, masking the rest beats picking them out.
+_WORTH_MASKING = 0.3
 
 
 class World(Protocol):
@@ -33,9 +35,12 @@ class Frame:
     Every array that a frame gives has one entry for each of its trials. A condition selects a
     `part` of a frame, so that what follows is worked out only where it matters. A part takes a
     value from the frames around it, if one of them has it, and only when it is first read.
+
+    Where each role has one fighter, as in a duel, its states are whole rows of the batch's. Then it
+    is quicker to work on all the trials, and keep only the results under a `mask` (predication).
     """
 
-    __slots__ = ("_fixed", "_parent", "_routes", "_trials", "size", "values", "world")
+    __slots__ = ("_fixed", "_parent", "_routes", "_trials", "mask", "size", "values", "world")
 
     def __init__(self, world: World, size: int, values: dict[Hashable, Ints]) -> None:
         """`values` holds any inputs, each under the `op` of the node that reads it."""
@@ -43,6 +48,7 @@ class Frame:
         self._fixed: Mapping[int, int] = {}  # the roles that have the same fighter in every trial
         self._parent: Frame | None = None
         self._trials: Ints | None = None
+        self.mask: Flags | None = None  # only for a frame of the whole batch
         # Where its trials are in its parent, in its grandparent, and so on.
         self._routes: list[Ints] = []
 
@@ -51,13 +57,21 @@ class Frame:
         """These `trials`. Each role has one fighter, or an array with one for all of the batch."""
         whole = Frame(world, world.fate.shape[1], {})
         frame = whole.part(trials)
-        frame._trials = trials
         for role, who in fighters.items():
             if isinstance(who, int):
                 frame.cast(role, who)
             else:
                 whole.values[_WHO, role] = who
         return frame
+
+    @staticmethod
+    def among(world: World, flags: Flags, fighters: Mapping[int, int]) -> "Frame":
+        """The batch's trials in which a flag is set, where each role has one fighter."""
+        whole = Frame(world, len(flags), {})
+        whole._fixed, whole.mask = fighters, flags
+        if np.count_nonzero(flags) >= _WORTH_MASKING * len(flags):
+            return whole
+        return whole.part(flags.nonzero()[0])
 
     def cast(self, role: int, who: Ints | int) -> None:
         """Give a role to one fighter, or to one for each of this frame's trials."""
@@ -82,6 +96,16 @@ class Frame:
 
     def where(self, flags: Flags) -> "Frame":
         """The trials in which a flag is set. That may be none, or this very frame."""
+        if self.mask is None:
+            return self.picked(flags)
+        narrower = Frame.among(self.world, flags & self.mask, self._fixed)
+        (narrower._parent or narrower).values = self.values
+        return narrower
+
+    def picked(self, flags: Flags) -> "Frame":
+        """The same, but never with a mask."""
+        if self.mask is not None:
+            return self.part((flags & self.mask).nonzero()[0])
         picks = flags.nonzero()[0]
         return self if len(picks) == self.size else self.part(picks)
 
@@ -126,9 +150,46 @@ class Frame:
     def trials(self) -> Ints:
         """Each one's number in the batch."""
         if self._trials is None:
-            assert self._parent is not None
-            self._trials = self._parent.trials.take(self._routes[0], mode="wrap")
+            if self._parent is None:
+                self._trials = np.arange(self.size)
+            elif self._parent._parent is None:
+                self._trials = self._routes[0]
+            else:
+                self._trials = self._parent.trials.take(self._routes[0], mode="wrap")
         return self._trials
+
+    @property
+    def marked(self) -> Flags:
+        """[trial of the batch]: whether this frame has it."""
+        if self.mask is not None:
+            return self.mask
+        flags = np.zeros(self.world.fate.shape[1], bool)
+        flags[self.trials] = True
+        return flags
+
+    def own(self, row: Ints) -> Ints:
+        """A copy of this frame's entries in an array of [trial of the batch]."""
+        return row.take(self.trials, mode="wrap") if self.mask is None else row.copy()
+
+    def read(self, state: Ints, role: int, location: Node | None = None) -> Ints:
+        """One role's entries in an array of [location, fighter, trial]."""
+        if location is None and role in self._fixed:
+            return self.own(state[0, self._fixed[role]])
+        return state.take(self.cells(role, location), mode="wrap")
+
+    def write(self, state: Ints, role: int, location: Node | None, node: Node) -> None:
+        """Give those entries a node's value."""
+        numbers = self.numbers(node).astype(state.dtype, copy=False)
+        if self.mask is not None and location is None:
+            row = state[0, self._fixed[role]]
+            row += (numbers - row) * as_numbers(self.mask)
+        elif self.mask is not None:
+            picks = self.mask.nonzero()[0]
+            state.reshape(-1)[self.cells(role, location).take(picks)] = numbers.take(picks)
+        elif location is None and role in self._fixed:
+            state[0, self._fixed[role]][self.trials] = numbers
+        else:
+            state.reshape(-1)[self.cells(role, location)] = numbers
 
     def who(self, role: int) -> Ints:
         """The number of the fighter in this role."""
@@ -223,22 +284,21 @@ def _supplied(frame: Frame, node: Node) -> Ints:
     world, args = frame.world, node.args
     match node.op:
         case "state":
-            cells = frame.cells(node.role, args[0] if args else None)
-            return world.state[node.label].take(cells, mode="wrap")
+            return frame.read(world.state[node.label], node.role, args[0] if args else None)
         case "roll":
             return world.roll(node, frame.value(args[0]), frame)
         case "who":
             return frame.who(node.role)
         case "line-up":
-            return world.line_up.take(frame.trials, mode="wrap")
+            return frame.own(world.line_up)
         case "fallen":
-            return as_numbers(world.fate.take(frame.cells(node.role), mode="wrap") > 0)
+            return as_numbers(frame.read(world.fate[None], node.role) > 0)
         case "standing":
-            return np.asarray(world.head_counts[node.role].take(frame.trials, mode="wrap"))
+            return frame.own(world.head_counts[node.role])
         case "round":
             return frame.filled(world.round, np.int16)
         case "refuse":
-            if frame.numbers(args[1]).any():
+            if frame.picked(frame.flags(args[1])).size:
                 raise RollunderError(node.label)
             return frame.numbers(args[0])
     return frame.input(node.op)

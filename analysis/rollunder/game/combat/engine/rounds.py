@@ -53,8 +53,9 @@ def run_for_everyone(batch: Batch, phase: Phase, moment: str) -> None:
     with _all_at_once(batch):
         for troop in troops:
             for member in troop.members:
-                if (trials := np.flatnonzero((batch.fate[member] == STANDING) & going)).size:
-                    batch.run(troop.programs[moment], batch.frame(trials, {ACTOR: member}))
+                frame = batch.frame_where((batch.fate[member] == STANDING) & going, {ACTOR: member})
+                if frame.size:
+                    batch.run(troop.programs[moment], frame)
 
 
 @contextmanager
@@ -103,7 +104,8 @@ def _play_cycle(batch: Batch, phase: Phase, playing: Flags | None) -> list[Flags
                 able = order.standing(who, batch.fate, trials)
                 for troop in troops:
                     own = able if isinstance(who, int) else able & troop.has(who)
-                    if turn := _begun_turn(batch, troop, who, own, took_a_turn):
+                    actor = troop.members[0] if len(troop.members) == 1 else who
+                    if turn := _begun_turn(batch, troop, actor, own, took_a_turn):
                         turns.append(turn)
             _make_attacks(batch, order, turns)
     return took_a_turn
@@ -137,28 +139,22 @@ def _begun_turn(
         # Nothing to run, so there is no need to list the trials.
         took_a_turn.append(acting)
         return Turn(troop, who, acting, attacks.low)
-    begun = batch.frame(acting.nonzero()[0], {ACTOR: who})
+    begun = batch.frame_where(acting, {ACTOR: who})
     frame = batch.run(gate, begun)
     if frame is not begun:
-        acting = _marked(batch, frame)
+        acting = frame.marked
     if not frame.size:
         return None
     took_a_turn.append(acting)
     if not (left := batch.run(steps, frame)).size:
         return None
     if left is not frame:
-        acting = _marked(batch, left)
+        acting = left.marked
     if attacks.constant:
         return Turn(troop, who, acting, attacks.low)
     counts = np.zeros(batch.trials, np.int8)
     counts[left.trials] = left.numbers(attacks)
     return Turn(troop, who, acting, counts)
-
-
-def _marked(batch: Batch, frame: Frame) -> Flags:
-    flags = np.zeros(batch.trials, bool)
-    flags[frame.trials] = True
-    return flags
 
 
 def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None:
@@ -179,18 +175,24 @@ def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None
                 able = able & (batch.standing[1 - turn.troop.side] > 0)
             if nth > 1 and (batch.fight.together or turn.troop.can_fall_while_attacking):
                 able = order.standing(turn.who, batch.fate, able)
-            if (trials := able.nonzero()[0]).size:
-                made.append((turn, attack(batch, turn.troop, turn.who, trials, nth)))
+            if able.any():
+                made.append((turn, attack(batch, turn.troop, turn.who, able, nth)))
         if batch.fight.together:
             batch.random.moment = (*cycle, "settle", nth)
             _settle(batch, made)
     batch.random.moment = cycle
 
 
-def attack(batch: Batch, troop: Troop, who: Ints | int, trials: Ints, nth: int) -> Frame:
-    """One attack by `who` of a troop, in each of these trials. Returns its frame."""
-    frame, foes = batch.frame(trials, {ACTOR: who}), 1 - troop.side
-    batch.targets[foes].aim(frame, batch.standing[foes], batch.random)
+def attack(batch: Batch, troop: Troop, who: Ints | int, able: Flags, nth: int) -> Frame:
+    """One attack by `who` of a troop, in the trials where it is `able`. Returns its frame."""
+    foes = 1 - troop.side
+    targets = batch.targets[foes]
+    if targets.size == 1:
+        frame = batch.frame_where(able, {ACTOR: who})
+    else:
+        # The opponent will differ from trial to trial, which rules out a mask.
+        frame = batch.frame(able.nonzero()[0], {ACTOR: who})
+    targets.aim(frame, batch.standing[foes], batch.random)
     frame.values["nth_attack"] = frame.filled(nth, np.int8)
     batch.run(troop.programs["attack"], frame)
     return frame

@@ -1,6 +1,5 @@
 """Whom an attack goes to. Each way of targeting keeps what it needs to know of one side."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache
 from typing import TypeAlias
@@ -20,31 +19,26 @@ _SITE = 1  # of the roll that picks a target. The rules' own rolls have larger n
 _FEW = 6  # up to so many, a table of all who could be standing fits the processor's cache
 
 
-class TargetPicker(ABC):
-    """One side's fighters, as its foes choose among them."""
+class TargetPicker:
+    """One side's fighters, as its foes choose among them. A side of one needs no more than this."""
 
     def __init__(self, fight: Fight, side: int, spread: Spread) -> None:
         self.rows, self.size = fight.side(side), fight.sizes[side]
         self.first = side * fight.sizes[0]  # the number of the side's first fighter
 
-    @abstractmethod
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
         """Give each trial of an attack its opponent. `standing` is [trial of the batch]."""
+        frame.cast(OPPONENT, self.first)
 
     def candidates(self, world: World) -> Flags:
         """[member, trial]: who might be chosen next."""
         return np.asarray(world.fate[self.rows] == STANDING)
 
-    def remove(self, frame: Frame, role: int, left: Ints) -> None:  # noqa: B027 (most need nothing)
+    def remove(self, frame: Frame, role: int, left: Ints) -> None:
         """The fighter in this role has just gone out, and so many of the side are `left`."""
 
-    def keep(self, trials: Ints) -> None:  # noqa: B027
+    def keep(self, trials: Ints) -> None:
         """Forget all the other trials."""
-
-
-class OnlyFoe(TargetPicker):
-    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
-        frame.cast(OPPONENT, self.first)
 
 
 class RandomFoeOfFew(TargetPicker):
@@ -182,7 +176,7 @@ _WAYS: dict[str, type[TargetPicker]] = {
 
 def picker_for(fight: Fight, side: int, spread: Spread) -> TargetPicker:
     if fight.sizes[side] == 1:
-        return OnlyFoe(fight, side, spread)
+        return TargetPicker(fight, side, spread)
     if fight.targeting == "random" and fight.sizes[side] <= _FEW:
         return RandomFoeOfFew(fight, side, spread)
     return _WAYS[fight.targeting](fight, side, spread)
