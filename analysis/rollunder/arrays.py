@@ -1,5 +1,6 @@
 """Names for the arrays that are passed around, and a few operations on them."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,9 @@ Array: TypeAlias = NDArray[Any]
 Ints: TypeAlias = Array
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
+
+_LARGEST_NETWORK = 64  # rows
+_COLUMNS_AT_ONCE = 2**9  # so few stay in the processor's cache as they are transposed
 
 
 def signed_type(largest: int) -> np.dtype[np.signedinteger]:
@@ -52,6 +56,34 @@ def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
     _, firsts, which = np.unique(strings, return_index=True, return_inverse=True)
     order = firsts.argsort()
     return table[firsts[order]], order.argsort()[which]
+
+
+def sorted_rows(table: Ints) -> list[Ints]:
+    """The rows of a table once each of its columns is sorted. The table is used up.
+
+    NumPy sorts short columns slowly. A sorting network compares whole rows instead.
+    """
+    if len(table) > _LARGEST_NETWORK or table.shape[1] < len(table) ** 2:
+        for start in range(0, table.shape[1], _COLUMNS_AT_ONCE):
+            part = table[:, start : start + _COLUMNS_AT_ONCE]
+            part[:] = np.sort(part.T.copy()).T
+        return [*table]
+    rows, spare = [*table], np.empty_like(table[0])
+    for i, j in _merge_exchanges(len(rows)):
+        np.minimum(rows[i], rows[j], out=spare)
+        np.maximum(rows[i], rows[j], out=rows[j])
+        rows[i], spare = spare, rows[i]
+    return rows
+
+
+def _merge_exchanges(size: int) -> Iterator[tuple[int, int]]:
+    """The pairs that Batcher's odd-even merge sort compares, in order."""
+    for run in (2**n for n in range((size - 1).bit_length())):  # sorted runs are merged in twos
+        for gap in (run >> n for n in range(run.bit_length())):
+            for start in range(gap % run, size - gap, 2 * gap):
+                for i in range(start, min(start + gap, size - gap)):
+                    if i // (2 * run) == (i + gap) // (2 * run):
+                        yield i, i + gap
 
 
 def by_kind(kinds: Ints, weights: Floats, count: int) -> Floats:

@@ -72,7 +72,7 @@ class Packer:
                 yield TrialBlock(dict(zip(part, trials, strict=True)), roll)
 
     def _capacity(self, places: int) -> int:
-        return batch_for(places * self.compiler.numbers_per_fighter)
+        return batch_for(places, self.compiler.numbers_per_fighter)
 
     def _groups(self, wanted: Trials) -> Iterator[dict[int, int]]:
         """As many whole line-ups as fit. They go by size, so that few places are empty."""

@@ -46,7 +46,7 @@ def block_for(plan: AdventurePlan) -> int:
     """As many trials as its largest fight takes at once, and fewer for a large party."""
     fights = [stage.event for stage in plan.stages if isinstance(stage.event, Fight)]
     numbers_per_trial = len(plan.followed) + len(plan.sheets.names)
-    batches = (batch_for(sum(start.size for start in each.starts.values())) for each in fights)
+    batches = (batch_for(len(each), sum(map(len, each.starts.values()))) for each in fights)
     return min([_BLOCK if numbers_per_trial <= 40 else _BLOCK // 16, *batches])
 
 

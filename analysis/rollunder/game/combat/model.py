@@ -1,7 +1,7 @@
 """A compiled fight, which is all that the engine knows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -12,7 +12,7 @@ from rollunder.arrays import Flags, Ints
 from rollunder.game.combat.endings import EMPTY, STANDING, Endings
 from rollunder.game.combat.program.instructions import Program, walk
 from rollunder.game.combat.program.nodes import ACTOR, Node
-from rollunder.game.initiative.scores import ScoreTable
+from rollunder.game.initiative.scores import ScoreTable, narrow
 from rollunder.options import Targeting
 
 Phase: TypeAlias = Literal["volley", "charge", "melee"]
@@ -60,6 +60,15 @@ class InitiativeGroup:
 
     members: tuple[int, ...]
     table: ScoreTable | None  # None for one fighter, whose place needs no roll
+
+    @staticmethod
+    def of(members: Sequence[int], everyone: ScoreTable) -> "InitiativeGroup":
+        if len(members) == 1:
+            return InitiativeGroup(tuple(members), None)
+        table = everyone.only(members)
+        # The lowest scores, one for each member, are left for those who are out.
+        scores = narrow(table.scores.astype(int) + len(members))
+        return InitiativeGroup(tuple(members), replace(table, scores=scores))
 
     def includes(self, troop: Troop) -> bool:
         """Whether any of the troop is in this group."""

@@ -1,5 +1,6 @@
 """Combatants' initiative as a table of scores, and rolling it."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rollunder.arrays import Floats, Ints, by_kind, dense_ranks
+from rollunder.arrays import Floats, Ints, by_kind, dense_ranks, sorted_rows
 from rollunder.montecarlo import draws
 
 # Up to this many combatants, comparing every pair is quicker.
@@ -82,26 +83,36 @@ class ScoreTable:
         rows = zip(self.scores, thrown, strict=True)
         return np.stack([scores.take(rolled, mode="wrap") for scores, rolled in rows])
 
-    def order(self, scores: Ints, rng: Generator) -> Ints:
+    def roll_off_bits(self, rng: Generator, trials: int) -> Ints:
+        """[combatant, trial]: random words for `order`, wide enough that few trials tie on them."""
+        # Beside a score and a combatant's number, twice that number's bits and three more.
+        needed = self._score_bits + 3 * (len(self) - 1).bit_length() + 3
+        dtype = np.min_scalar_type(2 ** min(needed, 64) - 1)
+        return draws.words(rng, len(self) * trials, dtype).reshape(len(self), trials)
+
+    @cached_property
+    def _score_bits(self) -> int:
+        return int(self.scores.max()).bit_length()
+
+    def order(self, scores: Ints, rng: Generator, bits: Ints | None = None) -> Ints:
         """Who acts in each place, as [place, trial], given `scores` as [combatant, trial].
 
-        Ties are rolled off, by sorting on keys that have random bits below the score.
+        Ties are rolled off, by sorting on keys that have random `bits` below the score.
         """
-        # From the top, a key holds the score, random bits, and a byte: 255 less the combatant.
-        # Keys are wide enough that few trials tie on the random bits too.
-        size, score_bits = len(self), int(self.scores.max()).bit_length()
-        dtype: Any = np.uint32 if size**2 << score_bits <= 2**23 else np.uint64
-        keys = draws.words(rng, scores.size, dtype).reshape(-1, size)
-        keys >>= score_bits
-        keys |= 255
-        keys ^= np.arange(size, dtype=dtype)
-        if score_bits:
-            keys |= scores.T.astype(dtype, order="C") << (8 * keys.itemsize - score_bits)
-        keys.sort()
-        order = np.ascontiguousarray(~keys.astype(np.uint8).T[::-1])
-        # Where two neighbours differ only in that last byte, the whole trial is drawn again.
-        still_level = (keys[:, 1:] ^ keys[:, :-1]) < 256
-        if (tied := np.flatnonzero(still_level.any(axis=1))).size:
+        # From the top, a key holds the score, random bits, and the combatant's number.
+        keys = self.roll_off_bits(rng, scores.shape[1]) if bits is None else bits
+        number_mask = 2 ** (len(self) - 1).bit_length() - 1
+        keys &= (2 ** (8 * keys.itemsize - self._score_bits) - 1) - number_mask
+        keys |= np.arange(len(self), dtype=keys.dtype)[:, None]
+        for key, score in zip(keys, scores, strict=True) if self._score_bits else ():
+            key |= score.astype(keys.dtype) << (8 * keys.itemsize - self._score_bits)
+        ranked = sorted_rows(keys)[::-1]
+        order = np.array([row.astype(np.uint8) & number_mask for row in ranked])
+        # Where two neighbours differ only in their numbers, the whole trial is drawn again.
+        still_level = np.zeros(scores.shape[1], bool)
+        for earlier, later in itertools.pairwise(ranked):
+            still_level |= (earlier ^ later) <= number_mask
+        if (tied := np.flatnonzero(still_level)).size:
             order[:, tied] = self.order(scores[:, tied], rng)
         return order
 
@@ -111,8 +122,8 @@ class ScoreTable:
         Those who act together get the same number. Otherwise this is the inverse of `order`.
         """
         if self.together:
-            return higher(scores)
-        size, score_bits = len(self), int(self.scores.max()).bit_length()
+            return _higher(scores)
+        size, score_bits = len(self), self._score_bits
         if size > _WORTH_SORTING:
             order, ahead = self.order(scores, rng), np.empty(scores.shape, np.uint8)
             np.put_along_axis(ahead, order, np.arange(size, dtype=np.uint8)[:, None], axis=0)
@@ -124,7 +135,7 @@ class ScoreTable:
 
         def roll_off(high: Ints) -> Ints:
             low = draws.words(rng, high.size, dtype).reshape(high.shape) >> score_bits
-            return higher(high | low)
+            return _higher(high | low)
 
         # With no tie, a trial's places add up to 0 + 1 + ... + (size - 1). A tie makes it less.
         ahead, untied = roll_off(high), size * (size - 1) // 2
@@ -133,7 +144,7 @@ class ScoreTable:
         return ahead
 
 
-def higher(scores: Ints) -> Ints:
+def _higher(scores: Ints) -> Ints:
     """[combatant, trial]: how many have a higher score."""
     return _matches(np.greater, scores)
 

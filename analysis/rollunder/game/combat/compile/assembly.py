@@ -58,9 +58,17 @@ class Assembly(Setup):
             targeting=given.targeting or "random",
             least_health=self.bounds["health"][0],
         )
-        if self.watch == "harm":
-            return fight
         return replace(fight, stalemates=stalemates(fight, self._compiled))
+
+    def exchanges(self) -> Fight:
+        """No whole fight, but all that side A's one fighter needs to make its first attack."""
+        starts, phase = self.starts, self.main_phases[-1]
+        own = {moment: self._program(moment, [0], phase) for moment in ("turn", "attack")}
+        troops = [
+            Troop((side,), side, {"start": self._program("start", [side], "start"), **programs})
+            for side, programs in enumerate([own, {}])
+        ]
+        return Fight(self.sizes, starts, {}, self._fates, (), {"melee": troops})
 
     def accidents(self) -> Fight:
         """No fight, but a program for each of side A that deals it a wound, for an adventure."""
@@ -91,17 +99,10 @@ class Assembly(Setup):
         ]
 
     def _groups(self) -> list[InitiativeGroup]:
-        table, filled = self.scores, self.line_ups.filled
+        table = self.scores
         # A replay tells everyone's initiative in one line, so it has one group.
         groups = [list(range(len(table)))] if self.watch == "everything" else table.bands()
-        # Empty places come after all the others of their group, and tie with nobody.
-        scores = table.scores.reshape(*filled.shape, -1) + np.int64(len(table))
-        scores = np.where(filled[..., None], scores, np.arange(len(table))[:, None, None])
-        table = replace(table, scores=scores.reshape(len(table), -1))
-        return [
-            InitiativeGroup(tuple(members), table.only(members) if len(members) > 1 else None)
-            for members in groups
-        ]
+        return [InitiativeGroup.of(members, table) for members in groups]
 
     def _troops(self, groups: Sequence[InitiativeGroup]) -> list[list[int]]:
         """The members of each troop."""

@@ -96,7 +96,8 @@ class Compiler:
         """How many a trial's state has for each fighter, by the rules."""
         combat = self.rules.combat
         located = [combat.health_by_location, *(state.per for state in combat.state.values())]
-        return sum(len(combat.locations) if each else 1 for each in located)
+        pending = 2 if self.procedure.ties == "together" else 0  # a wound and a fate
+        return pending + sum(len(combat.locations) if each else 1 for each in located)
 
     def assembly(self, line_ups: Sequence[LineUp], watch: Watch = "nothing") -> Assembly:
         """A fight that is set up, but not yet compiled."""

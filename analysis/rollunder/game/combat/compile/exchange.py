@@ -35,7 +35,7 @@ def exchanges(
 
     given = Circumstances(volleys=int(pairs[0][0].kind != "melee"), edges=circumstances.edges)
     line_ups = LineUps([((attacker,), (foe,)) for attacker, foe in pairs], as_given)
-    return Assembly(given, procedure, line_ups, "harm").fight()
+    return Assembly(given, procedure, line_ups, "harm").exchanges()
 
 
 @dataclass
@@ -85,7 +85,7 @@ def harm_of(fight: Fight, random: RandomSource, trials: Ints | int) -> Harm:
         np.full(size, _NO_ROLL, np.int8),
     )
     run_for_everyone(batch, "melee", "start")
-    troop = next(t for t in fight.phases["volley" if fight.volleys else "melee"] if t.side == 0)
+    troop = fight.phases["melee"][0]
     random.moment = ("attack",)
     has_one = batch.count(batch.frame(np.arange(size), {ACTOR: 0}).flags(troop.attacks)) > 0
     if has_one.any():

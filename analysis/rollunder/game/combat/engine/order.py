@@ -1,7 +1,7 @@
 """The order of turns within one initiative group, in each trial."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,16 +23,25 @@ class TurnOrder:
     queue: Ints | None = None
 
     @staticmethod
-    def of(group: InitiativeGroup, scores: Ints, random: RandomSource) -> "TurnOrder":
-        """From each member's initiative score, as [member, trial]."""
+    def of(group: InitiativeGroup, scores: Ints, fate: Ints, random: RandomSource) -> "TurnOrder":
+        """From each member's initiative score, as [member, trial]. `fate` is [fighter, trial]."""
         assert group.table is not None
+        # Those who are out go last, where they tie with nobody. So the turns of a round lie in its
+        # first places, and there are fewer and larger frames.
+        stands = (fate[[*group.members]] == STANDING).view(np.uint8)
+        lowest = np.arange(len(stands), dtype=scores.dtype)[:, None]
+        scores = (scores - lowest) * stands + lowest
+        places = max(int(stands.sum(axis=0, dtype=np.uint8).max()), 1)
         # Even those who act together run their steps one by one. A roll-off decides in which
         # order, or else side A would always see the fight before side B had changed it.
-        ranks = random.ranks(replace(group.table, together=False), scores)
-        queue = _in_order(ranks, np.array(group.members, np.uint8)[:, None])
+        bits = random.for_all("roll-off", group.table.roll_off_bits, fate.shape[1])
+        order = group.table.order(scores, random.rng, bits)[:places]
+        queue = _fighters(order, group.members)
         if not group.table.together:
             return TurnOrder(group.members, queue[:, None])
-        return TurnOrder(group.members, _sharing_places(queue, _in_order(ranks, scores)))
+        trials = np.arange(order.shape[1])
+        ranked = [scores.take(flat_indices(who, trials, len(trials)), mode="wrap") for who in order]
+        return TurnOrder(group.members, _sharing_places(queue, ranked))
 
     def only(self, trials: Ints) -> "TurnOrder":
         if self.queue is None:
@@ -69,21 +78,14 @@ class TurnOrder:
         return found & among
 
 
-def _in_order(ranks: Ints, values: Ints) -> Ints:
-    """Sort each trial's values, given each one's rank: from [member, trial] to [rank, trial]."""
-    ranked = np.zeros(ranks.shape, values.dtype)
-    if len(ranks) > _FEW:
-        trials = np.arange(ranks.shape[1])
-        for rank, value in zip(ranks, values, strict=True):
-            ranked.reshape(-1)[flat_indices(rank, trials, len(trials))] = value
-        return ranked
-    for place, row in enumerate(ranked):
-        for rank, value in zip(ranks, values, strict=True):
-            row += (rank == place).view(np.uint8) * value
-    return ranked
+def _fighters(order: Ints, members: Sequence[int]) -> Ints:
+    """From places among a group's members, which are in rising order, to fighters' numbers."""
+    if members[-1] - members[0] < len(members):
+        return order + np.uint8(members[0])
+    return np.array(members, np.uint8).take(order, mode="wrap")
 
 
-def _sharing_places(queue: Ints, scores: Ints) -> Ints:
+def _sharing_places(queue: Ints, scores: Sequence[Ints]) -> Ints:
     """Give equal scores one place: from two [rank, trial] arrays to [place, nth, trial]."""
     places, nths = np.zeros((2, *queue.shape), np.uint8)
     for rank in range(1, len(queue)):

@@ -10,7 +10,6 @@ from numpy.random import Generator
 from rollunder.arrays import Floats, Ints, flat_indices, signed_type
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.program.nodes import ACTOR, Node
-from rollunder.game.initiative.scores import ScoreTable, higher
 from rollunder.montecarlo import draws
 from rollunder.montecarlo.blocks import generator
 
@@ -38,13 +37,9 @@ class RandomSource:
         """A random 16-bit word for each trial, for the roll at this `site` in the rules."""
         return draws.words(self.rng, frame.size), self._redraw
 
-    def throw(self, table: ScoreTable, trials: int) -> Ints:
-        """[member, trial]: a roll of initiative."""
-        return table.throw(self.rng, trials)
-
-    def ranks(self, table: ScoreTable, scores: Ints) -> Ints:
-        """[member, trial]: how many act earlier, once ties are rolled off."""
-        return table.places(scores, self.rng)
+    def for_all(self, what: str, draw: Callable[[Generator, int], Ints], trials: int) -> Ints:
+        """[row, trial]: something that is drawn for all of the batch's trials, as initiative is."""
+        return draw(self.rng, trials)
 
     def keep(self, trials: Ints) -> None:
         """Forget all the other trials."""
@@ -100,17 +95,7 @@ class CommonRandomNumbers(RandomSource):
     def _pairs(self, node: Node) -> None:
         """Never, since each trial must keep a word of its own."""
 
-    def throw(self, table: ScoreTable, trials: int) -> Ints:
-        return self._for_every_line_up("throw", table.throw)
-
-    def ranks(self, table: ScoreTable, scores: Ints) -> Ints:
-        def shuffled(rng: Generator, trials: int) -> Ints:
-            return table.places(np.zeros((len(table), trials), np.uint8), rng)
-
-        keys = scores.astype(signed_type((int(table.scores.max()) + 1) * len(table)))
-        return higher(keys * len(table) + self._for_every_line_up("roll-off", shuffled))
-
-    def _for_every_line_up(self, what: str, draw: Callable[[Generator, int], Ints]) -> Ints:
+    def for_all(self, what: str, draw: Callable[[Generator, int], Ints], trials: int) -> Ints:
         """It is drawn for the trials that are over too, so that the others keep their own."""
         return draw(generator(self._key(what)), self.most).take(self.nth, axis=1, mode="wrap")
 

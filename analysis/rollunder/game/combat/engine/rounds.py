@@ -115,10 +115,10 @@ def _rolled_order(batch: Batch, group: InitiativeGroup, phase: Phase) -> TurnOrd
     if (table := group.table) is None:
         return TurnOrder(group.members)
     batch.random.moment = batch.round, phase, group.members[0]
-    columns = thrown = batch.random.throw(table, batch.trials)
+    columns = thrown = batch.random.for_all("initiative", table.throw, batch.trials)
     if batch.fight.line_ups > 1:
         columns = thrown + batch.line_up.astype(np.intp) * len(table.chances)
-    order = TurnOrder.of(group, table.scored(columns), batch.random)
+    order = TurnOrder.of(group, table.scored(columns), batch.fate, batch.random)
     if batch.observer:
         batch.observer.ordered(group, thrown, order)
     return order

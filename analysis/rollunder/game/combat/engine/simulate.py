@@ -16,16 +16,15 @@ from rollunder.game.combat.model import Fight
 WORK = 3
 # Ended trials are harmless to carry, so they are dropped only once this share of them has ended.
 _WORTH_DROPPING = 0.3
-# For fights with at most so many numbers in a trial's state, the log2 of a batch's trials.
-_BATCHES = (4, 20), (24, 19), (100, 18), (300, 17), (800, 16), (2000, 15)
+# About how many bytes a trial takes: in its frames, and for each fighter's place in the order.
+_FOR_FRAMES, _FOR_A_PLACE = 120, 24
+_MOST_BYTES, _MOST_TRIALS = 2**28, 2**20
 
 
-def batch_for(numbers: int) -> int:
-    """Enough trials to outweigh Python's own time, with the state in about 100 MB at most.
-
-    `numbers` is how many the state of one trial has.
-    """
-    return next((2**bits for most, bits in _BATCHES if numbers <= most), 2**13)
+def batch_for(fighters: int, numbers: int) -> int:
+    """As many trials as fit, to outweigh Python's own time. Each fighter has so many `numbers`."""
+    fitting = _MOST_BYTES // (_FOR_FRAMES + fighters * (_FOR_A_PLACE + 2 * numbers))
+    return min(1 << max(fitting.bit_length() - 1, 10), _MOST_TRIALS)
 
 
 def played(batch: Batch) -> Iterator[Flags]:
