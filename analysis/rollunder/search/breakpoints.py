@@ -88,7 +88,7 @@ def _roll_to_hit(compiler: Compiler, attacker: Character, foe: Character) -> Rol
 def _new_columns(compiler: Compiler, was: Character, now: Character, read: set[str]) -> list[str]:
     """The columns and values that change, such as a damage bonus. Skills change smoothly."""
     combat, named = compiler.rules.combat, list[str]()
-    sheets = [compiler.alone(each).names_in_the_fight([0]) for each in (was, now)]
+    sheets = compiler.sheet_of(was), compiler.sheet_of(now)
     of_the_sheet = [
         name
         for name, value in combat.values.items()

@@ -11,6 +11,7 @@ from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile import notices, tactics
 from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.compile.line_ups import Choose, Kinds, LineUps, Matching
+from rollunder.game.combat.compile.names import FightNames
 from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.compile.tests import as_a_skill
@@ -135,6 +136,10 @@ class Compiler:
         """The character against its twin, which shows all that its own sheet decides."""
         return self._against_twins([stance or self.fighter(character).usual])
 
+    def sheet_of(self, character: Character) -> FightNames:
+        """What formulas mean for it, in a fight against its twin."""
+        return self.alone(character).names_in_the_fight([0])
+
     def _against_twins(self, stances: Sequence[Stance]) -> Assembly:
         return self._assembly([((stance,), (stance,)) for stance in stances], _without_weighing)
 
@@ -164,7 +169,7 @@ class Compiler:
         declared = self.rules.combat.columns.get(column)
         if declared is None and column != "attacks":
             return None
-        names = self.alone(character).names_in_the_fight([0])
+        names = self.sheet_of(character)
         node = names.named(column)
         default = declared.default if declared and column in self.rules.combat.skills else None
         if default and names.given(self.fighter(character).usual, column) is None:

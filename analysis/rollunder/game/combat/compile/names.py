@@ -278,11 +278,11 @@ class FightNames(Arithmetic):
                     lambda s: s.fighter.number("health"), lambda: self.whole(self.combat.health)
                 )
             case "full_health" if self.combat.health_by_location:
-                return self.by_location(name, [*map(self._full_health, self.places)])
+                return self.by_location(name, lambda n: self._full_health(self.places[n]))
             case "full_health":
                 return self.named("base_health")
             case "armour" if self.location is not None:
-                return self.by_location(name, [self._armour(n) for n in range(len(self.places))])
+                return self.by_location(name, self._armour)
             case "armour":
                 return self.sheet(lambda stance: stance.fighter.number("armour"))
             case "attacks":
@@ -345,12 +345,15 @@ class FightNames(Arithmetic):
         if name in self.places:
             return build.constant(self.combat.locations[name].on[0])
         if name.startswith("at_") and name[3:] in self.places:
-            return self.by_location(name, [build.constant(int(p == name[3:])) for p in self.places])
+            return self.by_location(name, lambda n: build.constant(int(self.places[n] == name[3:])))
         return None
 
-    def by_location(self, name: str, values: list[Node]) -> Node:
-        """The one of `values` that belongs to the present location."""
+    def by_location(self, name: str, value_at: Callable[[int], Node]) -> Node:
+        """The value for the present location, from that for each location's number."""
         location = self._location_for(name)
+        if location.constant:
+            return value_at(location.low)
+        values = [*map(value_at, range(len(self.places)))]
         if all(value.constant for value in values):
             return self.build.lookup(np.array([value.low for value in values]), location)
         found = values[-1]

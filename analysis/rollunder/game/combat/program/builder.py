@@ -224,11 +224,11 @@ class Builder:
         """One of OPERATIONS. The condition of "if" and both sides of "and" and "or" are 0 or 1."""
         if self.assumed:
             args = tuple(self.constant(1) if arg in self.assumed else arg for arg in args)
+        if simpler := _simplified(op, args):
+            return simpler
         low, high = range_of(op, args)
         if low == high:
             return self.constant(low)
-        if simpler := _simplified(op, args):
-            return simpler
         if all(arg.static for arg in args) and max(-low, high) < 2**62:
             return self.sheet(OPERATIONS[op](*(arg.table for arg in args)))
         if (self.fold_dice or self.must_fold) and (folded := self._folded(op, args)):
