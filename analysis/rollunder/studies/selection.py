@@ -27,11 +27,10 @@ from rollunder.words import briefly, counted, listed
 _HIGHEST_TARGET = 120
 _IN_A_LINE_UP = 6
 _MOST_NOTICES = 10
-_MOST_SIMULATED = 40  # fighters, since the duels grow as the square
 _RUNS = 200_000  # of each adventure
-# A report stays quick. Each is a pair: with exact duels, and with simulated ones.
-_MOST_BALANCED, _MOST_PRICED, _LINE_UPS = (30, 6), (40, 12), (120, 60)
-_MOST_PAIRED, _MOST_FOES = (20, 8), 12
+# So that a report stays quick.
+_MOST_BALANCED, _MOST_PRICED, _LINE_UPS = 30, 40, 120
+_MOST_PAIRED, _MOST_FOES = 20, 12
 # The parameters that name characters or files. A notebook takes None there for the study's choice.
 NAMING = ("a", "b", "party", "foes", "line_up", "files")
 
@@ -106,12 +105,8 @@ class Selection:
 
     @property
     def fighters(self) -> Roster:
-        """Those who can fight. Simulated duels take only so many, with the study's pair."""
-        if not self.simulated:
-            return self._whole_roster.only(self._able)
-        duel = [self._whole_roster.find(name) for name in self.study.file.duel or ()]
-        kept = set(sorted(self._able, key=lambda c: c not in duel)[:_MOST_SIMULATED])
-        return self._whole_roster.only(c for c in self._able if c in kept)
+        """Those who can fight."""
+        return self._whole_roster.only(self._able)
 
     @property
     def fight_options(self) -> dict[str, Any]:
@@ -146,7 +141,7 @@ class Selection:
             return pair[0].name, pair[1].name
         if not self.has("fights"):
             raise RollunderError("A duel needs two characters who can fight.")
-        first = self.fighters.characters[: _MOST_PAIRED[self.simulated]]
+        first = self.fighters.characters[:_MOST_PAIRED]
         compiler = Compiler(self.rules, Circumstances.read(self.rules, self.duel_options))
         with Sampling(seed=self.study.seed, workers=1).start() as sampler:
             league = League.of(first, WinRates(compiler, sampler), rough=True)
@@ -188,7 +183,7 @@ class Selection:
     def can_balance(self) -> bool:
         """Whether the search for a balanced roster is quick enough for a report."""
         peers = sum(len(tier) for tier in self.fighters.tiers.values() if len(tier) > 1)
-        return peers <= _MOST_BALANCED[self.simulated]
+        return peers <= _MOST_BALANCED
 
     def _in_roster(self, key: str, names: list[str]) -> list[str] | None:
         """The study's party or foes. None if it names nobody who is in the roster."""
@@ -249,7 +244,6 @@ class Selection:
     def suggested(self, name: str) -> object:
         """The value for a notebook's parameter. A KeyError leaves the notebook's own."""
         steps, (low, high) = self.steps, self.study.file.band
-        priced = _MOST_PRICED[self.simulated]
         known: dict[str, Callable[[], object]] = {
             "seed": lambda: self.study.seed,
             "ordinary": lambda: self.ordinary,
@@ -267,8 +261,8 @@ class Selection:
             "search": lambda: self.can_balance,
             "party": lambda: self.party,
             "foes": lambda: self.foes,
-            "most_priced": lambda: priced,
-            "line_ups": lambda: max(_LINE_UPS[self.simulated], 6 * len(self._able[:priced])),
+            "most_priced": lambda: _MOST_PRICED,
+            "line_ups": lambda: max(_LINE_UPS, 6 * len(self._able[:_MOST_PRICED])),
         }
         return known[name]()
 
@@ -310,10 +304,6 @@ class Selection:
         if len(whole) > limits.COMBATANTS:
             notices.append(
                 f"Only the first {limits.COMBATANTS} of {len(whole):,} characters are covered."
-            )
-        if self.simulated and len(self._able) > _MOST_SIMULATED:
-            notices.append(
-                f"Duels cover only {_MOST_SIMULATED} fighters. `tournament` takes them all."
             )
         if empty := empty_cells(whole):
             cells = counted(len(empty), "statistic")
