@@ -42,28 +42,28 @@ def gain_curves(
 
     Unless it is wanted `in_full`, a simulated curve is only sketched, at some of its points.
     """
-    points = [
-        (lever, amount)
+    sides = {
+        (lever, amount): side
         for lever in levers
         for amount in lever.amounts_on_curve(match_up.a, span)
-        if match_up.can_fight(lever.side_raised(match_up.a, amount))
-    ]
-    breakpoints = _breakpoints(match_up, points)
+        if match_up.can_fight(side := lever.side_raised(match_up.a, amount))
+    }
+    points, breakpoints = [*sides], _breakpoints(match_up, sides)
     if not in_full and not has_exact_answers(match_up.roster.rules):
         points = _for_a_sketch(breakpoints)
-    sides = [lever.side_raised(match_up.a, amount) for lever, amount in points]
     curve = pd.DataFrame([(lever.key, n) for lever, n in points], columns=["stat", "step"])
-    curve = curve.join(gains(match_up, sides, sampler, sketch=not in_full))
+    curve = curve.join(gains(match_up, [sides[each] for each in points], sampler, not in_full))
     return curve.assign(breakpoint=[breakpoints[point] for point in points])
 
 
-def _breakpoints(match_up: MatchUp, points: list[CurvePoint]) -> dict[CurvePoint, str]:
+def _breakpoints(match_up: MatchUp, sides: dict[CurvePoint, Side]) -> dict[CurvePoint, str]:
     """For each point, in words, what a rule gives there that it did not a point lower."""
     read = match_up.compiler.names_read(match_up.a)
-    found = dict.fromkeys(points, "")
-    for lever, amount in points:
+    match_up.compiler.weigh([(side, match_up.b) for side in sides.values()])
+    found = dict.fromkeys(sides, "")
+    for (lever, amount), after in sides.items():
         if lever.has_breakpoints and (lever, amount - 1) in found:
-            before, after = (lever.side_raised(match_up.a, n) for n in (amount - 1, amount))
+            before = sides[lever, amount - 1]
             # That the lever itself has changed is no news.
             others = read - {lever.key}
             words = breakpoint_between(match_up.compiler, before, after, match_up.b, others)

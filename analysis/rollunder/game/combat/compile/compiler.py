@@ -120,6 +120,12 @@ class Compiler:
     def fight(self, line_ups: Sequence[LineUp]) -> Fight:
         return self.assembly(line_ups).fight()
 
+    def weigh(self, line_ups: Sequence[LineUp]) -> None:
+        """Make their choices now and all together, which is far quicker than one at a time."""
+        sides = [(self._kinds(a), self._kinds(b)) for a, b in line_ups]
+        facing = [(kind, foes) for a, b in sides for own, foes in ((a, b), (b, a)) for kind in own]
+        self.tactics.choose_all(facing, False)
+
     def alike(self, line_ups: Sequence[LineUp]) -> list[int]:
         """For each line-up, the index of the first that plays out just as it does.
 
