@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from tqdm import tqdm
 
-from rollunder.montecarlo.progress import UNWATCHED, progress
+from rollunder.montecarlo.progress import UNWATCHED, progress, still_working
 
 
 def test_ctrl_c_in_mid_draw_leaves_no_lock_for_another_thread_to_wait_on(monkeypatch):
@@ -56,12 +56,13 @@ def test_piped_work_says_how_far_it_is_less_and_less_often(slow_clock, capsys):
     assert (out, err.splitlines()) == ("", lines)
 
 
-def test_inner_work_keeps_the_outer_clock_going(slow_clock, capsys):
+def test_inner_work_and_waits_keep_the_outer_clock_going(slow_clock, capsys):
     with progress("Balancing", 4) as outer:
         outer(1)
         with progress("Rolling", 6) as inner:
-            for _ in range(6):
+            for _ in range(2):
                 inner(1)
+                still_working()
     assert capsys.readouterr().err == "Balancing: 25% after 5 s.\n"
 
 

@@ -39,6 +39,13 @@ def progress(label: str, total: float) -> Iterator[Advance]:
             _outer.reset(token)
 
 
+def still_working() -> None:
+    """For a long step or a wait: keep any progress's clock going, and let Ctrl-C stop the work."""
+    stop_if_interrupted()
+    if show := _outer.get():
+        show(0)
+
+
 def _display(label: str, total: float) -> AbstractContextManager[Advance]:
     if outer := _outer.get():
         # Work inside other work only keeps the outer one's clock going.

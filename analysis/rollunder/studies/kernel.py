@@ -20,8 +20,8 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from rollunder.errors import RollunderError
-from rollunder.interrupts import stop_if_interrupted, uninterrupted
-from rollunder.montecarlo.progress import UNWATCHED
+from rollunder.interrupts import uninterrupted
+from rollunder.montecarlo.progress import UNWATCHED, still_working
 from rollunder.studies.launcher import write_kernel_spec
 
 _FORMAT: Any = nbformat  # its functions have no types
@@ -43,7 +43,7 @@ class NotebookRun:
     def finish(self) -> None:
         """Wait for it, and raise its error if it failed."""
         while not self.ended.done():
-            stop_if_interrupted()
+            still_working()
             wait([self.ended], timeout=0.1)
         self.ended.result()
 

@@ -16,7 +16,7 @@ from rollunder.game.combat.engine.randomness import StratifiedDice
 from rollunder.game.combat.fighter import Fighter, Stance
 from rollunder.game.combat.model import Fight
 from rollunder.game.initiative.procedure import Procedure
-from rollunder.interrupts import stop_if_interrupted
+from rollunder.montecarlo.progress import still_working
 
 HOW = (
     "A fighter takes the attack that does its foe the most harm on average, and the defence that "
@@ -128,7 +128,7 @@ def _raced(races: Sequence[Race], fight: Fight) -> list[list[float]]:
         for part in (
             np.split(options, np.flatnonzero(np.diff(batch_of)) + 1) if options.size else ()
         ):
-            stop_if_interrupted()
+            still_working()
             costs = _costs(fight, part, trials, counts_harm_back[part])
             regrets[part], running[part] = _behind_the_leaders(costs, race_of[part])
         running &= np.bincount(race_of, running)[race_of] > 1
