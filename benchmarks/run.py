@@ -17,6 +17,7 @@ import adventures
 import balancing
 import combat
 import exact_answers
+import many_fights
 import prices
 import reports
 import rollunder
@@ -27,6 +28,7 @@ SECTIONS = {
     "simulation": simulation.workloads,
     "house": simulation.house_rule,
     "combat": combat.workloads,
+    "many": many_fights.workloads,
     "adventure": adventures.workloads,
     "balance": balancing.workloads,
     "exact": exact_answers.workloads,
