@@ -18,7 +18,7 @@ DUEL = "warband.csv", "Guardsman", "Ogryn"
 
 def test_a_signature_lists_each_keyword_of_a_group_with_its_type_and_default():
     parameters = inspect.signature(ru.tournament).parameters
-    assert str(parameters["volleys"]) == "volleys: int = 0"
+    assert str(parameters["volleys"]) == "volleys: int | None = None"
     assert str(parameters["modifier_b"]) == "modifier_b: int = 0"
     assert parameters["method"].annotation == Literal["auto", "exact", "simulate"]
     assert parameters["method"].default == "auto"
@@ -27,7 +27,7 @@ def test_a_signature_lists_each_keyword_of_a_group_with_its_type_and_default():
 
 def test_help_shows_each_keyword():
     shown = " ".join(pydoc.plain(pydoc.render_doc(ru.tournament)).split())
-    assert "volleys: int = 0" in shown
+    assert "volleys: int | None = None" in shown
     assert 'charge : {"a", "b"} The side that charges.' in shown
     assert "modifier_b : int Add to the target, for B alone." in shown
     assert "Unpack" not in shown

@@ -18,7 +18,6 @@ from rollunder.parsing import Names, Share
 from rollunder.words import counted, listed
 
 SideName: TypeAlias = Literal["a", "b"]
-Targeting: TypeAlias = Literal["random", "first", "weakest"]
 Method: TypeAlias = Literal["auto", "exact", "simulate"]
 # An address, or a Dask client. Dask is optional, so its own type cannot be named.
 Scheduler: TypeAlias = str | object | None
@@ -148,25 +147,37 @@ class FightOptions(TypedDict, total=False):
         Option("The side that is surprised.", words=lambda _: "surprised", names_a_side=True),
     ]
     volleys: Annotated[
-        int,
+        int | None,
         Option(
-            "Rounds of shooting before the sides meet.",
-            0,
+            "Rounds of shooting before the sides meet. Default: the game's, if anyone can shoot.",
             words=lambda typed: counted(parsing.whole(typed), "volley"),
         ),
     ]
     targeting: Annotated[
-        Targeting | None,
-        Option("Whom each attack goes to. Default: random.", words="{} targeting".format),
+        str | None,
+        Option(
+            "Whom each attack goes to: random (the default), first, weakest, or a game's own way.",
+            words="{} targeting".format,
+        ),
     ]
     variant: Annotated[
         str | None,
         Option("A variant of the initiative rule, such as tested.", words="{} initiative".format),
     ]
+    targeting_a: str | None
+    retreat_a: Annotated[
+        int | str | None,
+        Option(
+            "Run once so many of the side are out, such as 2 or 50%.",
+            words="retreating at {} out".format,
+        ),
+    ]
     modifier_a: int
     difficulty_a: int
     situations_a: Names
     bonus_dice_a: int
+    targeting_b: str | None
+    retreat_b: int | str | None
     modifier_b: int
     difficulty_b: int
     situations_b: Names

@@ -54,6 +54,7 @@ CONDITIONS = {
     "ambush": ("b", "surprised"),
     "volleys": (1, "1 volley"),
     "targeting": ("weakest", "weakest targeting"),
+    "retreat": (1, "retreating at 1 out"),
     "variant": ("tested", "tested initiative"),
     "value": (55, "value 55"),
     "extra": (2, "extra +2"),

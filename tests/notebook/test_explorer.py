@@ -193,7 +193,7 @@ def test_the_fight_tab_says_who_is_left_out(others):
 def test_the_fight_tab_passes_on_the_whole_character():
     common = {"WS": 50, "S": 50, "I": 50, "weapon": "axe", "armour": 1}
     a = {"name": "A", **common, "BS": 35, "health": 9, "armour_head": 6, "ranged": "bolt pistol"}
-    b = {"name": "B", **common, "T": 20, "Nv": 0, "thrown": "knife"}
+    b = {"name": "B", **common, "BS": 40, "T": 20, "Nv": 0, "thrown": "knife"}
     code = shown_call(opened("Fight", [a, b], "imperium"))
     assert eval(re.search(r"\[.*\]", code)[0]) == [a, b]
 

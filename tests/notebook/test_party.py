@@ -116,7 +116,7 @@ def test_whoever_a_notebook_names_does_not_fight_themselves(here):
 def test_new_names_a_party_and_its_foes(here, preset):
     ru.new("game", rules=preset)
     written = tomllib.loads(Path("game/study.toml").read_text("utf-8"))
-    assert written["fights"] == {"volleys": 0}
+    assert written["fights"] == {}
     party, foes, _ = ru.open_study("game/study.toml").sides(None, None)
     assert (party, foes) == (written["party"], written["foes"])
     assert party

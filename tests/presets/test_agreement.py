@@ -9,7 +9,7 @@ import rollunder as ru
 from reference.agreement import assert_samples_alike, chances, mean_and_spread, z_bound
 from reference.games import GAMES, brp, coc7, delta_green, mythras
 from reference.games.fight import Fight
-from reference.games.rosters import KITS, fighters
+from reference.games.rosters import fighters, plain
 
 TRIALS, REFERENCE_TRIALS = 8000, 1500
 COLUMNS = {"fate": ["side", "name", "fate"], "losses": ["side", "measure", "count"]}
@@ -40,14 +40,6 @@ def assert_agrees(
             mean, spread = mean_and_spread(truth[by])
             allowed = z_bound(1) * spread * sqrt(1 / trials + 1 / REFERENCE_TRIALS)
             assert mean_and_spread(found)[0] == pytest.approx(mean, abs=allowed)
-
-
-def plain(game, weapon, **cells):
-    """A middling fighter."""
-    kit = KITS[game]
-    row = dict.fromkeys(kit.statistics.split(), kit.values[len(kit.values) // 2])
-    row |= {name: 60 if name != "defence" else values[0] for name, values in kit.always.items()}
-    return row | {"weapon": weapon} | cells
 
 
 @pytest.mark.parametrize(("turn", "targeting"), list(enumerate(["random", "first", "weakest"])))
@@ -92,6 +84,14 @@ POINTED = [
         {"weapon": "bow"},
         {"weapon": "crossbow", "rerolls": 2},
     ),
+    duel(
+        "wfrp4",
+        "Damaging",
+        {"weapon": "zweihander", "health": 30, "armour": 4},
+        {"skill": 90},
+        {"skill": 70},
+    ),
+    duel("wfrp4", "Impact", {"weapon": "SB+4, Impact", "health": 30}),
     duel(
         "brp",
         "crush",
@@ -152,6 +152,17 @@ POINTED = [
         {"skill": 85, "dodge": 60, "health": 40, "armour": 4},
         {"weapon": "autogun"},
         {"weapon": "boltgun"},
+    ),
+    duel(
+        "dark-heresy2",
+        "an untrained parry",
+        {"weapon": "sword", "WS": 60, "dodge": 5},
+        b={"defence": None},
+    ),
+    duel(
+        "eclipse-phase2",
+        "skill defends, and a sword halves armour",
+        {"weapon": "sword", "skill": 85, "dodge": 10, "armour": 11},
     ),
     duel(
         "eclipse-phase2",
@@ -219,8 +230,8 @@ def test_the_better_attack_is_taken(game, worse, better):
         ("wfrp4", "dodge", {"skill": 30, "dodge": 70}),
         ("brp", "parry", {"skill": 70, "dodge": 10}),
         ("brp", "dodge", {"skill": 30, "dodge": 80}),
-        ("dark-heresy2", "parry", {"WS": 60, "dodge": 10}),
-        ("dark-heresy2", "dodge", {"WS": 25, "dodge": 70}),
+        ("dark-heresy2", "parry", {"Parry": 60, "dodge": 10}),
+        ("dark-heresy2", "dodge", {"Parry": 25, "dodge": 70}),
     ],
 )
 def test_the_better_defence_is_taken(game, better, cells):

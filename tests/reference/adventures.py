@@ -15,6 +15,7 @@ from reference.percentile import imperium_target, swapped
 from reference.systems import SYSTEMS
 
 FIGHT_OPTIONS = ("charge", "ambush", "volleys", "targeting", "variant", "modifier_a", "modifier_b")
+FIGHT_OPTIONS += ("targeting_a", "targeting_b", "retreat_a", "retreat_b")
 
 
 @cache

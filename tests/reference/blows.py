@@ -32,6 +32,8 @@ WEAPONS = {
     "power fist": ("2D10+5", 0, 0),
     "bolt pistol": ("2D10+4", 0, 0),
 }
+PISTOLS = ("bolt pistol",)
+UNARMED = "melee", "unarmed"
 # The highest number that hits each location.
 LOCATIONS = {
     "right_leg": 10,
@@ -72,8 +74,12 @@ def full_health(game, row):
     return halved(row["T"]) if game == "imperium" else derived(row)["physical_health"]
 
 
-def volley_kind(row):
-    return "ranged" if row.get("ranged") else "thrown" if row.get("thrown") else None
+def carried(row):
+    """Each attack on a row, as its kind and its weapon."""
+    attacks = [(kind, row[kind]) for kind in ("ranged", "thrown") if row.get(kind)]
+    if cell := row.get("weapon"):
+        attacks.insert(0, ("ranged" if cell in PISTOLS else "melee", cell))
+    return list(dict.fromkeys(attacks))
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,18 @@ def blow(game, me, foe, kind="melee", modifier=0):
 
     parry = weapon(foe.get("weapon"))[2]
     target = me["WS"] + own_modifier + parry if kind == "melee" else me["BS"]
-    shot = kind == "ranged" or (kind == "melee" and me.get("weapon") == "bolt pistol")
+    shot = kind == "ranged" or (kind == "melee" and me.get("weapon") in PISTOLS)
     bonus = 0 if shot else max(me["S"] - 50, 0) // 10
     stopped = {place: armour(foe, place) for place in LOCATIONS}
     return Blow(game, target + modifier, totals(dice), bonus, stopped)
+
+
+def blow_with(game, me, foe, attack, modifier=0):
+    kind, cell = attack
+    return blow(game, me | {"weapon" if kind == "melee" else kind: cell}, foe, kind, modifier)
+
+
+def mean_harm(game, me, foe, attack, most=None):
+    """`most` leaves out what a blow costs beyond that much health."""
+    odds = blow_with(game, me, foe, attack).odds()
+    return sum(min(damage, most or damage) * chance for (_, damage), chance in odds.items())

@@ -1,7 +1,7 @@
 """The exact win share in a duel, quickly enough to try hundreds.
 
-Without zones or an ambush, the wounds that each fighter deals do not depend on those taken. So each
-has a chance of felling the other with a given attack, and whoever does so sooner wins.
+Without zones, an ambush or shots, the wounds that each fighter deals do not depend on those taken.
+So each has a chance of felling the other with a given attack, and whoever does so sooner wins.
 """
 
 from collections import Counter
@@ -23,6 +23,7 @@ def after_attack(healths, losses):
 def win_share(a, b, game="imperium", charge=None):
     """The chance that `a` wins, with half of any draw or unfinished duel."""
     battle = Battle(game, [a], [b], charge=charge)
+    assert not any(battle.shoots)
     order = orders(battle.scores, battle.tied_together)
     a_first, b_first, together = (order.get(o, 0) for o in [((0,), (1,)), ((1,), (0,)), ((0, 1),)])
     healths = [Counter({health: 1}) for health in battle.health]

@@ -2,9 +2,10 @@
 
 import random
 
-from reference.battles import ROUND_LIMIT, Endings
+from reference.battles import CLOSE, ENGAGED_FOR, ROUND_LIMIT, Endings
 from reference.initiative import in_order
 from reference.percentile import D100, READ
+from reference.tactics import NEVER
 
 
 class Fight:
@@ -13,6 +14,9 @@ class Fight:
         self.health = list(battle.health)
         self.rerolls = [row.get("rerolls", 0) for row in battle.rows]
         self.knocked_down = set()
+        self.engaged = [0] * len(battle.rows)  # for how many rounds, counting this one
+        self.fled = {}  # the health that each took with it, as `health` is 0 for all who are gone
+        self.retreats_at = [battle.retreats_at(n) for n in battle.everyone]
         self.round = 1
 
     def play(self):
@@ -28,7 +32,9 @@ class Fight:
                 if order is None or not battle.once:
                     order = self.initiative([n for n in battle.everyone if self.health[n]])
                 for group in order:
-                    able = [n for n in group if n in battle.blows[phase] and n not in surprised]
+                    if phase != "charge" and self.retreat(group):
+                        return self
+                    able = [n for n in group if battle.takes_part(n, phase) and n not in surprised]
                     for _ in range(attacks):
                         self.strike_together(phase, able)
                         if battle.outcome(self.health) != "unfinished":
@@ -36,15 +42,26 @@ class Fight:
             if self.round == ROUND_LIMIT or battle.stalemate(self.health, self.round + 1):
                 return self
             self.round, surprised = self.round + 1, []
+            self.engaged = [max(rounds - 1, 0) for rounds in self.engaged]
+
+    def retreat(self, group):
+        """Those whose side has lost enough flee. Says whether that ends the fight."""
+        for n in group:
+            if self.health[n] and self.retreats_at[n] != NEVER:
+                gone = [ally for ally in self.battle.allies(n) if not self.health[ally]]
+                if sum(ally not in self.fled for ally in gone) >= self.retreats_at[n]:
+                    self.fled[n], self.health[n] = self.health[n], 0
+        return bool(self.fled) and self.battle.outcome(self.health) != "unfinished"
 
     def strike_together(self, phase, group):
         aims = []
         for n in group:
-            if n in self.knocked_down:
+            way = self.battle.way(n, phase, self.health, self.engaged)
+            if way and n in self.knocked_down:
                 self.knocked_down.remove(n)
-            elif self.health[n]:
-                aims.append((n, self.pick(n, self.battle.choices(n, self.health))))
-        wounded = {foe for n, foe in aims if self.strike(phase, n, foe)}
+            elif way and self.health[n]:
+                aims.append((way, n, self.pick(n, self.battle.choices(n, way, self.health))))
+        wounded = {foe for way, n, foe in aims if self.strike(way, n, foe)}
         for n in self.in_turn(wounded):
             zone = self.battle.zone(n, self.health[n])
             if zone and not self.passes("zone", n, self.battle.zone_target(n)):
@@ -53,8 +70,10 @@ class Fight:
                 else:
                     self.knocked_down.add(n)
 
-    def strike(self, phase, n, foe):
-        blow = self.battle.blows[phase][n][foe]
+    def strike(self, way, n, foe):
+        blow = self.battle.blows[way][n][foe]
+        if way in CLOSE:
+            self.engaged[foe] = ENGAGED_FOR
         test = self.read(blow.target, self.d100("attack", n))
         if not test.passed and self.rerolls[n]:
             self.rerolls[n] -= 1
@@ -97,4 +116,6 @@ def many_fights(battle, count, seed):
     for _ in range(count):
         fight = Fight(battle, rng).play()
         endings.add(fight.health, fight.round, 1 / count)
+        for n in fight.fled:
+            endings.fled[battle.names[n]] += 1 / count
     return endings

@@ -7,7 +7,8 @@ from reference.battles import Battle
 from reference.blows import full_health
 from reference.characters import FORMULAS, nearest, needs
 from reference.games import GAMES
-from reference.games.fight import OUT, Fight
+from reference.games.fight import Fight
+from reference.tactics import OUT
 
 # Tempestas' values that rest restores, each with the value that says by how much.
 RECOVERS = {
@@ -107,7 +108,9 @@ class SimpleMember(Member):
             fight.health[n], fight.rerolls[n] = member["health"], member.rerolls
         fight.play()
         for n, member in enumerate(party):
-            member.take_wound(member["health"] - fight.health[n])
+            member.take_wound(member["health"] - fight.fled.get(n, fight.health[n]))
+            if n in fight.fled:
+                member.fate = "fled"
             member.rerolls = fight.rerolls[n]
         return battle.outcome(fight.health) == "a_wins"
 

@@ -36,8 +36,8 @@ class Recorded(Fight):
     def initiative(self, standing):
         battle = self.battle
         told = self.initiatives and self.initiatives[0][0]["round"] == self.round
-        if not told and self.round <= battle.volleys:
-            assert not any(n in battle.blows["volley"] for n in standing), "no initiative is told"
+        if not told and self.round <= battle.opening:
+            assert not any(battle.shoots[n] for n in standing), "no initiative is told"
             if not battle.once:
                 return []
         event, later = self.initiatives.popleft()

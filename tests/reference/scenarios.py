@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import pandas as pd
 
 from reference.battles import DODGES_AMBUSH, SHRUGS_OFF, THRESHOLDS, Battle
-from reference.blows import LOCATIONS, WEAPONS, full_health
+from reference.blows import LOCATIONS, UNARMED, WEAPONS, carried, full_health, mean_harm
 from reference.characters import commoner, human
 
 BOTH_ZONES = ("knock_down", "unconscious")
@@ -85,6 +86,35 @@ def tempestas_fighter(rng, name, most_health):
     return row
 
 
+def ranks_clearly(game, me, foes):
+    """Whether its attacks rank alike against every foe, however mean harm is reckoned.
+
+    That is with or without the foe's parry and the damage past its health. One with no `weapon`
+    must be better off with any missile, since its fists may or may not be ranked.
+    """
+    attacks, fists = carried(me), [] if me.get("weapon") else [UNARMED]
+    if len(attacks + fists) == 1:
+        return True
+    attacks.sort(key=partial(mean_harm, game, me, foes[0]), reverse=True)
+    return all(
+        mean_harm(game, me, seen, better, most) > 1.1 * mean_harm(game, me, seen, worse, most)
+        for foe in foes
+        for seen in (foe, foe | {"weapon": None})
+        for most in (None, full_health(game, foe))
+        for better, worse in pairwise(attacks + fists)
+    )
+
+
+def leave_clear_choices(game, a, b):
+    """Take missiles away until no fight turns on how a close ranking is settled."""
+    for side, foes in ((a, b), (b, a)):
+        for row in side:
+            for dropped in ((), ("thrown",), ("ranged",), ("thrown", "ranged")):
+                if ranks_clearly(game, row | dict.fromkeys(dropped), foes):
+                    row.update(dict.fromkeys(dropped))
+                    break
+
+
 def made_up(rng, game, option, sizes, most_health=None):
     """A battle with the named options. `most_health` keeps it small enough to work out exactly."""
     make = imperium_fighter if game == "imperium" else tempestas_fighter
@@ -96,6 +126,7 @@ def made_up(rng, game, option, sizes, most_health=None):
         health = full_health(game, row)
         row[THRESHOLDS[game]["knock_down"]] = rng.randint(health // 2, health)
         row[THRESHOLDS[game]["unconscious"]] = rng.randint(health // 4, health // 2)
+    leave_clear_choices(game, a, b)
     return Battle(game, a, b, **OPTIONS[game][option])
 
 
@@ -115,7 +146,15 @@ def troops(battle, sizes, spread=0):
 def swapped_sides(battle):
     other = {"a": "b", "b": "a", None: None}
     return replace(
-        battle, a=battle.b, b=battle.a, charge=other[battle.charge], ambush=other[battle.ambush]
+        battle,
+        a=battle.b,
+        b=battle.a,
+        charge=other[battle.charge],
+        ambush=other[battle.ambush],
+        targeting_a=battle.targeting_b,
+        targeting_b=battle.targeting_a,
+        retreat_a=battle.retreat_b,
+        retreat_b=battle.retreat_a,
     )
 
 
@@ -127,6 +166,8 @@ def house_rules(battle):
         settings["fight.ambush"] = DODGES_AMBUSH["imperium"]
     if battle.charge and battle.game == "tempestas":
         settings |= {"fight.charge": "charge", "situations.charge.modifier": 10}
+    if not battle.shooting:
+        settings["shooting"] = False
     if battle.once:
         settings["fight.initiative"] = "once"
     if battle.attacks:
@@ -138,7 +179,9 @@ def house_rules(battle):
 
 def arguments(battle):
     """The keywords of `rollunder.fight` that ask for this battle."""
-    return {
+    tactics = ("volleys", "targeting_a", "targeting_b", "retreat_a", "retreat_b")
+    given = {name: value for name in tactics if (value := getattr(battle, name)) is not None}
+    return given | {
         "roster": pd.DataFrame(battle.rows),
         "a": ",".join(row["name"] for row in battle.a),
         "b": ",".join(row["name"] for row in battle.b),
@@ -146,7 +189,6 @@ def arguments(battle):
         "set": house_rules(battle),
         "charge": battle.charge,
         "ambush": battle.ambush,
-        "volleys": battle.volleys,
         "targeting": battle.targeting,
         "variant": battle.variant,
     }

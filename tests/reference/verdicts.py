@@ -1,4 +1,4 @@
-"""Comparing all three tables of a fight with what the reference found."""
+"""Comparing the tables of a fight with what the reference found."""
 
 from collections import Counter
 
@@ -39,3 +39,29 @@ def check_against_sample(ask, sample, size, way):
             # A sample can miss a rare health altogether, and so understate the spread.
             health = sample.health[row.name] + Counter({1: 1 / size}) + Counter({full: 1 / size})
             assert_mean(row.health, health, samples, len(fighters))
+
+
+def places(a, b):
+    """Each name's place in its side, by which the plain fights know it."""
+    return {row["name"]: place for side in (a, b) for place, row in enumerate(side)}
+
+
+def check_fates(table, trials, place_of, plain, size):
+    fates = chances(table, "side", "name", "fate")
+    found = {(side, place_of[name], fate): p for (side, name, fate), p in fates.items()}
+    assert_samples_alike(found, trials, plain, size)
+
+
+def check_rounds(table, trials, plain, size):
+    found = chances(table, "rounds")
+    assert_samples_alike(found, trials, plain, size)
+    assert_mean(mean_and_spread(found)[0], plain, 1 / (1 / trials + 1 / size), 1)
+
+
+def check_measures(table, trials, place_of, plain, size):
+    """`plain` counts each amount, by (side, place, measure)."""
+    means = {(row.side, place_of[row.name], row.measure): row.mean for row in table.itertuples()}
+    for key, amounts in plain.items():
+        # A sample can miss a rare amount altogether, and so understate the spread.
+        amounts = amounts + Counter({max(amounts) + 10: 1})
+        assert_mean(means[key], amounts, 1 / (1 / trials + 1 / size), len(plain))

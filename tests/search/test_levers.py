@@ -41,7 +41,7 @@ def test_a_default_is_for_sale_only_with_a_cost():
     assert for_sale(levers, a, ["skills"]) == ["skill"]
     assert "health" not in for_sale(levers, a, ["statistics"])
     levers, a = levers_of(row, "coc7", {"costs.skills": 2, "costs.health": 4})
-    assert for_sale(levers, a, ["skills"]) == ["skill", "dodge"]
+    assert for_sale(levers, a, ["skills"]) == ["skill", "dodge", "first_aid"]
     assert "health" in for_sale(levers, a, ["statistics"])
     assert levers.named("dodge").value(levers.named("dodge").raised(a, 5)) == 50 // 2 + 5
 

@@ -16,6 +16,14 @@ from rollunder.studies.exhibits import Exhibit
 RELEASED = Path(__file__).parents[1] / "samples" / "released-report"
 
 
+def released():
+    """The released report, as if its preset had had today's rules of shooting."""
+    earlier = Earlier(RELEASED)
+    earlier.rules["shooting"] = {"volleys": 1, "if_engaged": "pistol"}
+    earlier.rules["weapons"]["bolt pistol"]["pistol"] = True
+    return earlier
+
+
 def since(setting="", earlier=None, **others):
     """The findings and tables of "What changed". `others` replace or, as None, drop a table."""
     Path("study.toml").write_text(f'roster = "warband.csv"\nseed = 2\ntrials = 100\n{setting}')
@@ -26,13 +34,20 @@ def since(setting="", earlier=None, **others):
         "duel": ru.fight(desk.roster, "Guardsman", "Ogryn"),
     } | others
     exhibits = [Exhibit.of(r, name, None, False, True) for name, r in results.items() if r]
-    chapter = (earlier or Earlier(RELEASED)).chapter(exhibits, desk.rules, {})
+    chapter = (earlier or released()).chapter(exhibits, desk.rules, {})
     return " ".join(f.text for f in chapter.findings), {e.name: e.table for e in chapter.exhibits}
 
 
 def test_nothing_moved_is_said_when_everything_was_compared(here):
     text, tables = since()
     assert ("No odds really moved" in text, "Not compared" in text, tables) == (True, False, {})
+
+
+def test_what_a_release_added_to_a_preset_is_a_changed_rule(here):
+    text, tables = since(earlier=Earlier(RELEASED))
+    added = ["shooting.volleys", "shooting.if_engaged", "weapons.bolt pistol.pistol"]
+    assert tables["changed_rules"].rule.tolist() == added
+    assert "No odds really moved" in text
 
 
 def test_a_situation_that_leaves_a_shared_row_is_followed(here):
@@ -90,7 +105,7 @@ def test_the_groups_of_statistics_in_a_released_report_are_not_a_changed_rule(he
 
 def between(before, after, rules="imperium"):
     """The chapter for two sets of results, by name."""
-    earlier = Earlier(RELEASED)
+    earlier = released()
     earlier.subjects = {name: result.stored_subject for name, result in before.items()}
     earlier.tables = {
         name: pd.read_csv(result.save(f"{name}.csv"), dtype=str, keep_default_na=False)

@@ -15,6 +15,6 @@ def right() -> None:
 def wrong() -> None:
     ru.fight("a.csv", "A", "B", volley=2)  # type: ignore[call-arg]
     ru.fight("a.csv", "A", "B", volleys="two")  # type: ignore[arg-type]
-    ru.tournament("a.csv", targeting="last")  # type: ignore[arg-type]
+    ru.tournament("a.csv", charge="c")  # type: ignore[arg-type]
     ru.opposed(60, 40, flip_a="yes")  # type: ignore[arg-type]
     ru.dice("D6", encoding="cp1251")  # type: ignore[call-arg]

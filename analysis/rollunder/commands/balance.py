@@ -96,7 +96,7 @@ def balance(
     lock: Names = None,
     range: Values | None = None,
     output: PathLike | None = None,
-    volleys: int = 0,
+    volleys: int | None = None,
     variant: str | None = None,
     **options: Unpack[RosterQuestion],
 ) -> BalanceResult:

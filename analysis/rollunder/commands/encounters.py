@@ -262,7 +262,8 @@ def encounters(
             notice("These rules do not say who dies, so the thresholds for deaths do nothing.")
         thresholds = replace(thresholds, easy_deaths=1, deadly_deaths=1)
     heroes, named = roster.side(party), parsing.names(foes)
-    others = [character for character in roster if character not in heroes]
+    rows = {hero.origin for hero in heroes}  # one who is given talents keeps its row
+    others = [character for character in roster if character.origin not in rows]
     if named:
         others = list(dict.fromkeys(roster.side(named)))
     if not others:

@@ -1,6 +1,7 @@
 """`fight`: who wins, how long it takes, and who is left standing."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal, Unpack
 
 import pandas as pd
@@ -22,7 +23,7 @@ from rollunder.output.shapes import plus_minus, wide
 from rollunder.output.tables import Percents, Table, grid, listing, until_the_tail
 from rollunder.parsing import Sides
 from rollunder.search.one_fight import one_fight, replayed
-from rollunder.words import percent
+from rollunder.words import briefly, percent, spaced
 
 _CORNERS = {"fate": "name", "losses": "how many"}
 _TOPICS = {
@@ -31,6 +32,7 @@ _TOPICS = {
     "fighter": "Who is left standing",
     "fate": "Fates in a fight",
     "losses": "Losses in a fight",
+    "measure": "Measures of a fight",
 }
 _MOST_SHADES = 8
 _NO_DEATH = "These rules do not say who dies: whoever is beaten counts as down."
@@ -182,6 +184,64 @@ def _says_who_dies(rules: Rules, losses: pd.DataFrame) -> bool:
     return rules.combat.kills or bool(losses.p[losses.measure == "dead"].any())
 
 
+class MeasuresResult(FightResult):
+    """The health that each fighter dealt and took, and whatever else the rules measure."""
+
+    measure = "mean"
+    views = ("taken",)
+
+    def units(self, rows: pd.DataFrame) -> pd.Series:
+        return self._is_chance(rows).map({True: "chance", False: "points"})
+
+    def _is_chance(self, rows: pd.DataFrame) -> pd.Series:
+        own = self.basis.rules.combat.measures
+        return rows.measure.map(lambda name: name in own and own[name].is_condition).astype(bool)
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        return f"{row.get('name', self.a)} (side {row['side'].upper()}), {spaced(row['measure'])}"
+
+    def tables(self) -> list[Table]:
+        table, is_chance = self.table.assign(fighter=self._names), self._is_chance(self.table)
+        percents = Percents(table[is_chance].rename(columns={"mean": "p"}))
+        cells = [
+            percents(row.mean) if chance else plus_minus(row.mean, (row.high - row.low) / 2)
+            for row, chance in zip(table.itertuples(), is_chance, strict=True)
+        ]
+        shown = wide(table.assign(p=cells), "fighter", "measure").rename_axis("name").reset_index()
+        listed = listing(f"{self.subject}: each fighter's mean in a fight", shown)
+        footnote = "The health dealt and taken includes any beyond what a fighter had left."
+        return [
+            replace(
+                listed,
+                footnote=f"{footnote} {percents.footnote if is_chance.any() else ''}".strip(),
+            )
+        ]
+
+    @property
+    def headline(self) -> str:
+        return self._most("dealt")
+
+    def _rows_of(self, measure: str) -> pd.DataFrame:
+        return self.table.set_index(self._names).query("measure == @measure")
+
+    def _most(self, measure: str) -> str:
+        rows, verb = self._rows_of(measure), "deals" if measure == "dealt" else "takes"
+        most = rows["mean"].max()
+        if not most:
+            return "Nobody is hurt"
+        level = rows.index[rows.high >= rows.low[rows["mean"].idxmax()]]
+        if len(level) > 1:
+            names = briefly([*map(short, level)])
+            return f"{names} each {verb.removesuffix('s')} the most harm, about {most:.1f} health"
+        return f"{short(level[0])} {verb} the most harm, {most:.1f} health on average"
+
+    def chart(self, view: str | None) -> Chart:
+        rows = self._rows_of(measure := view or "dealt").rename(columns={"mean": "p"})
+        return Bars(
+            title=self._most(measure), x=f"mean health {measure}", chances=rows, in_percent=False
+        )
+
+
 class ReplayResult(FightResult):
     """One fight, with a row for each event."""
 
@@ -215,7 +275,7 @@ def fight(
     a: Sides,
     b: Sides,
     *,
-    by: Literal["outcome", "rounds", "fighter", "fate", "losses"] = "outcome",
+    by: Literal["outcome", "rounds", "fighter", "fate", "losses", "measure"] = "outcome",
     replay: bool = False,
     **options: Unpack[FightQuestion],
 ) -> FightResult:
@@ -223,7 +283,7 @@ def fight(
 
     Parameters
     ----------
-    by : {"outcome", "rounds", "fighter", "fate", "losses"}
+    by : {"outcome", "rounds", "fighter", "fate", "losses", "measure"}
         What the rows are.
     replay : bool
         Tell one fight, step by step.
@@ -233,8 +293,8 @@ def fight(
     FightResult
         Its `table` has outcome (a_wins, b_wins, draw or unfinished), or rounds; or side and name,
         with any fate; or side, measure and count. Then come p, low and high. By fighter, p is the
-        chance to be left standing, and health the mean health if so. A replay has a row for each
-        event, told in text.
+        chance to be left standing, and health the mean health if so. By measure, it has side,
+        name, measure, mean, low and high. A replay has a row for each event, told in text.
 
     Examples
     --------
@@ -243,7 +303,9 @@ def fight(
     """
     roster = roster_from(roster, options)
     side_a, side_b = roster.side(a), roster.side(b)
-    compiler = Compiler(roster.rules, Circumstances.read(roster.rules, options))
+    compiler = Compiler(
+        roster.rules, Circumstances.read(roster.rules, options), by == "measure" and not replay
+    )
     everyone = [*side_a, *side_b]
     compiler.admit(everyone)
     if len(everyone) == 2:
@@ -274,7 +336,7 @@ def fight(
     notes += ["Nobody can hurt anybody, so the fight is unfinished."] if found.harmless else []
     if by in ("fate", "losses") and not _says_who_dies(roster.rules, found.losses):
         notes.append(_NO_DEATH)
-    return FightResult(
+    return (MeasuresResult if by == "measure" else FightResult)(
         found.table,
         basis(roster, used, sampler),
         *sides,

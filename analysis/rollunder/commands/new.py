@@ -36,7 +36,7 @@ notebooks = [
 
 # Any option of `rollunder fight`, for every fight in the report.
 [fights]
-volleys = 0 # rounds of shooting before the sides meet
+# volleys = 2 # rounds of shooting before the sides meet
 
 # `rollunder check study.toml` exits 1 when an expectation fails.
 [[expect]]

@@ -4,6 +4,7 @@ import numpy as np
 
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Edge
+from rollunder.game.combat.compile.cast import Cast
 from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.combat.compile.tests import StepTest
 from rollunder.game.rolls.tables import RollTable, Targets, outcome_names, roll_table
@@ -74,7 +75,9 @@ def _new_best_outcome(
 
 def _roll_to_hit(compiler: Compiler, attacker: Character, foe: Character) -> RollTable | None:
     """None if its target changes in the course of a fight."""
-    names = compiler.assembly([([attacker], [foe])]).names([0], opposed=True)
+    assembly = compiler.assembly([([attacker], [foe])])
+    among = assembly.line_ups.among
+    names = assembly.names(Cast(among([0]), among([1]), opposed=True))
     try:
         needed = StepTest(names, compiler.rules.combat.attack["attack"], Edge()).needed
     except RollunderError:

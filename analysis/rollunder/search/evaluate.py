@@ -16,7 +16,7 @@ from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.compiler import Compiler, LineUp, Side
 from rollunder.game.combat.endings import Endings, wins
-from rollunder.game.combat.engine.simulate import WORK
+from rollunder.game.combat.engine.simulate import WORK, foregone
 from rollunder.game.combat.exact import duel
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.blocks import JointJob, Tally, TrialBlock
@@ -192,8 +192,8 @@ def _evaluations(
 ) -> list[Evaluation[_Counts]]:
     """For each of the packer's line-ups. Those whose end is foregone have no tally."""
     simulated = (Evaluation(tally.counts, tally.trials) for tally in tallies)
-    foregone = map(packer.foregone.get, range(len(packer.line_ups)))
-    return [Evaluation(readout.read(ends), 0) if ends else next(simulated) for ends in foregone]
+    certain = map(packer.foregone.get, range(len(packer.line_ups)))
+    return [Evaluation(readout.read(ends), 0) if ends else next(simulated) for ends in certain]
 
 
 def is_quick(compiler: Compiler, a: Side, b: Side) -> bool:
@@ -208,12 +208,14 @@ def _exact_endings(compiler: Compiler, a: Side, b: Side, insist: bool) -> Ending
         return duel.endings_of(found) if insist or duel.is_quick(found) else None
     if not insist:
         return None
-    if ends := compiler.fight([(a, b)]).foregone(0):
+    if ends := foregone(compiler.fight([(a, b)])).get(0):
         return ends
+    if compiler.measuring:
+        raise RollunderError("Measures have no exact answer. Use --method simulate, or auto.")
     if len(a) + len(b) > 2:
         raise RollunderError("Only a duel has an exact answer. Use --method simulate, or auto.")
     raise RollunderError(
-        "This fight has steps, tactics or rerolls that no exact method knows. "
+        "This fight has steps, tactics, talents, shooting or rerolls that no exact method knows. "
         "Use --method simulate, or auto."
     )
 

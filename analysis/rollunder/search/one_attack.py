@@ -13,13 +13,13 @@ from numpy.random import Generator
 from rollunder import limits
 from rollunder.arrays import Array, Ints
 from rollunder.errors import RollunderError, refuse_all
-from rollunder.game.combat.compile import tactics
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.compile.exchange import exchanges, harm_of
+from rollunder.game.combat.compile.line_ups import threat
 from rollunder.game.combat.compile.notices import notice_situations
 from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.exact.attacks import AttackTable, exact_attack
-from rollunder.game.combat.fighter import SLOTS, AttackKind
+from rollunder.game.combat.fighter import SLOTS, AttackKind, Fighter, Slot
 from rollunder.game.combat.model import Fight
 from rollunder.game.rolls.tables import keys_for_target, notice_unused, situations_for
 from rollunder.game.roster.characters import Character
@@ -54,11 +54,7 @@ def one_attack(
     """
     compiler.check_kind(kind)
     fighters = [compiler.fighter(character) for pair in pairs for character in pair]
-    # In a [combat] section, a firearm in the weapon column shoots too.
-    shoots = kind == "ranged" and any(
-        stance.ranged for stance in tactics.stances(fighters[0], volley=True)
-    )
-    if not (fighters[0].attacks[kind] or shoots):
+    if not _slot(fighters[0], kind):
         name = fighters[0].name
         raise RollunderError(f"{name} has no {kind} weapon. Fill in the roster's {kind} column.")
 
@@ -88,6 +84,13 @@ def one_attack(
     return _from_the_engine(compiler, kind, pairs, sampler)
 
 
+def _slot(fighter: Fighter, kind: AttackKind) -> Slot:
+    """Its attacks of this kind. In a [combat] section, a gun in the weapon column shoots too."""
+    if kind != "ranged" or fighter.attacks[kind] or fighter.rules.settings.fight:
+        return fighter.with_each_attack(kind)
+    return tuple(stance for stance in fighter.with_each_attack("melee") if stance.ranged)
+
+
 def _table(amounts: Ints, estimate: Estimate, target: int) -> dict[str, Array | int]:
     hits = {"damage": np.r_[0, amounts], "hit": np.arange(len(amounts) + 1) > 0}
     return {**hits, **estimate.columns(), "target": target}
@@ -101,19 +104,12 @@ def _from_the_engine(
     notice_situations(compiler.rules, compiler.circumstances)
 
     # Compile each attack as a fight of one exchange.
+    given = replace(compiler.circumstances, volleys=None if kind == "melee" else 1)
     for attacker, foe in pairs:
-        if kind == "thrown":
-            # In a volley, a ranged weapon would come first.
-            kept = {slot: text for slot, text in attacker.weapons.items() if slot != "ranged"}
-            attacker = replace(attacker, weapons=kept)
-        x, y = compiler.fighter(attacker), compiler.fighter(foe)
-        stances = (
-            compiler.tactics.choose(x, [y], volley=kind != "melee"),
-            compiler.tactics.choose(y, [x], volley=False),
-        )
-        assert stances[0] and stances[1]
-        pair = stances[0], stances[1]
-        fights.append(exchanges([pair], compiler.circumstances, compiler.procedure))
+        x, y, tactics = compiler.fighter(attacker), compiler.fighter(foe), compiler.tactics
+        own, theirs = _slot(x, kind), tactics.ranked([(y.usual, (x.usual,))], "melee")[0][0]
+        pair = tactics.choose(own, theirs), tactics.choose(theirs, threat(own))
+        fights.append(exchanges([pair], given, compiler.procedure))
 
     # Play them, and lay the counts out as tables.
     jobs = (Job(partial(_counted, fight), block=2**17, estimate=_estimated) for fight in fights)

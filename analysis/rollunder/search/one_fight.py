@@ -10,7 +10,9 @@ from rollunder import limits
 from rollunder.arrays import Array, Floats
 from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.combat.endings import FATES, MEASURES, OUTCOMES, UNFINISHED, Endings
+from rollunder.game.combat.engine.simulate import foregone
 from rollunder.game.combat.replay import Replay
+from rollunder.game.rules.combat_references import BUILT_IN_MEASURES
 from rollunder.montecarlo.blocks import generator
 from rollunder.montecarlo.intervals import Estimate, mean, wilson
 from rollunder.montecarlo.sampler import Sampler
@@ -51,6 +53,8 @@ def one_fight(
         table = pd.DataFrame({"outcome": OUTCOMES, **estimate.columns()})
     elif by == "fighter":
         table = pd.DataFrame(who | estimate.columns() | _health_left(ends, trials))
+    elif by == "measure":
+        table = _by_measure(compiler, who, ends, trials)
     elif by == "fate":
         table = _crossed(who, {"fate": FATES}).assign(**estimate.columns())
     else:
@@ -59,7 +63,7 @@ def one_fight(
     losses = pd.DataFrame(_SIDES | estimated(ends.anyone).columns())
     # An exact duel is not compiled, so that is done only if the answer looks like a stalemate.
     stalled = not trials and ends.outcomes[UNFINISHED] > 0.5
-    harmless = stalled and compiler.fight([(a, b)]).is_harmless(0)
+    harmless = stalled and foregone(compiler.fight([(a, b)]))
     return FightTables(table, _length(ends, trials), losses, bool(harmless))
 
 
@@ -97,6 +101,22 @@ def _by_rounds(ends: Endings, estimate: Estimate) -> pd.DataFrame:
         rows = np.append(rows, limits.ROUNDS)
     rounds, unfinished = np.minimum(rows + 1, limits.ROUNDS), rows == limits.ROUNDS
     return pd.DataFrame({"rounds": rounds, **estimate[rows].columns(), "unfinished": unfinished})
+
+
+def _by_measure(
+    compiler: Compiler, who: Mapping[str, object], ends: Endings, trials: int
+) -> pd.DataFrame:
+    """Each fighter's mean of each measure. That of a condition is a chance."""
+    own = compiler.rules.combat.measures
+    names = [*BUILT_IN_MEASURES, *own]
+    is_chance = np.array([name in own and own[name].is_condition for name in names])
+    means = mean(ends.totals[0], ends.totals[1], trials)
+    chances = wilson(ends.totals[0] * is_chance, trials)
+    columns = {
+        key: np.where(is_chance, getattr(chances, part), getattr(means, part)).ravel()
+        for key, part in {"mean": "p", "low": "low", "high": "high"}.items()
+    }
+    return _crossed(who, {"measure": names}).assign(**columns)
 
 
 def _health_left(ends: Endings, trials: int) -> dict[str, Floats]:

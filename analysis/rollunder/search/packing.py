@@ -15,7 +15,7 @@ from rollunder.game.combat.compile.compiler import Compiler, LineUp
 from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.endings import Endings
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
-from rollunder.game.combat.engine.simulate import batch_for, play, play_paired
+from rollunder.game.combat.engine.simulate import batch_for, foregone, play, play_paired
 from rollunder.game.combat.model import Fight
 from rollunder.montecarlo.blocks import TrialBlock
 
@@ -37,6 +37,7 @@ class Packer:
         self.compiler, self.line_ups = compiler, line_ups
         self.sizes = [(len(a), len(b)) for a, b in line_ups]
         self.foregone: dict[int, Endings] = {}  # those that were found to need no dice
+        self._examined: set[int] = set()
         self._latest: tuple[Sequence[int], list[tuple[Sequence[int], Fight]]] = (), []
 
     def own_dice(
@@ -100,9 +101,9 @@ class Packer:
         self, group: Trials, roll: Callable[[Fight, Ints, Generator], Sequence[_Counts]]
     ) -> Iterator[TrialBlock]:
         for part, fight in self._compiled([*group]):
-            for place, n in enumerate(part):
-                if n not in self.foregone and (ends := fight.foregone(place)):
-                    self.foregone[n] = ends
+            if not self._examined.issuperset(part):
+                self._examined.update(part)
+                self.foregone |= {part[place]: ends for place, ends in foregone(fight).items()}
             if trials := {n: group[n] for n in part if n not in self.foregone}:
                 yield TrialBlock(
                     trials, partial(roll, fight, np.array([trials.get(n, 0) for n in part]))

@@ -138,10 +138,10 @@ def _harms(compiler: Compiler, pairs: Sequence[AttackerAndFoe]) -> dict[Attacker
     def shares(part: Sequence[AttackerAndFoe]) -> list[float]:
         kinds = [[compiler.fighter(each).usual for each in pair] for pair in part]
         matchings = [matching for x, y in kinds for matching in ((x, (y,)), (y, (x,)))]
-        stances = [*filter(None, compiler.tactics.choose_all(matchings, False))]
+        stances = compiler.tactics.favourites(matchings)
         met = [*zip(stances[::2], stances[1::2], strict=True)]
         fight, trials = (
-            exchanges(met, Circumstances(), compiler.procedure),
+            exchanges(met, Circumstances(volleys=0), compiler.procedure),
             np.full(len(met), _ATTACKS),
         )
         harm = harm_of(fight, StratifiedDice(trials), trials)

@@ -115,8 +115,11 @@ class Selection:
 
     @property
     def duel_options(self) -> dict[str, Any]:
-        """The same for duels, where there is nobody else to target."""
-        return {key: value for key, value in self.fight_options.items() if key != "targeting"}
+        """The same for duels, where there is nobody else to target and nobody left to retreat."""
+        for_groups = ("targeting", "retreat")
+        return {
+            key: each for key, each in self.fight_options.items() if not key.startswith(for_groups)
+        }
 
     def _fit_to_fight(self, names: parsing.Sides, place: str) -> list[Character]:
         """Those named. An error starts with `place`, which is where the names were typed."""

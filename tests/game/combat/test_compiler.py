@@ -13,6 +13,8 @@ import rollunder as ru
 from rollunder.game.combat.compile.arithmetic import Arithmetic
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.simulate import foregone
+from rollunder.game.combat.model import LAST_ENGAGED
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.instructions import readers, walk
 from rollunder.game.formulas.formula import Formula
@@ -136,7 +138,10 @@ def fight(tmp_path):
 
 
 def attack_of(fight):
-    return next(troop for troop in fight.phases["melee"] if troop.side == 0).programs["attack"]
+    """Side A's attack steps, which its attack calls once it has a target."""
+    troop = next(troop for troop in fight.phases["melee"] if troop.side == 0)
+    [call] = [each for each in walk(troop.programs["attack"]) if each.routine]
+    return call.routine.program
 
 
 def rolls_in(program):
@@ -175,7 +180,8 @@ def test_a_step_that_these_sheets_rule_out_leaves_nothing(fight):
     step = {"combat.attack.mark": {"when": "foe_armour > 2", "set": {"foe_marks": "1"}}}
 
     def states_set(foes):
-        return {i.name for i in walk(attack_of(fight(foes, step))) if i.opcode == "set"}
+        written = {i.name for i in walk(attack_of(fight(foes, step))) if i.opcode == "set"}
+        return written - {LAST_ENGAGED}
 
     assert (states_set("Bo"), states_set("Cy")) == ({"health"}, {"health", "marks"})
 
@@ -199,4 +205,4 @@ def test_line_ups_are_alike_only_if_they_play_out_alike(tmp_path):
 
 def test_armour_that_stops_every_blow_is_known_before_the_fight(fight):
     weak = {"combat.unarmed": "D2", "combat.attacks": "Aim > 25"}
-    assert fight("Bo,Cy", weak).stalemates[0].can_hurt[0].tolist() == [False, True, False]
+    assert [len(foregone(fight(foes, weak))) for foes in ("Bo", "Cy", "Bo,Cy")] == [0, 1, 0]

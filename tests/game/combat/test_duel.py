@@ -2,13 +2,14 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 
 import icepool
 import pandas as pd
 import pytest
 
 import rollunder as ru
-from reference.agreement import both_ways, chances, ways
+from reference.agreement import EXACT, Way, both_ways, chances, ways
 from reference.battles import Battle
 from reference.blows import blow
 from reference.characters import commoner, human
@@ -22,9 +23,46 @@ from reference.verdicts import check_against_odds
 def test_a_duel_has_its_exact_odds_with_every_option(game, option):
     rng = random.Random(f"duel {game} {option}")
     battle = made_up(rng, game, option, (1, 1), most_health=9)
+    exact, simulated = ways(rng.getrandbits(32), 50_000)
     truth = fight_odds(battle)
-    for way in ways(rng.getrandbits(32), 50_000):
-        check_against_odds(asking(ru.fight, battle), truth, way)
+    check_against_odds(asking(ru.fight, battle), truth, simulated)
+    if not battle.shoots_only_in_volleys:
+        battle = replace(battle, shooting=False)
+        truth = fight_odds(battle)
+    check_against_odds(asking(ru.fight, battle), truth, exact)
+
+
+@pytest.mark.parametrize("volleys", [None, 0, 3])
+@pytest.mark.parametrize("missile", ["ranged", "thrown"])
+def test_one_who_prefers_melee_has_exact_volleys(missile, volleys):
+    a = human("A", T=12, weapon="sword", **{missile: "D4"})
+    battle = Battle("imperium", [a], [human("B", T=12, weapon="knife")], volleys=volleys)
+    check_against_odds(asking(ru.fight, battle), fight_odds(battle), EXACT)
+
+
+@pytest.mark.parametrize(
+    ("cells", "house", "exact"),
+    [
+        ({"weapon": "sword", "ranged": "D4"}, {}, True),
+        ({"weapon": "sword", "thrown": "D4"}, {}, True),
+        ({"weapon": "knife", "ranged": "3D10"}, {}, False),
+        ({"weapon": "bolt pistol"}, {}, False),
+        ({"ranged": "D2"}, {}, False),
+        ({"weapon": "sword", "ranged": "D4", "thrown": "D3"}, {}, False),
+        ({"weapon": "sword", "ranged": "D4, shots 1"}, {}, False),
+        ({"weapon": "knife", "ranged": "3D10", "thrown": "D3"}, {"shooting": False}, True),
+        ({"weapon": "sword"}, {"talents.tough": {"says": "Hardy", "adds": {"T": 5}}}, True),
+        ({"talents": "tough"}, {"talents.tough": {"says": "Hardy", "adds": {"T": 5}}}, False),
+    ],
+)
+def test_a_duel_is_exact_unless_talents_or_shots_come_into_close_combat(cells, house, exact):
+    rows = [human("A", **cells), human("B", weapon="knife")]
+    for sides in ("AB", "BA"):
+        ask = partial(ru.fight, rows, *sides, set=house)
+        assert (ask().method == "exact") == exact
+        if not exact:
+            with pytest.raises(ru.RollunderError, match="no exact method"):
+                ask(method="exact")
 
 
 @both_ways()
@@ -76,10 +114,12 @@ def test_tempestas_attacks_can_test_strength_instead(way):
     check_against_odds(asking(ru.fight, battle, set={"fight.melee.tests": "STR"}), truth, way)
 
 
-@both_ways(50_000)
-def test_a_pistol_in_close_combat_uses_weapon_skill_and_no_strength(way):
+@pytest.mark.parametrize(
+    ("shooting", "way"), [(False, EXACT), (False, Way(50_000)), (True, Way(50_000))]
+)
+def test_a_pistol_in_close_combat_uses_weapon_skill_and_no_strength(shooting, way):
     a = human("A", WS=60, BS=5, S=90, T=12, weapon="bolt pistol")
     b = human("B", T=30, weapon="sword")
     assert (blow("imperium", a, b).target, blow("imperium", a, b).bonus) == (35, 0)
-    battle = Battle("imperium", [a], [b])
+    battle = Battle("imperium", [a], [b], shooting=shooting)
     check_against_odds(asking(ru.fight, battle), fight_odds(battle), way)

@@ -23,6 +23,7 @@ COC = Path(__file__).parents[2] / "samples" / "combat" / "coc7.csv"
 def test_the_engine_agrees_with_the_exact_duel(game, option):
     rng = random.Random(f"engine {game} {option}")
     battle, way = made_up(rng, game, option, (1, 1)), Way(30_000, rng.getrandbits(32))
+    battle = replace(battle, shooting=battle.shoots_only_in_volleys)
     for by, keys in (("rounds", ["rounds"]), ("fate", ["name", "fate"])):
         exact = asking(ru.fight, battle)(by=by, method="exact").table
         rolled = asking(ru.fight, battle)(by=by, **way.options).table

@@ -101,8 +101,13 @@ def test_armour_with_gaps_that_no_blow_can_use_is_a_stalemate(way):
 @both_ways(20_000)
 def test_a_stalemate_can_begin_when_the_volleys_end(way):
     a, b = (human(name, T=8, armour=6, ranged="D10") for name in "AB")
-    truth = check(Battle("imperium", [a], [b], volleys=2), way)
+    truth = check(Battle("imperium", [a], [b], volleys=2, shooting=False), way)
     assert 0.2 < truth.outcomes["unfinished"] < 0.8
+
+
+def test_shooters_whose_fists_do_nothing_shoot_on_after_the_volleys():
+    a, b = (human(name, T=8, armour=6, ranged="D10") for name in "AB")
+    assert not check(Battle("imperium", [a], [b], volleys=2), Way(20_000)).outcomes["unfinished"]
 
 
 @pytest.mark.parametrize("targeting", ["random", "first", "weakest"])

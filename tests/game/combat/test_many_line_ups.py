@@ -15,7 +15,7 @@ from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.endings import OUTCOMES
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
-from rollunder.game.combat.engine.simulate import play
+from rollunder.game.combat.engine.simulate import foregone, play
 from rollunder.montecarlo.blocks import generator
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -33,6 +33,7 @@ ROSTERS |= {
         "mothership",
     ]
 }
+ROSTERS |= {"embers": SAMPLES / "tactics" / "embers.csv"}
 TRIALS = 6_000
 
 
@@ -57,7 +58,7 @@ def shares(ends):
 OPTIONS = {
     "random": {},
     "first, on common dice": {"targeting": "first", "volleys": 1},
-    "weakest": {"targeting": "weakest", "modifier_a": 10},
+    "weakest": {"targeting": "weakest", "modifier_a": 10, "retreat_b": "50%"},
 }
 
 
@@ -78,6 +79,31 @@ def test_each_fight_of_a_mixed_batch_agrees_with_that_fight_alone(game, options)
         assert_samples_alike(shares(ends), TRIALS, shares(alone), TRIALS)
 
 
+@pytest.mark.parametrize("common", [False, True])
+@pytest.mark.parametrize(
+    ("game", "sides"),
+    [
+        ("wfrp4", ["Soldier v Raider", "Soldier,Poacher v Raider*2", "Raider v Marksman"]),
+        ("coc7", ["Boxer v Thug", "Boxer,Farmer,Doctor v Crawler", "Reporter v Thug,Doctor"]),
+        (
+            "embers",
+            [
+                "Knight v Orc",
+                "Knight+cleave+guard,Priest v Goblin*3",
+                "Rogue+riposte+grab,Mage v Troll+guard,Sniper+leader",
+            ],
+        ),
+    ],
+)
+def test_so_does_one_where_only_some_have_volleys_first_aid_or_talents(game, sides, common):
+    roster = ru.load_roster(SAMPLES / "tactics" / f"{game}.csv", game)
+    line_ups = [[*map(roster.side, each.split(" v "))] for each in sides]
+    mixed = played(Compiler(roster.rules), line_ups, common=common)
+    for line_up, ends in zip(line_ups, mixed, strict=True):
+        [alone] = played(Compiler(roster.rules), [line_up], seed=2)
+        assert_samples_alike(shares(ends), TRIALS, shares(alone), TRIALS)
+
+
 def test_a_fighter_chooses_alike_whoever_else_is_weighed():
     """These are near the point where dodging and fighting back are equally good."""
     rows = [
@@ -90,7 +116,7 @@ def test_a_fighter_chooses_alike_whoever_else_is_weighed():
     def chosen(pairs):
         compiler = Compiler(roster.rules)
         kinds = [[compiler.fighter(each).usual for each in pair] for pair in pairs]
-        stances = compiler.tactics.choose_all([(own, (foe,)) for own, foe in kinds], False)
+        stances = compiler.tactics.favourites([(own, (foe,)) for own, foe in kinds])
         regrets = {
             (race.options[0].fighter.name, race.foe.fighter.name, race.attacking): found
             for race, found in compiler.tactics._regrets.items()
@@ -212,7 +238,7 @@ REGENERATION = {
 def test_a_stalemate_is_foregone_although_the_unhurt_would_regenerate(cast):
     compiler, wall, soft = cast(REGENERATION, {"armour": 1}, {})
     fight = compiler.fight([([wall] * 3, [wall] * 2), ([wall], [soft])])
-    assert (fight.is_harmless(0), fight.is_harmless(1)) == (True, False)
+    assert [*foregone(fight)] == [0]
 
 
 def test_a_stalemate_goes_on_until_the_hurt_have_regenerated(cast):

@@ -26,13 +26,15 @@ def shown(game, cells, **options):
 
 
 @pytest.mark.parametrize("game", ["coc7", "wfrp4", "mythras", "dark-heresy2"])
-def test_a_printed_roster_fights_exactly_as_its_clean_twin(game):
-    names = ru.load_roster(SAMPLES / f"{game}.csv", game).names
+def test_a_printed_roster_fights_exactly_as_its_clean_twin(game, tmp_path):
+    # The printed Reporter has a skill of her own for her fists, once her revolver is empty.
+    text = (SAMPLES / f"{game}.csv").read_text()
+    twin = tmp_path / "twin.csv"
+    twin.write_text(text.replace("45,55,dodge,1,revolver", "25,55,dodge,1,revolver 45%"))
+    names = ru.load_roster(twin, game).names
     clean, printed = (
-        ru.fight(
-            SAMPLES / name, names[::2], names[1::2], rules=game, by="fate", trials=5000, seed=1
-        )
-        for name in (f"{game}.csv", f"{game}-as-printed.csv")
+        ru.fight(path, names[::2], names[1::2], rules=game, by="fate", trials=5000, seed=1)
+        for path in (twin, SAMPLES / f"{game}-as-printed.csv")
     )
     assert clean.table.equals(printed.table)
 
@@ -316,7 +318,8 @@ def test_a_creature_has_both_a_number_of_attacks_and_a_list_of_them():
 
 
 @pytest.mark.parametrize(
-    ("name", "qualities"), [(".38 revolver", ", ranged, impaling"), ("Rifle butt", "")]
+    ("name", "qualities"),
+    [(".38 revolver", ", ranged, shots 6, reload 1, impaling"), ("Rifle butt", "")],
 )
 def test_a_printed_attack_is_of_the_kind_that_its_name_ends_in(name, qualities):
     row = shown("coc7", {"Attacks": f"{name} 40%, damage 1D10"})

@@ -1,4 +1,4 @@
-"""Basic Roleplaying."""
+"""Basic Roleplaying. Only a bow cannot be used by the engaged, and none is listed."""
 
 from math import ceil
 
@@ -21,13 +21,15 @@ WEAPONS = {
 
 
 class Brp(Fighter):
-    game, weapons = "brp", WEAPONS
+    game, weapons, volleys = "brp", WEAPONS, 1
 
     def __init__(self, row, fight):
         super().__init__(row, fight)
-        build = row["STR"] + row["SIZ"]
-        self.bonus = row.get("DM", band(build, MODIFIERS) or f"{2 + ceil((build - 56) / 16)}D6")
         self.dodge = row.get("dodge", 2 * row["DEX"])
+
+    def damage_bonus(self):
+        build = self.row["STR"] + self.row["SIZ"]
+        return self.row.get("DM", band(build, MODIFIERS) or f"{2 + ceil((build - 56) / 16)}D6")
 
     def usual_health(self):
         return half_up(self.row["CON"] + self.row["SIZ"])
@@ -59,17 +61,17 @@ class Brp(Fighter):
         self.answers += 1
         return LEVELS[self.test(target).outcome]
 
-    def attack(self, foe):
-        hit = LEVELS[self.attack_test(self.skill).outcome]
-        if hit and not self.weapon.shot:
+    def attack(self, foe, weapon):
+        hit = LEVELS[self.attack_test(weapon.chance).outcome]
+        if hit and not weapon.shot:
             hit -= foe.answer()
         if hit < 1:
             return
-        special = self.weapon.kind if hit == 2 else ""
+        special = weapon.kind if hit == 2 else ""
         if hit == 3:
-            wound = most(self.weapon.dice) + self.weapon.share(self.roll(self.bonus))
+            wound = most(weapon.dice) + weapon.share(self.roll(self.bonus))
         else:
-            wound = self.damage(special) - foe.armour
+            wound = self.damage(weapon, special) - foe.armour
         if wound < 1:
             return
         foe.lose(wound)
@@ -77,15 +79,15 @@ class Brp(Fighter):
         if wound >= half_up(foe.full) and foe.count is None:
             foe.count = foe.health
 
-    def damage(self, special):
-        blow, modifier = self.roll(self.weapon.dice), self.roll(self.bonus)
+    def damage(self, weapon, special):
+        blow, modifier = self.roll(weapon.dice), self.roll(self.bonus)
         if special == "impale":
-            blow += self.roll(self.weapon.dice)
+            blow += self.roll(weapon.dice)
         elif special == "crush" and modifier > 0:
             modifier += self.roll(self.bonus)
         elif special == "crush":
             modifier = self.die(4) if modifier == 0 else 0
-        return blow + self.weapon.share(modifier)
+        return blow + weapon.share(modifier)
 
     def lose(self, health):
         self.health -= health

@@ -19,9 +19,8 @@ WEAPONS = {
 class DeltaGreen(Fighter):
     game, weapons = "delta-green", WEAPONS
 
-    def __init__(self, row, fight):
-        super().__init__(row, fight)
-        self.bonus = row.get("DB", band(row["STR"], BONUSES) or "2")
+    def damage_bonus(self):
+        return self.row.get("DB", band(self.row["STR"], BONUSES) or "2")
 
     def usual_health(self):
         return half_up(self.row["STR"] + self.row["CON"])
@@ -44,8 +43,8 @@ class DeltaGreen(Fighter):
         guard = self.guard
         return guard and guard.passed and critical_then_high(guard) >= critical_then_high(attack)
 
-    def attack(self, foe):
-        weapon, mine = self.weapon, self.attack_test(self.skill)
+    def attack(self, foe, weapon):
+        mine = self.attack_test(weapon.chance)
         if not weapon.shot:
             self.guard = mine
         if not mine.passed or (not weapon.shot and foe.guards_against(mine)):

@@ -15,6 +15,9 @@ WEAPONS = {
 class Mothership(Fighter):
     game, weapons, lasting = "mothership", WEAPONS, ("wounds", "armour")
 
+    def usual_skill(self, weapon):
+        return self.row["Combat"]
+
     def usual_health(self):
         return 15
 
@@ -25,11 +28,11 @@ class Mothership(Fighter):
         super().start_fight()
         self.armour, self.wounds = self.row.get("armour", 0), self.row.get("wounds", 2)
 
-    def attack(self, foe):
-        mine = self.attack_test(self.skill or self.row["Combat"])
+    def attack(self, foe, weapon):
+        mine = self.attack_test(weapon.chance)
         if mine.passed:
             rolls = 2 if mine.outcome == "critical" else 1
-            foe.suffer(max(self.roll(self.weapon.dice) for _ in range(rolls)))
+            foe.suffer(max(self.roll(weapon.dice) for _ in range(rolls)))
 
     def suffer(self, damage):
         if damage < self.armour:

@@ -22,22 +22,28 @@ WEAPONS = {
     "broadsword": Weapon("1D8", "impaling"),
     "mace": Weapon("1D8"),
     "long spear": Weapon("1D10+1", "impaling", size="L"),
-    "bow": Weapon("1D8", shot=True),
-    "pistol": gun("1D6"),
+    "bow": Weapon("1D8", shot=True, shots=1),
+    "pistol": gun("1D6", "pistol"),
     "rifle": gun("2D6"),
 }
 
 
 class Mythras(Fighter):
     game, weapons, order_is_rolled_once = "mythras", WEAPONS, True
+    volleys = 1
 
     def __init__(self, row, fight):
         super().__init__(row, fight)
-        self.bonus = row.get("DM", band(row["STR"] + row["SIZ"], MODIFIERS) or "2D10")
         self.dodge = row.get("dodge", 2 * row["DEX"])
         self.endurance = row.get("endurance", 2 * row["CON"])
         self.initiative = row.get("initiative", half_up(row["DEX"] + row["INT"]) - self.armour)
         self.full_at = {at: max(1, self.full + MORE_HEALTH.get(at, 0)) for at in PLACES.values()}
+
+    def damage_bonus(self):
+        return self.row.get("DM", band(self.row["STR"] + self.row["SIZ"], MODIFIERS) or "2D10")
+
+    def fires_when_engaged(self, weapon):
+        return "pistol" in weapon.kind
 
     def usual_health(self):
         return ceil((self.row["CON"] + self.row["SIZ"]) / 5)
@@ -53,7 +59,7 @@ class Mythras(Fighter):
     def start_round(self):
         self.points = self.row.get("actions", 2)
 
-    def wants_to_flee(self):
+    def is_badly_hurt(self):
         return any(
             100 * self.health_at[at] <= self.flees_at * full for at, full in self.full_at.items()
         )
@@ -76,45 +82,45 @@ class Mythras(Fighter):
         mine = self.test(target)
         return mine.passed and (mine.level, mine.roll) > (other.level, other.roll)
 
-    def attack(self, foe):
-        mine = self.attack_test(self.skill)
+    def attack(self, foe, weapon):
+        mine = self.attack_test(weapon.chance)
         if not mine.passed:
             return
         parry = None
-        if foe.points and not self.weapon.shot:
+        if foe.points and not weapon.shot:
             foe.points -= 1
             parry = foe.test(half_up(foe.skill) if foe.prone else foe.skill)
         lead = LEVELS[mine.outcome] - LEVELS[parry.outcome if parry else "failure"]
         if lead < 0 and not self.wins_against(self.dodge, parry):
             self.prone = True
-        effects = self.effects(foe, mine.outcome == "critical")[: max(lead, 0)]
-        damage = self.damage(effects)
+        effects = self.effects(foe, weapon, mine.outcome == "critical")[: max(lead, 0)]
+        damage = self.damage(weapon, effects)
         if parry and parry.passed:
-            smaller_by = SIZES.index(self.weapon.size) - SIZES.index(foe.weapon.size)
+            smaller_by = SIZES.index(weapon.size) - SIZES.index(foe.weapon.size)
             damage = 0 if smaller_by <= 0 else half_up(damage) if smaller_by == 1 else damage
         wound = damage if "bypass" in effects else damage - foe.armour
         if wound >= 1:
             foe.suffer(wound, "head" if "choose" in effects else band(self.die(20), PLACES), mine)
 
-    def effects(self, foe, critical):
+    def effects(self, foe, weapon, critical):
         allowed = {
             "bypass": critical and foe.armour > 0,
-            "choose": critical or not self.weapon.shot,
+            "choose": critical or not weapon.shot,
             "maximize": critical,
-            "impale": "impaling" in self.weapon.kind,
+            "impale": "impaling" in weapon.kind,
         }
         return [effect for effect, may in allowed.items() if may]
 
-    def damage(self, effects):
+    def damage(self, weapon, effects):
         def weapon_roll():
-            sizes, flat = terms(self.weapon.dice)
+            sizes, flat = terms(weapon.dice)
             dice = [self.die(size) for size in sizes]
             if "maximize" in effects:
                 dice[0] = sizes[0]
             return sum(dice) + flat
 
         blow = max(weapon_roll(), weapon_roll()) if "impale" in effects else weapon_roll()
-        return max(blow + self.weapon.share(self.roll(self.bonus)), 0)
+        return max(blow + weapon.share(self.roll(self.bonus)), 0)
 
     def take_wound(self, wound):
         """With no attack to beat, any pass of `endurance` wins."""

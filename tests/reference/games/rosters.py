@@ -111,3 +111,11 @@ def fighters(game, seed):
             if "%" in weapon:
                 row.pop("skill", None)
             yield row
+
+
+def plain(game, weapon, **cells):
+    """A middling fighter."""
+    kit = KITS[game]
+    row = dict.fromkeys(kit.statistics.split(), kit.values[len(kit.values) // 2])
+    row |= {name: 60 if name != "defence" else values[0] for name, values in kit.always.items()}
+    return row | {"weapon": weapon} | cells

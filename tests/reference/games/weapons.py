@@ -29,6 +29,11 @@ def most(dice):
     return flat + sum(size if size > 0 else -1 for size in sizes)
 
 
+def mean(dice):
+    sizes, flat = terms(dice)
+    return flat + sum((size + 1 if size > 0 else size - 1) / 2 for size in sizes)
+
+
 def half_up(number):
     return -(-number // 2)
 
@@ -49,6 +54,8 @@ class Weapon:
     piercing: int = 0
     rate: int = 1
     lethality: int = 0
+    shots: int | None = None  # None where they are not counted
+    reload: int = 1
 
     def share(self, bonus):
         return {"whole": bonus, "half": half_up(bonus), "none": 0}[self.bonus]
@@ -61,6 +68,8 @@ def gun(dice, kind="", **more):
 def read_weapon(text, listed):
     if text in listed:
         return listed[text]
+    if text.endswith(", Impact"):
+        return replace(read_weapon(text.removesuffix(", Impact"), listed), kind="impact")
     if own := re.fullmatch(r"\w+ (\d+)%, (.+)", text):
         weapon = read_weapon(own[2], {})
         named = weapon.dice != own[2]

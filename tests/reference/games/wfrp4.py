@@ -1,29 +1,35 @@
-"""Warhammer Fantasy Roleplay, 4th edition.
-
-Armour is the same everywhere, so no place is rolled. Where the rules are silent, this takes what
-the preset lists as assumed: a shot neither uses nor gains Advantage, and someone with a bow dodges.
-"""
+"""Warhammer Fantasy Roleplay 4. Armour is the same everywhere, so no place is rolled."""
 
 from reference.games.fight import Fighter
 from reference.games.weapons import Weapon, band, gun
 
 CRITICALS = {30: 1, 50: 2, 70: 3, 90: 4, 99: 5}
 WEAPONS = {
+    "unarmed": Weapon("0"),
     "dagger": Weapon("2"),
     "hand weapon": Weapon("4"),
     "zweihander": Weapon("5", "damaging"),
     "bow": Weapon("3", shot=True),
-    "crossbow": gun("9"),
+    "crossbow": gun("9", shots=1),
 }
 
 
 class Wfrp4(Fighter):
-    game, weapons = "wfrp4", WEAPONS
+    game, weapons, volleys = "wfrp4", WEAPONS, 1
 
     def __init__(self, row, fight):
         super().__init__(row, fight)
-        self.skill = self.skill or row["BS" if self.weapon.shot else "WS"]
         self.dodge = row.get("dodge", row["Ag"])
+
+    def damage_bonus(self):
+        return self.row["S"] // 10
+
+    def usual_skill(self, weapon):
+        return self.row["BS" if weapon.shot else "WS"]
+
+    def fires_when_engaged(self, weapon):
+        """A pistol would, but none is listed."""
+        return False
 
     def usual_health(self):
         return self.row["S"] // 10 + 2 * (self.row["T"] // 10) + self.row["WP"] // 10
@@ -42,37 +48,39 @@ class Wfrp4(Fighter):
         if not self.has_won:
             self.advantage = max(self.advantage - 1, 0)
 
-    def attack(self, foe):
-        if self.weapon.shot:
-            self.shoot(foe)
+    def attack(self, foe, weapon):
+        if weapon.shot:
+            self.shoot(foe, weapon)
             return
         parries = foe.defence == "parry" and not foe.weapon.shot
         their_skill = foe.skill if parries else foe.dodge
-        mine = self.attack_test(self.skill + 10 * self.advantage + 20 * self.outnumbering())
+        mine = self.attack_test(weapon.chance + 10 * self.advantage + 20 * self.outnumbering())
         theirs = foe.test(their_skill + 10 * foe.advantage)
         damage = 0
-        if (mine.margin, self.skill) > (theirs.margin, their_skill):
+        if (mine.margin, weapon.chance) > (theirs.margin, their_skill):
             self.beat(foe)
-            damage = self.damage(foe, mine, theirs.margin)
-        elif (mine.margin, self.skill) < (theirs.margin, their_skill):
+            damage = self.damage(foe, weapon, mine, theirs.margin)
+        elif (mine.margin, weapon.chance) < (theirs.margin, their_skill):
             foe.beat(self)
         foe.suffer(damage, critical=mine.outcome == "critical")
         self.suffer(0, critical=parries and theirs.outcome == "critical")
 
-    def shoot(self, foe):
-        mine = self.attack_test(self.skill)
+    def shoot(self, foe, weapon):
+        mine = self.attack_test(weapon.chance)
         if mine.passed:
-            foe.suffer(self.damage(foe, mine, 0), critical=mine.outcome == "critical")
+            foe.suffer(self.damage(foe, weapon, mine, 0), critical=mine.outcome == "critical")
 
     def beat(self, foe):
         self.advantage, self.has_won, foe.advantage = min(self.advantage + 1, 10), True, 0
 
-    def damage(self, foe, mine, their_levels):
-        levels = mine.margin
-        if "damaging" in self.weapon.kind:
-            levels = max(levels, mine.roll % 10 or 10)
-        blow = self.roll(self.weapon.dice) + self.weapon.share(self.row["S"] // 10)
-        return max(blow + levels - their_levels - foe.row["T"] // 10 - foe.armour, 1)
+    def damage(self, foe, weapon, mine, their_levels):
+        levels, units = mine.margin - their_levels, mine.roll % 10 or 10
+        if "damaging" in weapon.kind:
+            levels = max(levels, units)
+        if "impact" in weapon.kind:
+            levels += units
+        blow = self.roll(weapon.dice) + weapon.share(self.bonus)
+        return max(blow + levels - foe.row["T"] // 10 - foe.armour, 1)
 
     def suffer(self, wound, critical):
         if critical:

@@ -87,3 +87,6 @@ class _DiceOnly:
 
     def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
         return self.random.roll(node, rows, frame)
+
+    def survey(self, node: Node, frame: Frame) -> Ints:
+        raise AssertionError("A change has no function of a side.")

@@ -56,9 +56,8 @@ class Values:
     def numbers(self, character: Character) -> dict[str, int]:
         """A character's numbers by key, with the defaults that stand in for empty cells."""
         profile, columns = Profile(character, self.rules), self.rules.settings.columns
-        given = {
-            key: profile[key] for key in columns if not missing([character], self.rules, [key])
-        }
+        keys = [*columns, *self.rules.settings.statistics]
+        given = {key: profile[key] for key in keys if not missing([character], self.rules, [key])}
         return {**character.numbers, **given}
 
     @cached_property

@@ -28,9 +28,10 @@ class Endings:
     losses: Array  # [side, measure, how many]
     health: Array  # [fighter]: summed over the fights in which it was left standing
     health_squared: Array
+    totals: Array  # [sum or sum of squares, fighter, measure]: of the fight's own `measures`
 
     @staticmethod
-    def none(fighters: int) -> "Endings":
+    def none(fighters: int, measures: int = 0) -> "Endings":
         shapes = (
             (len(OUTCOMES),),
             (limits.ROUNDS,),
@@ -38,7 +39,8 @@ class Endings:
             (fighters, len(FATES)),
             (2, 2, fighters),
         )
-        return Endings(*(np.zeros(shape) for shape in (*shapes, (fighters,), (fighters,))))
+        of_each = (fighters,), (fighters,), (2, fighters, measures)
+        return Endings(*(np.zeros(shape) for shape in (*shapes, *of_each)))
 
     @staticmethod
     def foregone(size_a: int, fates: Ints, health: Ints) -> "Endings":

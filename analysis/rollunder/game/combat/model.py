@@ -1,23 +1,25 @@
 """A compiled fight, which is all that the engine knows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from rollunder import limits
 from rollunder.arrays import Flags, Ints
-from rollunder.game.combat.endings import EMPTY, STANDING, Endings
-from rollunder.game.combat.program.instructions import Program, walk
+from rollunder.game.combat.endings import EMPTY, STANDING
+from rollunder.game.combat.program.instructions import Program, readers, walk
 from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.initiative.scores import ScoreTable, narrow
-from rollunder.options import Targeting
 
 Phase: TypeAlias = Literal["volley", "charge", "melee"]
 # The engine's own states. Where blows land together, wounds and fates wait in the last two.
 REROLLS, PENDING_WOUND, PENDING_FATE = "rerolls left", "wound so far", "fate to come"
+LAST_ENGAGED, TURNS_RELOADING = "round of the last blow", "turns spent reloading"
+# Each of these starts the name of a state.
+SHOTS_FIRED, USES, MEASURE = "shots fired by weapon ", "uses of ", "measure of "
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,8 @@ class Troop:
     members: tuple[int, ...]
     side: int
     # By moment. Beside a rule file's own there are "turns_while", which stops the trials that get
-    # no turn, and "settle", which follows attacks that were made together. An attack's and a
-    # settling's programs have the wound steps inside them.
+    # no turn, and "measures". A turn has the actions inside it, an attack its choice of weapon and
+    # target, and whatever hurts has the wound steps.
     programs: Mapping[str, Program]
 
     def has(self, fighters: Ints) -> Flags:
@@ -48,10 +50,25 @@ class Troop:
         """How many attacks follow the steps of a turn."""
         return self.programs["turn"][-1].value
 
+    def reaches_others(self, moment: str) -> bool:
+        """Whether a moment's program reads or changes any other fighter."""
+        program = self.programs[moment]
+        calls = any(instruction.routine for instruction in walk(program))
+        return calls or any(node.survey for node in readers(program))
+
     @cached_property
     def can_fall_while_attacking(self) -> bool:
-        instructions = walk(self.programs["attack"])
-        return any(each.opcode == "out" and each.role == ACTOR for each in instructions)
+        return _can_fell_its_actor(self.programs["attack"])
+
+
+def _can_fell_its_actor(program: Program) -> bool:
+    """A call for the opponent swaps the roles, so then anyone may fall."""
+    return any(
+        (each.opcode in ("out", "fate") and each.role == ACTOR)
+        or (each.routine and (each.role != ACTOR or _can_fell_its_actor(each.routine.program)))
+        or each.name == "pick"
+        for each in walk(program)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,15 +96,6 @@ class InitiativeGroup:
         return frozenset(self.members)
 
 
-class Stalemate(NamedTuple):
-    """For a line-up that can stall: who could change anything, as [fighter, foe]."""
-
-    can_hurt: Flags
-    # The same while all who stand have their first health, when there is nothing to regenerate.
-    while_unhurt: Flags
-    from_the_start: bool  # whether nothing can happen, not even before close combat
-
-
 @dataclass(frozen=True, eq=False)
 class Fight:
     """One set of programs, and the line-ups that they can play. Each trial is of one line-up.
@@ -107,8 +115,12 @@ class Fight:
     order_once: bool = False  # whether the first round's initiative holds for the whole fight
     together: bool = False  # whether those who tie in initiative act at once
     cycles: bool = False  # whether a round goes through the order again, for `turns_while`
-    targeting: Targeting = "random"
-    stalemates: Mapping[int, Stalemate] = field(default_factory=dict)  # by line-up
+    # [side]: the built-in way in which all of the other side choose among it, if there is one.
+    targeting: tuple[str | None, str | None] = (None, None)
+    shoots: Flags | None = None  # [line-up]: those that have the volleys, unless all do
+    revives: bool = False  # whether one who is out can stand again
+    remembering: tuple[str, ...] = ()  # the states that hold a fighter's number plus 1, or 0
+    measures: tuple[str, ...] = ()  # what is counted of each fighter at the end
     least_health: int = -limits.VALUE  # the least that the array of health is allowed to hold
 
     def __len__(self) -> int:
@@ -132,16 +144,3 @@ class Fight:
         """The numbers of a line-up's own fighters, and how many of them are of side A."""
         own = np.flatnonzero(self.fates[:, line_up] != EMPTY)
         return own, int(own.searchsorted(self.sizes[0]))
-
-    def is_harmless(self, line_up: int) -> bool:
-        """Whether both sides stand, and nothing can ever change that."""
-        stalemate = self.stalemates.get(line_up)
-        return bool(stalemate and stalemate.from_the_start and self.standing[:, line_up].all())
-
-    def foregone(self, line_up: int) -> Endings | None:
-        """How it ends, if that needs no dice: it is harmless, or a side is dead already."""
-        if self.standing[:, line_up].all() and not self.is_harmless(line_up):
-            return None
-        own, size_a = self.fighters(line_up)
-        health = self.starts["health"][:, own, line_up].sum(axis=0)
-        return Endings.foregone(size_a, self.fates[own, line_up], health)

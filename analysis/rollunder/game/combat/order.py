@@ -119,11 +119,11 @@ class CombatOrder(PlainOrder):
         fighter = compiler.fighter(character)
         by_stance = {
             stance: int(compiler.alone(character, stance).order_by(part)[0, 0])
-            for stance in fighter.stances("melee")
+            for stance in fighter.every_stance
+            if not (fighter.last_resort and stance.attack is fighter.last_resort.attack)
         }
         foes = [c for c in everyone if c is not character] if len({*by_stance.values()}) > 1 else []
         if foes := [c for c in foes if not compiler.faults([c])]:
-            chosen = compiler.tactics.choose(fighter, [*map(compiler.fighter, foes)], False)
-            assert chosen is not None
-            return by_stance[chosen]
+            kinds = tuple(compiler.fighter(foe).usual for foe in foes)
+            return by_stance[compiler.tactics.favourites([(fighter.usual, kinds)])[0]]
         return next(iter(by_stance.values()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -19,7 +20,6 @@ from rollunder.game.combat.model import Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction
 from rollunder.game.combat.program.nodes import OPPONENT, Node
 from rollunder.game.rolls.tables import outcome_names
-from rollunder.game.rules.to_hit import rolls_to_hit
 from rollunder.words import listed, spaced
 
 COLUMNS = (
@@ -42,6 +42,15 @@ Told: TypeAlias = tuple[str, dict[str, Cell]]  # an event in words, and its othe
 _VERDICTS = ("Side A wins", "Side B wins", "A draw", "Unfinished")
 
 
+@dataclass
+class _Attack:
+    """What an attack has come to so far."""
+
+    names: tuple[str, str] | None = None  # the attacker and its foe, once it has rolled to hit
+    passed: bool = False
+    landed: bool = False
+
+
 class Replay:
     """An `Observer` of a batch of one trial, which writes down what each step does.
 
@@ -56,6 +65,7 @@ class Replay:
         self.events: list[dict[str, Cell]] = []
         self._dice: list[tuple[str, int]] = []  # rolled since the last event
         self._quoted = {""}  # formulas
+        self._attacks: list[_Attack] = []  # under way, one inside another
 
     def told(self) -> dict[str, list[Cell]]:
         """Play the fight, and give what happened as columns."""
@@ -109,17 +119,55 @@ class Replay:
         facts.setdefault("value", int(frame.numbers(instruction.value)[0]))
         name = self.names[int(frame.who(role)[0])]
         foe = self.names[int(frame.who(1 - role)[0])] if frame.has(OPPONENT) else None
-        if event in ("hurt", "unhurt"):
+        if event in ("attack begins", "attack ends"):
+            self._around_an_attack(event)
+            return
+        if event in ("hurt", "unhurt", "out") and not self._is_told(event, name):
+            text, cells = "", dict[str, Cell]()
+        elif event in ("hurt", "unhurt"):
             text, cells = self._blow(name, " ".join(key.split()), facts)
+        elif event == "test" and "weapon" in facts:
+            self._attacks[-1].names, self._attacks[-1].passed = (
+                (name, foe or ""),
+                bool(facts["passed"]),
+            )
+            weapon = key.split("\n")[facts["weapon"]]
+            text, cells = self._test(f"{name} attacks {foe}{_with(weapon)},", facts)
         elif event == "test":
-            attacks = foe is not None and step in rolls_to_hit(self.combat)
-            text, cells = self._test(f"{name} attacks {foe}," if attacks else name, facts)
+            text, cells = self._test(name, facts)
+        elif event == "set":
+            text, cells = self._change(name, key, facts)
         else:
-            text, cells = self._other(event, name, key, facts)
+            text, cells = self._other(event, name, foe, (step, key), facts)
         self._dice.clear()
         if text:
             text = f"{step}: {text}." if step else f"{text}."
             self._tell(event, text, step=step, name=name, foe=foe, **cells)
+
+    def _around_an_attack(self, event: str) -> None:
+        if event == "attack begins":
+            self._attacks.append(_Attack())
+        elif (attack := self._attacks.pop()).names and not attack.landed:
+            name, foe = attack.names
+            self._tell("miss", f"{name} misses {foe}.", name=name, foe=foe)
+
+    def _is_told(self, event: str, name: str) -> bool:
+        """Note any harm to an attack's foe. A blow of nothing is told only if it was a hit."""
+        if not (self._attacks and (attack := self._attacks[-1]).names):
+            return True
+        lands = name == attack.names[1] and (event != "unhurt" or attack.passed)
+        attack.landed |= lands
+        return lands or event != "unhurt" or bool(self._dice and name != attack.names[1])
+
+    def _change(self, name: str, state: str, facts: dict[str, int]) -> Told:
+        value, declared, cells = facts["value"], self.combat.state.get(state), dict[str, Cell]()
+        shown = ("yes" if value else "no") if facts["truth"] else str(value)
+        if declared and declared.remembers:
+            shown = self.names[value - 1] if value else "nobody"
+        if "location" in facts:
+            cells["location"] = location = list(self.combat.locations)[facts["location"]]
+            state += f" on the {spaced(location)}"
+        return f"{name}'s {state} is now {shown}{self._working()}", cells
 
     def _working(self, read: Sequence[str] = ()) -> str:
         """The dice rolled since the last event, and any other numbers, in brackets."""
@@ -146,16 +194,29 @@ class Replay:
             text += f". The rule: {formula}"
         return text, cells
 
-    def _other(self, event: str, name: str, key: str, facts: dict[str, int]) -> Told:
-        value, dice = facts["value"], self._working()
+    def _other(
+        self, event: str, name: str, foe: str | None, quote: tuple[str, str], facts: dict[str, int]
+    ) -> Told:
+        value, dice, (_, key) = facts["value"], self._working(), quote
         shown = ("yes" if value else "no") if facts.get("truth") else value
         if event == "out":
             verb, fate = "has" if facts["fate"] == FLED else "is", FATES[facts["fate"]]
-            return f"{name} {verb} {fate}{dice}", {"outcome": fate}
+            again = " again" if facts["fate"] == STANDING else ""
+            return f"{name} {verb} {fate}{again}{dice}", {"outcome": fate}
         return {
             "idle": f"{name} cannot attack",
             "reroll": f"{name} spends a reroll",
             "let": f"{key} is {shown}{dice}" if value or dice else "",
-            "set": f"{name}'s {key} is now {shown}{dice}",
+            "action": f"{name} spends the turn on this",
+            "pick": f"{name} picks {'itself' if foe == name else foe}",
+            "redirect": f"{name}'s attack goes to {foe} instead",
+            "do": f"{name} makes an attack at once" if key == "attack" else "",
+            "reload": f"{name} {'has reloaded' if value else 'is reloading'}",
             "stop": f"{name}'s {key} ends here",
         }[event], {}
+
+
+def _with(weapon: str) -> str:
+    if not weapon:
+        return ""
+    return f" {weapon}" if weapon.casefold() == "unarmed" else f" with {weapon}"

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Edge
-from rollunder.game.combat.compile.names import FightContext, FightNames, Role
+from rollunder.game.combat.compile.cast import Cells
+from rollunder.game.combat.compile.names import FightContext, FightNames
 from rollunder.game.combat.compile.tests import StepTest
 from rollunder.game.combat.fighter import SLOTS, Fighter, Stance
 from rollunder.game.combat.program.builder import Builder
@@ -44,6 +45,9 @@ def understood(character: Character, rules: Rules) -> dict[str, int | str]:
         elif key != "skill" and not any(f"{{{key}}}" in form for form in combat.traits):
             # What a trait gives shows in the total that it adds to.
             note(fighter.column(key), key)
+    found |= {
+        key: character.choices[key] for key in rules.tactical_columns if key in character.choices
+    }
     if fighter.printed_attacks:
         found["attacks"] = fighter.printed_attacks
     return found | {"attack": "; ".join(map(_attack, stances))}
@@ -53,7 +57,7 @@ def _names(stance: Stance) -> FightNames:
     """What formulas mean for one fighter in this stance, with no fight around it."""
     build = Builder(fold_dice=False)
     context = FightContext(volley=stance.kind != "melee")
-    return FightNames(stance.fighter.rules, [Role.of([stance])] * 2, context, build)
+    return FightNames(stance.fighter.rules, Cells.of_one(stance), context, build)
 
 
 def _written(node: Node) -> str:

@@ -12,6 +12,11 @@ from rollunder.game.ratios import Rounding
 
 ROUNDINGS: dict[str, Rounding] = {"floor": "down", "ceil": "up", "round": "nearest"}
 FUNCTIONS = ("min", "max", "abs", *ROUNDINGS)
+# Only combat formulas have these. The last three read a whole side, as total(allies, its_leader).
+OF_A_SIDE = ("total", "highest", "lowest")
+IN_COMBAT = ("dice", "most", "count", *OF_A_SIDE)
+# Any other function there is one of the rules' tables. It counts among the names, with this ending.
+TABLE = "()"
 # W6 can be a name, so a German die needs its count: 1W6.
 _DIE = re.compile(rf"(?<![\w.])(?!w){POOL}(?!\w)", re.IGNORECASE)
 TRUTHS = {"true": 1, "false": 0}
@@ -53,12 +58,19 @@ def parse(text: str, dice: bool = False) -> tuple[ast.expr, frozenset[str]]:
         children = _checked_children(node, source, dice)
         if isinstance(node, ast.Name) and node.id not in TRUTHS:
             names.add(node.id)
+        if (called := function_of(node)) and called not in (*FUNCTIONS, *IN_COMBAT):
+            names.add(called + TABLE)
         if children and not isinstance(node, ast.Name):
             limits.at_most(depth, limits.NESTING, "levels of nesting in a formula")
         # a + b + c is a list to its writer, however deep it is as a tree.
         chain = node.left if isinstance(node, ast.BinOp) else None
         waiting += [(child, depth if child is chain else depth + 1) for child in children]
     return tree, frozenset(names)
+
+
+def function_of(node: ast.AST) -> str:
+    """The name of the function that a node calls, if it is a call."""
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else ""
 
 
 def _checked_children(node: ast.AST, source: str, dice: bool) -> list[ast.AST]:
@@ -75,12 +87,18 @@ def _checked_children(node: ast.AST, source: str, dice: bool) -> list[ast.AST]:
         return []
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
         name = node.func.id
-        known = (*FUNCTIONS, *(("dice", "most") if dice else ()))
-        if name not in known:
-            raise RollunderError(unknown("function", name, known))
+        if not dice and name not in FUNCTIONS:
+            raise RollunderError(unknown("function", name, FUNCTIONS))
+        if name == "count" and len(node.args) != 2:
+            raise RollunderError("count takes a number of tries and a test, as count(3, D6 >= 5).")
+        side = getattr(node.args[0], "id", "") if len(node.args) == 2 else ""
+        if name in OF_A_SIDE and side not in ("allies", "foes"):
+            raise RollunderError(
+                f"{name} takes allies or foes, and a formula, as {name}(allies, its_health)."
+            )
         if name == "dice" and len(node.args) != 2:
             raise RollunderError("dice takes a number of dice and their sides, as dice(2, 6).")
-        several = name in ("min", "max", "dice")
+        several = name in ("min", "max", "dice", "count", *OF_A_SIDE)
         if not node.args or several != (len(node.args) > 1):
             raise RollunderError(
                 f"{name} takes {'two or more numbers' if several else 'one number'}."

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rollunder import limits, parsing
-from rollunder.errors import Notice, RollunderError, choose, quoted, refuse_all, unknown
+from rollunder.errors import Notice, RollunderError, choose, notice, quoted, refuse_all, unknown
 from rollunder.game.dice.notation import Dice
 from rollunder.game.roster.cells import is_broken, tidy, why_broken
 from rollunder.game.roster.io.grids import Sheet
 from rollunder.game.roster.layout.headers import Headings
 from rollunder.game.roster.layout.model import Layout
+from rollunder.game.roster.talents import talents_in
 from rollunder.game.rules.rules import Rules
 from rollunder.game.rules.weapons import Attack
 from rollunder.words import SideLabel
@@ -60,7 +61,7 @@ class Character:
     origin: Origin
     dice: Mapping[str, Dice] = field(default_factory=dict)
     weapons: Mapping[str, str] = field(default_factory=dict)
-    choices: Mapping[str, str] = field(default_factory=dict)  # in words: its defence, its tier
+    choices: Mapping[str, str] = field(default_factory=dict)  # in words, such as its defence or row
 
     @property
     def unusable(self) -> list[str]:
@@ -74,6 +75,18 @@ class Character:
         if "tier" in self.origin.faults:
             raise RollunderError(self.lacks("tier"))
         return self.choices.get("tier", str(self.numbers.get("tier", "")))
+
+    @property
+    def talents(self) -> tuple[str, ...]:
+        if "talents" in self.origin.faults:
+            raise RollunderError(self.lacks("talents"))
+        return tuple(filter(None, self.choices.get("talents", "").split(", ")))
+
+    def added(self, key: str, rules: Rules) -> int:
+        """What its talents add to a statistic or column."""
+        if not any(key in talent.adds for talent in rules.talents.values()):
+            return 0
+        return sum(rules.talents[name].adds.get(key, 0) for name in self.talents)
 
     def changed(self, numbers: Mapping[str, int]) -> "Character":
         return replace(self, numbers={**self.numbers, **numbers})
@@ -209,9 +222,37 @@ class Roster:
     def __getitem__(self, name: object) -> Character:
         if character := self.find(name):
             return character
+        if (base := self._before_talents(str(name))) is not None:
+            return self._with_talents(self[base], str(name)[len(base) :])
         says = f"{self.layout.sheet.label}: {unknown('character', name, self.names)}"
         skipped = [n for n in self.notices if quoted(name).casefold() in n.casefold()]
         raise RollunderError("\n".join([says, *skipped[:1]]))
+
+    def _before_talents(self, text: str) -> str | None:
+        """The name in "Knight+cleave", which may itself hold a plus sign."""
+        ends = [place for place, letter in enumerate(text) if letter == "+"][:50]
+        return next((text[:end] for end in reversed(ends) if self.find(text[:end])), None)
+
+    @cached_property
+    def _talented(self) -> dict[tuple[Character, frozenset[str]], Character]:
+        return {}
+
+    def _with_talents(self, character: Character, text: str) -> Character:
+        """The same object each time, so that those who are typed alike are of one kind."""
+        if not self.rules.talents:
+            raise RollunderError(
+                f"{quoted(character.name + text)}: the rule set {self.rules.name} has no talents."
+            )
+        if not (more := talents_in(text, self.rules)):
+            raise RollunderError(f'{quoted(character.name + text)} needs a talent after the "+".')
+        for name in more:
+            if name in character.talents:
+                notice(f"{character.name} has {name} already.")
+        if not (more := [name for name in more if name not in character.talents]):
+            return character
+        choices = {**character.choices, "talents": ", ".join([*character.talents, *more])}
+        talented = replace(character, name="+".join([character.name, *more]), choices=choices)
+        return self._talented.setdefault((character, frozenset(more)), talented)
 
     def column(self, name: str, *others: str) -> str:
         """The rules' own name for a statistic.
@@ -266,6 +307,7 @@ class Roster:
         ----------
         names : str or list of str
             Names joined by commas, each with an optional count, as "Guardsman*3,Inquisitor".
+            A name can add talents, as "Knight+cleave+tough*2".
 
         Returns
         -------
@@ -287,7 +329,7 @@ class Roster:
                 # A name may itself hold commas, so the longest reading is tried first.
                 longest = min(len(pieces), _MOST_PIECES_IN_A_NAME)
                 readings = (",".join(pieces[:n]) for n in range(longest, 1, -1))
-                known = (each for each in readings if self.find(self._split(each)[0]))
+                known = (each for each in readings if self._is_one_name(self._split(each)[0]))
                 entry = next(known, pieces[0])
                 del pieces[: entry.count(",") + 1]
                 name, count = self._split(entry)
@@ -298,6 +340,10 @@ class Roster:
         if not fighters:
             raise RollunderError('A side needs a fighter, as "Guardsman*3,Inquisitor".')
         return fighters
+
+    def _is_one_name(self, text: str) -> bool:
+        base = self._before_talents(text)
+        return bool(self.find(text) or (base and "," not in text[len(base) :]))
 
     def _split(self, entry: str) -> tuple[str, str]:
         """The name and the count in "Guardsman*3" or "3*Guardsman". The count is "1" if none."""

@@ -16,7 +16,11 @@ class Profile(dict[str, int]):
     """One character's values by the names that formulas use, each worked out when first read."""
 
     def __init__(self, character: Character, rules: Rules) -> None:
-        super().__init__(character.numbers)
+        added = {key for talent in rules.talents.values() for key in talent.adds}
+        numbers = character.numbers
+        super().__init__(
+            {key: numbers[key] for key in numbers.keys() - added} if added else numbers
+        )
         self.character, self.rules = character, rules
 
     def __missing__(self, name: str) -> int:
@@ -27,8 +31,8 @@ class Profile(dict[str, int]):
         elif key in settings.derived:
             self.update(derive(self.rules, [key], self.__getitem__, _number))
             value = self[key]
-        elif (default := _default(self.character, self.rules, key)) is not None:
-            value = default
+        elif (number := _number_of(self.character, self.rules, key)) is not None:
+            value = number
         else:
             raise RollunderError(self.character.lacks(key))
         self[name] = value
@@ -37,6 +41,12 @@ class Profile(dict[str, int]):
 
 def _number(key: str, formula: Formula, scope: Mapping[str, int]) -> int:
     return formula.number(scope)
+
+
+def _number_of(character: Character, rules: Rules, key: str) -> int | None:
+    """A statistic or column, with what talents add to it."""
+    number = character.numbers.get(key, _default(character, rules, key))
+    return None if number is None else number + character.added(key, rules)
 
 
 def _default(character: Character, rules: Rules, key: str) -> int | None:
@@ -96,7 +106,7 @@ class Profiles:
     def of(characters: Sequence[Character], rules: Rules, extra: Iterable[str] = ()) -> "Profiles":
         given, known = {}, {}
         for key in (*rules.settings.statistics, *rules.settings.columns, *extra):
-            cells = [c.numbers.get(key, _default(c, rules, key)) for c in characters]
+            cells = [_number_of(c, rules, key) for c in characters]
             given[key] = np.array([cell or 0 for cell in cells], np.int64)
             known[key] = np.array([cell is not None for cell in cells])
         return Profiles(rules, given, known)

@@ -17,6 +17,7 @@ from rollunder.game.roster.layout.headers import (
     WEAPONS,
     Headings,
 )
+from rollunder.game.roster.talents import talents_in
 from rollunder.game.roster.traits import Trait, entries, traits_in, without_traits
 from rollunder.words import listed, plain
 
@@ -226,11 +227,13 @@ class StatBlocks:
     def _reading(self, key: str, text: str) -> Reading:
         """Read a cell in the way that its `key` calls for. Most are a plain number or dice."""
         column = self.rules.combat_columns.get(key)
-        if column and column.one_of:
-            if chosen := [choice for choice in column.one_of if plain(choice) == plain(text)]:
+        if key == "talents" and key in self.rules.tactical_columns and not cells.is_empty(text):
+            return Reading(words={key: ", ".join(talents_in(text, self.rules))})
+        if words := column.one_of if column else self.rules.tactical_columns.get(key):
+            if chosen := [choice for choice in words if plain(choice) == plain(text)]:
                 return Reading(words={key: chosen[0]})
             if not cells.is_empty(text):
-                raise RollunderError(unknown(key, text, column.one_of))
+                raise RollunderError(unknown(key, text, words))
         if plain(text) == "none" and key in self._bonuses:
             return Reading({key: 0})
         if cells.is_empty(text):

@@ -22,11 +22,15 @@ _DEEPEST_KEY = 10
 _LISTINGS = (
     *("statistics", "columns", "derived", "recovery", "situations", "actions", "weapons"),
     *("assumptions", "headings", "initiative.variants", "fight.locations", "armours", "costs"),
-    *(f"combat.{key}" for key in ("columns", "values", "state", "locations", *MOMENTS)),
-    "combat.weapon_kinds",
+    *(f"combat.{key}" for key in ("columns", "values", "state", "locations")),
+    *(f"combat.{key}" for key in ("weapon_kinds", "tables", "routines", "targeting", "measures")),
+    "talents",
 )
-# So it does with a key of a step, except where false is a value of its own.
-_IN_A_STEP = re.compile(rf"combat\.({'|'.join(MOMENTS)})\.[^.]+\.(?!(let|set)\.|to_hit$).+")
+# So it does with a step or one of its keys, except where false is a value of its own.
+_STEPS = rf"(combat|talents\.[^.]+)\.({'|'.join(MOMENTS)}|routines\.[^.]+)"
+_IN_STEPS = re.compile(rf"{_STEPS}\.[^.]+(\.(?!(let|set)\.|to_hit$).+)?")
+# A table's rows belong together, so a house rule's table replaces the whole of it.
+_TABLES = re.compile(r"(combat|talents\.[^.]+)\.tables")
 # Nothing ever read this setting, but files and reports from version 0.1.0 may have it.
 RETIRED = re.compile(r"statistics\.[^.]+\.group")
 
@@ -149,7 +153,7 @@ def one_combat(layers: Sequence[Layer]) -> list[Layer]:
 def _without_combat(layer: Layer) -> Layer:
     if "combat" not in layer.settings:
         return layer
-    parts = ("combat", "weapons", "armours")
+    parts = ("combat", "shooting", "talents", "weapons", "armours")
     settings = {key: value for key, value in layer.settings.items() if key not in parts}
     settings["assumptions"] = {
         name: assumption
@@ -177,9 +181,13 @@ def _merged(
     """
     merged = dict(below)
     for name, setting in above.items():
-        removable = key in _LISTINGS or _IN_A_STEP.fullmatch(f"{key}.{name}")
+        removable = key in _LISTINGS or _IN_STEPS.fullmatch(f"{key}.{name}")
         if setting is False and removing and removable and name in merged:
             del merged[name]
+        elif setting is False and removing and (key, name) == ("", "shooting"):
+            merged.pop(name, None)
+        elif removing and _TABLES.fullmatch(key):
+            merged[name] = setting
         elif isinstance(setting, Mapping) and isinstance(merged.get(name), Mapping):
             inner = f"{key}.{name}".removeprefix(".")
             merged[name] = _merged(merged[name], setting, inner, removing)

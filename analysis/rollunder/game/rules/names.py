@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from rollunder.errors import RollunderError
 from rollunder.game.dice.notation import has_dice
 from rollunder.game.formulas.formula import Formula
-from rollunder.game.rules.combat_schema import FOE
+from rollunder.game.rules.combat_schema import FOE, ITS, Combat
 from rollunder.game.rules.documents import dotted
 from rollunder.game.rules.layers import leaves
 from rollunder.game.rules.schema import Settings
@@ -29,11 +29,18 @@ OF_FIGHTER = (
 )
 OF_FIGHT = ("round_number", "volley", "nth", "nth_attack", "wound", "parry")
 BUILT_IN = (*OF_FIGHTER, *OF_FIGHT)
+# These give way to a rule file's own names, so they cannot clash with one.
+FATE = "fate_"
+OF_TACTICS = (
+    *("engaged", "fleeing", "back_row"),
+    *(FATE + fate for fate in ("standing", "fled", "down", "dying", "dead")),
+)
+BY = "by_"  # before a step's name: whether that step's `do` has led here
 # The keys under [combat] whose values are words, and not formulas.
 _WORDS_IN_COMBAT = re.compile(
     r"^(unarmed|charge|left_out|initiative|printed|attack_skills)\b"
     r"|^(traits|weapon_kinds|not_damage|damage_with)\b"
-    r"|\.(printed|one_of|headings|before|on)\b"
+    r"|\.(printed|one_of|headings|before|on|says|do|from)\b|^qualities\b"
 )
 
 
@@ -44,7 +51,7 @@ def formulas(node: object, path: tuple[int | str, ...] = ()) -> Iterator[tuple[s
     elif isinstance(node, BaseModel | dict):
         for name, child in dict(node).items():
             yield from formulas(child, (*path, name))
-    elif isinstance(node, list):
+    elif isinstance(node, list | tuple):
         for number, child in enumerate(node):
             yield from formulas(child, (*path, number))
 
@@ -67,6 +74,12 @@ def choice_name(column: str, choice: str) -> str:
     return f"{column}_{'_'.join(choice.split())}"
 
 
+def declared_names(combat: Combat) -> set[str]:
+    """All that a [combat] section gives a meaning of its own."""
+    lets = (name for step in combat.every_step() for name in step.let)
+    return {*combat.columns, *combat.qualities, *combat.values, *combat.state, *lets}
+
+
 def implied_skills(settings: Settings) -> list[str]:
     """The skills that formulas read, in a game whose rosters have skills.
 
@@ -83,11 +96,11 @@ def implied_skills(settings: Settings) -> list[str]:
     names = {name for _, formula in formulas([*about_characters]) for name in formula.names}
     # The [combat] section is not yet parsed, so its formulas are told by where they stand.
     known = {*character_names(settings)}
-    for key, text in leaves(settings.combat or {}):
+    for key, text in leaves({**(settings.combat or {}), "talents": settings.talents}):
         known.update(key.split("."))
         if not _WORDS_IN_COMBAT.search(key):
             names.update(re.findall(r"(?<![\w.])[^\W\d]\w*", str(text)))
-    bare = {name.removeprefix(FOE) for name in names} - known - {"True", "False"}
+    bare = {name.removeprefix(FOE).removeprefix(ITS) for name in names} - known - {"True", "False"}
     # What is nearly one of the rules' own names is a slip, and is refused as one.
     return sorted(
         name

@@ -3,7 +3,7 @@
 import itertools
 import keyword
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from rollunder import limits
@@ -53,7 +53,7 @@ def shared_roll(key: str, locations: Iterable[list[int]]) -> Iterator[Fault]:
 
 
 def equipment_faults(
-    settings: Settings, qualities: Iterable[str], locations: Iterable[str]
+    settings: Settings, qualities: Mapping[str, object], locations: Iterable[str]
 ) -> Iterator[Fault]:
     """Weapons with unknown `qualities`, and armours with unknown `locations`."""
     known = [*Weapon.model_fields, *qualities]
@@ -61,13 +61,22 @@ def equipment_faults(
         for quality, value in (weapon.model_extra or {}).items():
             if quality not in known:
                 yield f"weapons.{name}.{quality}", unknown("key", quality, known)
-            elif not (isinstance(value, int) and abs(value) <= limits.VALUE):
-                yield f"weapons.{name}.{quality}", "A quality is true, false or a whole number."
+            elif fault := bad_quality(quality, value, qualities[quality]):
+                yield f"weapons.{name}.{quality}", fault
     known = ["all", "price", *locations]
     for name, armour in settings.armours.items():
         for place in armour if isinstance(armour, dict) else ():
             if place not in known:
                 yield f"armours.{name}", unknown("location", place, known)
+
+
+def bad_quality(name: str, value: object, declared: object) -> str:
+    """What is wrong with a weapon's value for a quality, if anything."""
+    if isinstance(declared, list):
+        return "" if value in declared else unknown(name, value, map(str, declared))
+    if isinstance(value, int) and abs(value) <= limits.VALUE:
+        return ""
+    return "A quality is true, false or a whole number, unless combat.qualities lists its words."
 
 
 def _unknown_names(settings: Settings) -> Iterator[Fault]:
@@ -95,6 +104,8 @@ def _unknown_names(settings: Settings) -> Iterator[Fault]:
         "*": own,
     }
     for key, formula in formulas(settings):
+        if key.startswith("shooting."):
+            continue  # it reads what steps do, and is checked with them
         known = next(names for pattern, names in seen_by.items() if fnmatchcase(key, pattern))
         for name in sorted(formula.names.difference(known))[:3]:
             yield key, unknown("name", name, known)
@@ -103,6 +114,9 @@ def _unknown_names(settings: Settings) -> Iterator[Fault]:
 def _clashes(settings: Settings) -> Iterator[Fault]:
     """Names that are declared twice, or that formulas already use."""
     taken = {*TRUTHS, *ROLLED, *WEAPON, *OF_BLOW, "name"}
+    # Many games have levels. Only a [fight] section's damage reads both a roll's names and a sheet.
+    if not (settings.fight and "level" in settings.fight.damage.names):
+        taken.remove("level")
     for section in ("statistics", "columns", "derived"):
         for name in getattr(settings, section):
             yield from bad_name(f"{section}.{name}", name, taken)
@@ -145,6 +159,7 @@ def _pointers(
     costed += declared if isinstance(declared, dict) else ()
     yield "costs", "thing to cost", settings.costs, costed
     columns = [*settings.statistics, *settings.columns, *_COLUMNS, *OWN_COLUMNS, "tier", "cost"]
+    columns += ["row", "targets", "talents"]
     yield "headings", "column", settings.headings, columns
     yield "initiative.variant", "variant", [initiative.variant], initiative.variants
     if settings.fight:

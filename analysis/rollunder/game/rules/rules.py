@@ -8,8 +8,16 @@ from typing import TypeAlias
 
 from rollunder.errors import RollunderError
 from rollunder.files import PathLike
+from rollunder.game.rules import talents
 from rollunder.game.rules.combat_references import check_combat
-from rollunder.game.rules.combat_schema import Combat, CombatColumn
+from rollunder.game.rules.combat_schema import (
+    OF_SHOOTING,
+    ROWS,
+    WAYS_OF_TARGETING,
+    Combat,
+    CombatColumn,
+    Talent,
+)
 from rollunder.game.rules.documents import validated
 from rollunder.game.rules.layered import LayeredSettings
 from rollunder.game.rules.layers import (
@@ -20,10 +28,17 @@ from rollunder.game.rules.layers import (
     presets,
     stacked,
 )
-from rollunder.game.rules.names import character_names, derived_order, formulas, implied_skills
+from rollunder.game.rules.names import (
+    character_names,
+    declared_names,
+    derived_order,
+    formulas,
+    implied_skills,
+)
 from rollunder.game.rules.references import check_references, equipment_faults, refuse_faults
 from rollunder.game.rules.schema import Column, FightRules, Section
 from rollunder.game.rules.shorthand import as_steps
+from rollunder.game.rules.spellings import respell
 from rollunder.game.rules.vocabulary import Vocabulary
 from rollunder.game.rules.weapons import Attack, WeaponReader
 from rollunder.signatures import documented
@@ -35,6 +50,10 @@ ORDINARY_SKILL = 50
 
 class _Steps(Section):
     combat: Combat
+
+
+class _Talents(Section):
+    talents: dict[str, Talent]
 
 
 class Rules(LayeredSettings):
@@ -73,12 +92,13 @@ class Rules(LayeredSettings):
         for name in self.derived_order:
             self._needs[name].update(*(self._needs[need] for need in settings.derived[name].names))
         self._combat_checked = False
-        qualities = self.resolved.get("combat", {}).get("qualities", ())
+        qualities = self._of_shooting | self.resolved.get("combat", {}).get("qualities", {})
         locations = self.locations if settings.armours else []  # it would parse all of [combat]
         refuse_faults(equipment_faults(settings, qualities, locations), self.source_of)
         # A preset's combat is checked only when it fights, since a house rule may take away
         # something that it reads, and never fight at all.
-        if any("combat" in layer.settings for layer in self._layers if layer.path or layer.house):
+        own = {key for layer in self._layers if layer.path or layer.house for key in layer.settings}
+        if "combat" in own or (own & {"shooting", "talents"} and self.can_fight):
             self.check_combat()
 
     def __repr__(self) -> str:
@@ -131,6 +151,21 @@ class Rules(LayeredSettings):
         """Whether there is a [fight] or a [combat] section."""
         return self.settings.fight is not None or self.settings.combat is not None
 
+    @property
+    def _of_shooting(self) -> dict[str, object]:
+        """Those qualities. Weapons keep them even where a house rule has taken [shooting] away."""
+        return {**OF_SHOOTING} if any("shooting" in each.settings for each in self._layers) else {}
+
+    @cached_property
+    def talents(self) -> dict[str, Talent]:
+        """What a character can have in a roster's talents column, by name."""
+        if not self.settings.talents:
+            return {}
+        found = validated(_Talents, {"talents": self.settings.talents}, self.source_of).talents
+        for key, formula in formulas(found, ("talents",)):
+            formula.place = f"{self.source_of(key)}, {key}"
+        return found
+
     @cached_property
     def combat(self) -> Combat:
         """The steps of a fight: those of any [fight] section, changed by any [combat] one."""
@@ -148,12 +183,19 @@ class Rules(LayeredSettings):
         # A house rule's derived value, such as its own DB, replaces the column of that name.
         derived = () if fight else self.settings.derived
         columns = {key: column for key, column in combat.columns.items() if key not in derived}
-        return combat.model_copy(update={"columns": columns})
+        refuse_faults(talents.clashes(combat, self.talents), self.source_of)
+        combat = talents.with_talents(combat.model_copy(update={"columns": columns}), self.talents)
+        own_names = {*declared_names(combat), *self.character_names, *self.talents}
+        respell(combat, own_names)
+        implied = {
+            name: value for name, value in self._of_shooting.items() if name not in own_names
+        }
+        return combat.model_copy(update={"qualities": implied | combat.qualities})
 
     def check_combat(self) -> None:
         """Refuse steps that name what is not there."""
         if not self._combat_checked:
-            check_combat(self.combat, self.settings, self.source_of)
+            check_combat(self.combat, self.talents, self.settings, self.source_of)
             self._combat_checked = True
 
     @property
@@ -174,6 +216,26 @@ class Rules(LayeredSettings):
     def combat_columns(self) -> dict[str, CombatColumn]:
         """The roster columns that a [combat] section declares."""
         return {} if self.settings.combat is None else self.combat.columns
+
+    @property
+    def ways_of_targeting(self) -> list[str]:
+        """What --targeting and a roster's targets column can name."""
+        own = self.combat.targeting if self.settings.combat else ()
+        return [*dict.fromkeys([*WAYS_OF_TARGETING, *own])]
+
+    @cached_property
+    def own_names(self) -> set[str]:
+        """Every name that the rules declare, which comes before a built-in one of tactics."""
+        return {*declared_names(self.combat), *self.character_names, *self.talents}
+
+    @cached_property
+    def tactical_columns(self) -> dict[str, Sequence[str]]:
+        """The built-in roster columns that hold words, and those words. A game's own come first."""
+        columns: dict[str, Sequence[str]] = {"talents": [*self.talents]} if self.talents else {}
+        if self.can_fight:
+            columns |= {"row": ROWS, "targets": self.ways_of_targeting}
+        own = {*self.character_names, *self.combat_columns}
+        return {key: words for key, words in columns.items() if key not in own}
 
     @property
     def attack_skills(self) -> set[str]:

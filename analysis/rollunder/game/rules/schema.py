@@ -196,6 +196,14 @@ class FightRules(Section):
     zones: Zones | None = None
 
 
+class Shooting(Section):
+    """The [shooting] section. With it, fighters switch weapons, count their shots and reload."""
+
+    volleys: Annotated[StrictInt, Field(ge=0, lt=limits.ROUNDS)] = 0
+    if_engaged: Rule | None = None  # whether an engaged fighter can use a ranged or thrown weapon
+    last_resort: str = ""  # the attack of one who has no other, in place of being unarmed
+
+
 class Alternative(Section):
     """Another reading of an assumption, and the settings that would give it."""
 
@@ -231,6 +239,8 @@ class Settings(Section):
     initiative: InitiativeRules
     fight: FightRules | None = None
     combat: dict[str, object] | None = None  # `Rules.combat` reads it, once any [fight] is added
+    shooting: Shooting | None = None
+    talents: Annotated[dict[str, object], Field(max_length=200)] = {}  # `Rules.talents` reads them
     weapons: Named[Weapon] = {}
     costs: Named[Annotated[float, Field(gt=0, le=limits.VALUE, strict=True)]] = {}
     equipment: Annotated[list[str], Field(max_length=10)] = []

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.rules.combat_schema import FOE
-from rollunder.game.rules.names import BUILT_IN, ROLLED, character_names
+from rollunder.game.rules.names import BUILT_IN, OF_TACTICS, ROLLED, character_names
 from rollunder.game.rules.schema import FightRules, Settings
 
 _DAMAGE = {"dice": "weapon", "armour": "foe_armour", **{n: f"attack_{n}" for n in ROLLED}}
@@ -36,9 +36,9 @@ def as_steps(fight: FightRules, settings: Settings) -> dict[str, object]:
         def name(found: re.Match[str]) -> str:
             bare = found[0].removeprefix(FOE)
             # A rule file's own name keeps its meaning, even if steps use it for something else.
-            if bare in own and (bare in BUILT_IN or re.fullmatch(r"[dD]\d+", bare)):
+            if bare in own and (bare in (*BUILT_IN, *OF_TACTICS) or re.fullmatch(r"[dD]\d+", bare)):
                 return found[0].removesuffix(bare) + f"sheet_{bare}"
-            return _DAMAGE.get(found[0], found[0])
+            return found[0] if found[0] in own else _DAMAGE.get(found[0], found[0])
 
         return re.sub(r"[^\W\d]\w*", name, formula.text) if formula else "0"
 
@@ -49,7 +49,9 @@ def as_steps(fight: FightRules, settings: Settings) -> dict[str, object]:
         )
         if melee == ranged == thrown:
             return melee
-        return f"({thrown}) if thrown else ({ranged}) if volley else ({melee})"
+        # One who shoots while engaged is in close combat.
+        shoots = "ranged and not engaged" if settings.shooting else "volley"
+        return f"({thrown}) if thrown else ({ranged}) if {shoots} else ({melee})"
 
     tested = by_kind("tests")
     hit = {"when": "attack_passed", "hurt": {"foe": spelt(fight.damage)}}

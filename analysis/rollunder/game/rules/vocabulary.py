@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rollunder.errors import RollunderError, quoted
 from rollunder.game.rules.combat_schema import Combat, WeaponKind
@@ -13,6 +13,7 @@ from rollunder.words import plain, spaced
 _CHANCE = re.compile(r"(?<![\w.])(?<!d)(\d{1,4}) ?%(?: ?\((\d+) ?/ ?(\d+)\))?", re.IGNORECASE)
 _DASHES = str.maketrans("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}", "---")
 _YES, _NO = {"yes", "y", "x", "true", "1"}, {"no", "n", "false", "0"}
+_Value = TypeVar("_Value")
 # What any weapon can have, beside its game's own qualities.
 _PLAIN_QUALITIES = {"modifier": 0, "parry": 0, "minimum": 0, "ranged": False}
 _BLANKS = {"": r"[^\s/]{1,9}", "#": r"[1-9]\d{0,3}(?:[./x]\d{1,4}){0,3}(?!\d)"}
@@ -42,10 +43,13 @@ class Vocabulary:
         self.damage_with = combat.damage_with if combat else {}
         self.bonus_names = combat.bonus.printed if combat and combat.bonus else []
         # Each way to print a quality, and what it sets. {name} stands for that quality's number.
-        self.forms: dict[str, Mapping[str, int]] = {"melee": {"ranged": False}}
+        self.forms: dict[str, Mapping[str, int | str]] = {"melee": {"ranged": False}}
         qualities = _PLAIN_QUALITIES | (combat.qualities if combat else {})
         for name, default in qualities.items():
-            if isinstance(default, bool):
+            if isinstance(default, list):
+                self.forms |= {word: {name: word} for word in default}
+                self.forms |= {f"{spaced(name)} {word}": {name: word} for word in default}
+            elif isinstance(default, bool):
                 self.forms[spaced(name)] = {name: True}
             else:
                 self.forms[f"{spaced(name)} {{{name}}}"] = {}
@@ -75,7 +79,7 @@ class Vocabulary:
         """The rules' own spelling of a listed weapon."""
         return self._names.get(_squashed(text))
 
-    def quality(self, text: str) -> dict[str, int] | None:
+    def quality(self, text: str) -> dict[str, int | str] | None:
         """What a printed quality sets, if the rules know it."""
         return _first_fit(self.forms, text)
 
@@ -130,7 +134,9 @@ class Vocabulary:
                 yield found
 
 
-def _first_fit(forms: Mapping[str, Mapping[str, int]], text: str) -> dict[str, int] | None:
+def _first_fit(
+    forms: Mapping[str, Mapping[str, _Value]], text: str
+) -> dict[str, _Value | int] | None:
     """What the first of the printed forms that fits some text sets, with the numbers in it."""
     text = text.translate(_DASHES).strip(" .")
     for form, sets in forms.items():

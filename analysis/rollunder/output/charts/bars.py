@@ -27,6 +27,7 @@ class Bars(Rows):
 
     chances: pd.DataFrame
     level: float | None = None
+    in_percent: bool = True  # or else they are plain numbers, such as means
 
     @property
     def names(self) -> Sequence[object]:
@@ -39,13 +40,17 @@ class Bars(Rows):
             range(len(p)), p, 0.7 if labelled else 1, color=self.fill(), xerr=errors, ecolor=INK
         )
         for row in range(len(p) if labelled else 0):
-            label = _beside(ax, percent(p[row]), (high[row], row), gap=4, size=9)
+            shown = percent(p[row]) if self.in_percent else f"{p[row]:.1f}"
+            label = _beside(ax, shown, (high[row], row), gap=4, size=9)
             label.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1})
         if self.level is not None:
             ax.axvline(self.level, color=GREY, linewidth=1, zorder=0)
         self.name_rows(ax)
         room = 1 + 0.6 / (self.width - self.margin - 0.6)  # for the longest bar's label
         ax.set_xlim(0, room * max(high.max(), self.level or 0) or 1)
+        if not self.in_percent:
+            ax.xaxis.set_major_locator(self.x_ticks())
+            return
         ticks = self.x_ticks().tick_values(*ax.get_xlim())
         ax.set_xticks([tick for tick in ticks if tick <= min(ax.get_xlim()[1], 1.0001)])
         ax.xaxis.set_major_formatter(chart.percent_axis(ax.get_xlim()))

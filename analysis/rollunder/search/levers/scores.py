@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.combat.equipment import armed
-from rollunder.game.combat.fighter import SLOTS, AttackKind
+from rollunder.game.combat.fighter import SLOTS
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.rules.rules import ORDINARY_SKILL
 from rollunder.search.levers.base import NumberLever, PointCost
@@ -85,7 +85,7 @@ class AttackSkillLever(SkillLever):
     def with_more(self, character: Character, amount: int) -> Character:
         numbers = {name: character.numbers[name] + amount for name in self._skills(character)}
         if has_printed_chances(self.compiler, character):
-            for kind in _attack_kinds(self.compiler, character):
+            for kind in self.compiler.attack_kinds(character):
                 if text := character.weapons.get(SLOTS[kind]):
                     moved = self.rules.weapon_reader.with_chances_moved(text, amount)
                     character = armed(character, moved, kind)
@@ -128,20 +128,14 @@ class AttackSkillLever(SkillLever):
         fighter = self.compiler.fighter(character)
         used = (
             fighter.skill_for(attack, attack.weapon.ranged or kind == "ranged")
-            for kind in _attack_kinds(self.compiler, character)
+            for kind in self.compiler.attack_kinds(character)
             for attack in fighter.attacks[kind]
         )
         return self._filled(character, filter(None, dict.fromkeys(used)))
 
 
-def _attack_kinds(compiler: Compiler, character: Character) -> list[AttackKind]:
-    """The kinds of attack that it makes in these fights."""
-    volley = compiler.fighter(character).volley
-    return ["melee", volley] if volley and compiler.volleys else ["melee"]
-
-
 def has_printed_chances(compiler: Compiler, character: Character) -> bool:
     """Whether any of its attacks brings its own chance, as `Bite 30%, 1D6` does."""
     attacks = compiler.fighter(character).attacks
-    kinds = _attack_kinds(compiler, character)
+    kinds = compiler.attack_kinds(character)
     return any(attack.chance is not None for kind in kinds for attack in attacks[kind])

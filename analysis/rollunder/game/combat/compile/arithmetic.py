@@ -12,18 +12,19 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from rollunder.arrays import Flags, Ints, distinct_rows
-from rollunder.errors import RollunderError
+from rollunder.errors import RollunderError, unknown
 from rollunder.game.combat.program.builder import Builder, certain
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.dice.distribution import Distribution, distribution_of
 from rollunder.game.dice.notation import Chain, Dice, Term, parse_dice
 from rollunder.game.dice.pool import DicePool
 from rollunder.game.formulas.formula import Formula
-from rollunder.game.formulas.syntax import ROUNDINGS, TRUTHS
+from rollunder.game.formulas.syntax import FUNCTIONS, ROUNDINGS, TRUTHS
 from rollunder.game.ratios import Rounding
 
 _Compiled = TypeVar("_Compiled")
 _MOST_NAMES = 20_000  # compiled for one formula
+_MOST_TRIES = 50
 _ONLY = np.zeros(1, np.intp)
 # Each comparison as one of ours, and whether its sides change places.
 _COMPARISONS = {
@@ -59,6 +60,11 @@ class Arithmetic(ABC):
     @abstractmethod
     def named(self, name: str) -> Node:
         """What a name means in the fight."""
+
+    def function(self, name: str, trees: list[ast.expr]) -> Node:
+        """What a function gives that is more than arithmetic."""
+        known = (*FUNCTIONS, "dice", "most", "count")
+        raise RollunderError(f"{self.build.place}: {unknown('function', name, known)}")
 
     @contextmanager
     def only_if(self, condition: Node) -> Iterator[None]:
@@ -274,6 +280,10 @@ class Arithmetic(ABC):
     def _call(self, name: str, trees: list[ast.expr]) -> Quotient:
         if name == "most":
             return self._most(trees[0])
+        if name == "count":
+            return Quotient(self._count(*trees), self.one)
+        if name not in (*FUNCTIONS, "dice"):
+            return Quotient(self.function(name, trees), self.one)
         op, (result, *others) = self.build.op, [self.exact(tree) for tree in trees]
         if name == "dice":
             return Quotient(
@@ -290,6 +300,39 @@ class Arithmetic(ABC):
                 op("*", result.denominator, other.denominator),
             )
         return result
+
+    def _count(self, tries: ast.expr, test: ast.expr) -> Node:
+        """How often a condition holds in so many tries, each with fresh dice."""
+        build, total = self.build, self.zero
+        times = build.settled(self.rounded(self.exact(tries), "down"))
+        times = self.at_most(times, _MOST_TRIES, "The tries of a count")
+        for done in range(times.high):
+            with (
+                build.under(done),
+                self.only_if(tried := build.op("<", build.constant(done), times)),
+            ):
+                total = build.op("+", total, build.op("if", tried, self.truth(test), self.zero))
+        return total
+
+    def within(self, value: Node, low: int, high: int, what: str) -> Node:
+        """`value`, raised to `low`, and refused past `high`."""
+        return self.build.op("max", self.at_most(value, high, what), self.build.constant(low))
+
+    def at_most(self, value: Node, high: int, what: str) -> Node:
+        """`value`, but the fight is refused if it is ever above `high`."""
+        if value.high <= high:
+            return value
+        op, value, limit = self.build.op, self.build.settled(value), self.build.constant(high)
+        message = f"{what} must be at most {high:,}."
+        return self.refusing(op("min", value, limit), op("<", limit, value), message)
+
+    def at_least(self, value: Node, low: int, what: str) -> Node:
+        """`value`, but the fight is refused if it is ever below `low`."""
+        if value.low >= low:
+            return value
+        op, value, limit = self.build.op, self.build.settled(value), self.build.constant(low)
+        message = f"{what} must be at least {low:,}."
+        return self.refusing(op("max", value, limit), op("<", value, limit), message)
 
     def _most(self, tree: ast.expr) -> Quotient:
         """Exploding dice have no most, so here each shows its top face and stops."""

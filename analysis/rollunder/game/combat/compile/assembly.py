@@ -1,21 +1,28 @@
 """Puts a whole `Fight` together: its groups, its troops and all their programs."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rollunder.arrays import Ints, dense_ranks, distinct_rows
 from rollunder.errors import RollunderError
+from rollunder.game.combat.compile import attacks
+from rollunder.game.combat.compile.cast import Cast
 from rollunder.game.combat.compile.moments import compile_moment
-from rollunder.game.combat.compile.names import CHANGE
 from rollunder.game.combat.compile.setup import Setup
-from rollunder.game.combat.compile.stalemate import CompiledMoment, stalemates
 from rollunder.game.combat.compile.steps import CompileOptions
 from rollunder.game.combat.endings import DEAD, EMPTY, STANDING
-from rollunder.game.combat.fighter import Stance
-from rollunder.game.combat.model import Fight, InitiativeGroup, Phase, Troop
-from rollunder.game.combat.program.instructions import Program, readers
+from rollunder.game.combat.model import (
+    LAST_ENGAGED,
+    MEASURE,
+    REROLLS,
+    Fight,
+    InitiativeGroup,
+    Phase,
+    Troop,
+)
+from rollunder.game.combat.program.instructions import Program, readers, walk
 from rollunder.game.rules.names import ROLLED, formulas
 
 # Each kind of fighter has programs of its own, in which its sheet is constant, unless that costs
@@ -27,12 +34,8 @@ _FEW_IN_A_GROUP, _FEW_IN_ALL = 4, 8
 
 @dataclass
 class Assembly(Setup):
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._compiled: list[CompiledMoment] = []
-
     def fight(self) -> Fight:
-        given, starts = self.circumstances, self.starts
+        given, starts, self.compiled = self.circumstances, self.starts, []
         if self.together:
             self._check_together()
         groups = self._groups()
@@ -44,31 +47,43 @@ class Assembly(Setup):
             side = "ab".index(given.charge)
             charging = [each for each in troops if self.line_ups.side_of(each[0]) == side]
             phases["charge"] = [self._troop(members, "charge") for members in charging]
-        fight = Fight(
+        # What comes after the fight changes nobody's chance to win, so no lever is offered for it.
+        self._in_the_fight, read = [*self.compiled], {*self.read}
+        phases["melee"] = [*map(self._with_its_ending, phases["melee"])]
+        needed, self.read = self._needed(starts), read
+        volleys, shoots = self.volleys
+        states = self.combat.state
+        return Fight(
             sizes=self.sizes,
-            starts=self._needed(starts),
-            resets={phase: self._resets(phase) for phase in self.main_phases},
+            starts=needed,
+            resets={phase: self._resets(phase, needed) for phase in self.main_phases},
             fates=self._fates,
             groups=groups,
             phases=phases,
-            volleys=given.volleys,
+            volleys=volleys,
             order_once=self.combat.initiative == "once",
             together=self.together,
             cycles=self.combat.turns_while is not None,
-            targeting=given.targeting or "random",
+            targeting=self.quick_targeting,
+            shoots=None if shoots.all() else shoots,
+            revives=any(each.opcode == "fate" for p, _ in self._in_the_fight for each in walk(p)),
+            remembering=tuple(name for name in states if states[name].remembers and name in needed),
+            measures=self.measures,
             least_health=self.bounds["health"][0],
         )
-        return replace(fight, stalemates=stalemates(fight, self._compiled))
 
     def exchanges(self) -> Fight:
         """No whole fight, but all that side A's one fighter needs to make its first attack."""
-        starts, phase = self.starts, self.main_phases[-1]
+        starts, phase = self.starts, "volley" if self.circumstances.volleys else "melee"
         own = {moment: self._program(moment, [0], phase) for moment in ("turn", "attack")}
         troops = [
             Troop((side,), side, {"start": self._program("start", [side], "start"), **programs})
             for side, programs in enumerate([own, {}])
         ]
-        return Fight(self.sizes, starts, {}, self._fates, (), {"melee": troops})
+        if self.rules.settings.fight and self.circumstances.volleys is None:
+            # In a [fight] section, the attack of a pistol in the weapon column is a close one.
+            starts = starts | {LAST_ENGAGED: np.ones_like(starts[LAST_ENGAGED])}
+        return Fight(self.sizes, self._needed(starts), {}, self._fates, (), {"melee": troops})
 
     def accidents(self) -> Fight:
         """No fight, but a program for each of side A that deals it a wound, for an adventure."""
@@ -86,10 +101,10 @@ class Assembly(Setup):
         resets = [reset for own in fight.resets.values() for reset in own.values()]
         parts = [np.where(filled, each, 0) for each in (*fight.starts.values(), *resets)]
         parts = [np.moveaxis(each, -1, 0) for each in (fight.fates, *parts)]
-        for moment in self._compiled:
+        parts.append(self.volleys[1])
+        for program, cell_map in self._in_the_fight:
             # Cells are alike if every table that the program reads says the same of them.
-            cell_map = moment.cell_map
-            tables = [node.table for node in readers(moment.program) if node.op == "by cell"]
+            tables = [node.table for node in readers(program) if node.op == "by cell"]
             _, classes = distinct_rows(np.transpose([np.zeros(cell_map.count, int), *tables]))
             parts.append(np.append(classes, -1)[cell_map.cells])
         scores = self.scores.scores.astype(int).reshape(*filled.shape, -1)
@@ -118,42 +133,42 @@ class Assembly(Setup):
         return list(troops.values())
 
     def _troop(self, members: Sequence[int], phase: Phase) -> Troop:
-        moments = ["turns_while", "turn", "attack"]
-        if self.together:
-            moments.append("settle")
-        if phase != "charge":
-            moments.append("end_of_round")
+        moments = [
+            "turns_while",
+            "turn",
+            "attack",
+            *([] if phase == "charge" else ["end_of_round"]),
+        ]
         programs = {moment: self._program(moment, members, phase) for moment in moments}
         if phase == "melee":
             programs["start"] = self._program("start", members, "start")
         return Troop(tuple(members), self.line_ups.side_of(members[0]), programs)
 
+    def _with_its_ending(self, troop: Troop) -> Troop:
+        moments = ["after", *(["measures"] if self.measuring else [])]
+        programs = {moment: self._program(moment, troop.members, "melee") for moment in moments}
+        return replace(troop, programs={**troop.programs, **programs})
+
     def _program(self, moment: str, members: Sequence[int], phase: str) -> Program:
-        if moment in ("start", "end_of_round") and not self.combat.steps(moment):
+        if moment in ("start", "end_of_round", "after") and not self.combat.steps(moment):
             return ()
-        names = self.names(members, phase, opposed=moment in ("attack", "settle"))
+        names, edges = (
+            self.names(Cast(self.line_ups.among(members), phase=phase)),
+            [*self.circumstances.edges],
+        )
+        if phase == "charge":
+            own = edges[side := names.context.sides[0]]
+            edges[side] = replace(own, situations=(*own.situations, self.combat.charge))
+        deferring = self.together and moment == "attack"
+        options = CompileOptions(
+            (edges[0], edges[1]), deferring, self.watch, attacks.attack, attacks.strike
+        )
         names.read = set()
-        program = compile_moment(moment, names, self._options(names.context.side, phase))
-        self._compiled.append(CompiledMoment(phase, moment, program, names.build.cell_map))
+        program = compile_moment(moment, names, options)
         self.read |= names.read
         if (phase, moment) == ("volley", "attack"):
             self.read_in_volleys |= names.read
         return program
-
-    def _options(self, side: int, phase: str) -> CompileOptions:
-        own, theirs = self.circumstances.edges[side], self.circumstances.edges[1 - side]
-        if phase == "charge":
-            own = replace(own, situations=(*own.situations, self.combat.charge))
-
-        shooters = self.line_ups.shooters() if phase == "volley" else None
-
-        def can_attack(stance: Stance) -> bool:
-            armed = shooters is None or stance.fighter in shooters
-            return armed and not stance.fighter.helpless
-
-        return CompileOptions(
-            (own, theirs), self.together, self.watch, can_attack, phase == "charge"
-        )
 
     @property
     def _fates(self) -> Ints:
@@ -161,18 +176,21 @@ class Assembly(Setup):
         return np.where(self.line_ups.filled, fates, EMPTY).astype(np.int8)
 
     def _needed(self, starts: dict[str, Ints]) -> dict[str, Ints]:
-        """Without an adventure's changes that no step reads."""
+        """Without the states that nothing reads. The engine skips whatever would set one."""
+        nodes = (node for program, _ in self.compiled for node in readers(program))
+        needed = {"health", REROLLS, *(node.label for node in nodes if node.op == "state")}
+        needed |= {name for name, state in self.combat.state.items() if state.lasts}
         return {
             name: start
             for name, start in starts.items()
-            if name in self.read or not name.startswith(CHANGE)
+            if name in needed or name.startswith(MEASURE)
         }
 
-    def _resets(self, phase: str) -> dict[str, Ints]:
+    def _resets(self, phase: str, needed: Container[str]) -> dict[str, Ints]:
         return {
             name: self.known(state.starts, phase)
             for name, state in self.combat.state.items()
-            if state.resets == "each round"
+            if state.resets == "each round" and name in needed
         }
 
     def _check_together(self) -> None:

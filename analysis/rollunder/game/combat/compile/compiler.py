@@ -10,7 +10,7 @@ from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile import notices, tactics
 from rollunder.game.combat.compile.assembly import Assembly
-from rollunder.game.combat.compile.line_ups import Choose, Kinds, LineUps, Matching
+from rollunder.game.combat.compile.line_ups import AsGiven, Chooser, Kinds, LineUps
 from rollunder.game.combat.compile.names import FightNames
 from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.compile.steps import Watch
@@ -23,7 +23,6 @@ from rollunder.game.roster.characters import Character
 from rollunder.game.roster.derived import missing
 from rollunder.game.roster.notices import tell
 from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros
-from rollunder.game.rules.combat_references import idle_steps
 from rollunder.game.rules.combat_schema import OWN_COLUMNS
 from rollunder.game.rules.names import formulas
 from rollunder.game.rules.rules import Rules
@@ -33,6 +32,10 @@ from rollunder.words import listed
 Side: TypeAlias = Sequence[Character]
 LineUp: TypeAlias = tuple[Side, Side]  # side A and side B
 _MOST_KEPT = 20_000
+_ENGAGED = (
+    "A fighter is engaged if it has been the target of a melee attack in this round or the last."
+)
+_BORROWED = "One with no skill for fighting unarmed uses the chance of its first attack."
 
 
 class Compiler:
@@ -41,10 +44,13 @@ class Compiler:
     One compiler serves a whole question, since it remembers fighters and their choices.
     """
 
-    def __init__(self, rules: Rules, circumstances: Circumstances | None = None) -> None:
-        self.rules = rules
+    def __init__(
+        self, rules: Rules, circumstances: Circumstances | None = None, measuring: bool = False
+    ) -> None:
+        """With `measuring`, its fights count each fighter's measures."""
+        self.rules, self.measuring = rules, measuring
         self.circumstances = given = circumstances or Circumstances()
-        self.charge, self.ambush, self.volleys = given.charge, given.ambush, given.volleys
+        self.charge, self.ambush = given.charge, given.ambush
         for option, how in self.lacking().items():
             if getattr(given, option):
                 raise RollunderError(
@@ -71,13 +77,30 @@ class Compiler:
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker is sent only the rules and the options, not all that is remembered."""
-        return _arrived, (pickle.dumps((self.rules, self.circumstances)),)
+        return _arrived, (pickle.dumps((self.rules, self.circumstances, self.measuring)),)
 
     @property
     def symmetric(self) -> bool:
         """Whether A against B is the mirror of B against A."""
-        a, b = self.circumstances.edges
-        return not (self.charge or self.ambush) and a == b
+        given = self.circumstances
+        alike = all(a == b for a, b in (given.edges, given.targeting, given.retreat))
+        return alike and not (self.charge or self.ambush)
+
+    def volleys(self, characters: Side) -> int:
+        """How many open a fight among these characters."""
+        given, shooting = self.circumstances.volleys, self.rules.settings.shooting
+        if given is not None or not shooting:
+            return given or 0
+        return shooting.volleys if self._shooters(characters) else 0
+
+    def _shooters(self, characters: Side) -> list[Fighter]:
+        return [each for each in map(self.fighter, characters) if each.slots(volley=True)]
+
+    def attack_kinds(self, character: Character) -> list[AttackKind]:
+        """The kinds of attack that it makes in these fights."""
+        fighter = self.fighter(character)
+        slots = (*fighter.slots(False), *fighter.slots(bool(self.volleys([character]))))
+        return [*dict.fromkeys(["melee", *(slot[0].kind for slot in slots)])]
 
     def fighter(self, character: Character) -> Fighter:
         """The same object each time, which is how two fighters are known to be of one kind."""
@@ -107,15 +130,18 @@ class Compiler:
         if len(self._fighters) > _MOST_KEPT:
             self.forget()
         sides = [(self._kinds(a), self._kinds(b)) for a, b in line_ups]
-        return self._assembly(sides, self.tactics.choose_all, watch)
+        return self._assembly(sides, self.tactics, watch)
 
     def _kinds(self, side: Side) -> Kinds:
         return tuple(self.fighter(character).usual for character in side)
 
     def _assembly(
-        self, sides: Sequence[tuple[Kinds, Kinds]], choose: Choose, watch: Watch = "nothing"
+        self, sides: Sequence[tuple[Kinds, Kinds]], chooser: Chooser, watch: Watch = "nothing"
     ) -> Assembly:
-        return Assembly(self.circumstances, self.procedure, LineUps(sides, choose), watch)
+        line_ups = LineUps(sides, chooser)
+        return Assembly(
+            self.circumstances, self.procedure, line_ups, watch, measuring=self.measuring
+        )
 
     def fight(self, line_ups: Sequence[LineUp]) -> Fight:
         return self.assembly(line_ups).fight()
@@ -124,7 +150,7 @@ class Compiler:
         """Make their choices now and all together, which is far quicker than one at a time."""
         sides = [(self._kinds(a), self._kinds(b)) for a, b in line_ups]
         facing = [(kind, foes) for a, b in sides for own, foes in ((a, b), (b, a)) for kind in own]
-        self.tactics.choose_all(facing, False)
+        self.tactics.favourites(facing)
 
     def alike(self, line_ups: Sequence[LineUp]) -> list[int]:
         """For each line-up, the index of the first that plays out just as it does.
@@ -147,12 +173,12 @@ class Compiler:
         return self.alone(character).names_in_the_fight([0])
 
     def _against_twins(self, stances: Sequence[Stance]) -> Assembly:
-        return self._assembly([((stance,), (stance,)) for stance in stances], _without_weighing)
+        return self._assembly([((stance,), (stance,)) for stance in stances], AsGiven())
 
     def unopposed(self, side: Side, watch: Watch) -> Assembly:
         """A side against a stand-in. Nobody has a choice to weigh, so nobody needs an attack."""
         kinds = self._kinds(side)
-        return self._assembly([(kinds, kinds[:1])], _without_weighing, watch)
+        return self._assembly([(kinds, kinds[:1])], AsGiven(), watch)
 
     def health(self, character: Character) -> int:
         """Full health, or with locations the value that each is worked out from."""
@@ -196,10 +222,10 @@ class Compiler:
 
         if (key := frozenset(characters)) not in self._read:
             fighters = map(self.fighter, dict.fromkeys(characters))
-            stances = [stance for fighter in fighters for stance in fighter.stances("melee")]
+            stances = [stance for fighter in fighters for stance in fighter.every_stance]
             parts = [twins for _, twins in in_parts(stances, compiled)] if stances else []
             self._read[key] = {"melee": set().union(*(twins.read for twins in parts))}
-            if self.volleys:
+            if self.volleys(characters):
                 self._read[key]["volley"] = set().union(*(twins.read_in_volleys for twins in parts))
         return self._read[key]
 
@@ -210,6 +236,7 @@ class Compiler:
     def columns_read(self, characters: Side) -> set[str]:
         """The roster's columns that these characters' fights may read, and the values from them."""
         read = {*SLOTS.values(), "armour", "health", *OWN_COLUMNS, *self.names_read(characters)}
+        read |= {*self.rules.tactical_columns}
         read |= {f"armour_{place}" for place in self.rules.locations}
         return read | {key for character in characters for key in character.origin.skills.values()}
 
@@ -239,9 +266,8 @@ class Compiler:
             self._examine(suspects[half:])
 
     def _apparent_faults(self, characters: Side) -> dict[Character, list[str]]:
-        for fighter in map(self.fighter, characters):
-            if self.volleys and fighter.volley:
-                self.check_kind(fighter.volley)
+        for kind in {kind for character in characters for kind in self.attack_kinds(character)}:
+            self.check_kind(kind)
         needed = ("armour", "health", "skill", "initiative", *OWN_COLUMNS[1:])
         read, found = self.names_read(characters), {}
         self._learn_health(characters)
@@ -268,14 +294,14 @@ class Compiler:
         notice_zeros(characters, self.rules)
         fighters = [*map(self.fighter, characters)]
         self.notice_equipment(characters)
-        if not self.volleys and any(fighter.volley for fighter in fighters):
+        volleys = self.volleys(characters)
+        if not (volleys or self.rules.settings.shooting) and any(each.volley for each in fighters):
             notice("Ranged and thrown weapons are used only with --volleys.")
-        if self.volleys and not any(tactics.stances(fighter, True) for fighter in fighters):
+        if volleys and not self._shooters(characters):
             notice("Nobody has a ranged or thrown weapon, so nothing happens in the volleys.")
         notices.notice_situations(self.rules, self.circumstances)
         self.procedure.notice_replaced()
-        for step in idle_steps(self.rules.combat) if self.rules.settings.combat else ():
-            notice(f"The step {step} changes nothing. Should it go `before` another?")
+        notices.notice_idle_steps(self.rules)
 
     def notice_equipment(self, characters: Side) -> None:
         """Say what the steps will not read of these characters, and what they only presume."""
@@ -286,7 +312,11 @@ class Compiler:
             notices.notice_presumed(fighters)
 
     def notice_duels(self) -> None:
-        notice_ignored("in a duel", targeting=self.circumstances.targeting)
+        given = self.circumstances
+        chosen = given.targeting != Circumstances().targeting
+        notice_ignored(
+            "in a duel", targeting=chosen, retreat_a=given.retreat[0], retreat_b=given.retreat[1]
+        )
 
     def keys(self, characters: Side) -> list[str]:
         """The settings that these characters' fights rest on."""
@@ -303,16 +333,27 @@ class Compiler:
 
     def _fight_keys(self, characters: Side) -> list[str]:
         order = [] if self.rules.combat.order else ["initiative.value"]
-        kinds = {self.fighter(c).volley for c in characters if self.volleys}
+        kinds = {kind for character in characters for kind in self.attack_kinds(character)}
         options = [option for option in ("charge", "ambush") if getattr(self, option)]
-        in_play = ["melee", *sorted(filter(None, kinds)), *options]
-        return [*keys_in_play(self.rules.settings, in_play), *order]
+        in_play = ["melee", *sorted(kinds - {"melee"}), *options]
+        keys = [*keys_in_play(self.rules.settings, in_play), *order]
+        keys += [f"talents.{name}" for character in characters for name in character.talents]
+        if self.rules.settings.shooting and (shooters := self._shooters(characters)):
+            keys += ["shooting.if_engaged", "shooting.last_resort"]
+            keys += ["shooting.volleys"] if self.circumstances.volleys is None else []
+            keys += [f"weapons.{s.attack.name}" for each in shooters for (s,) in each.slots(True)]
+        return keys
 
     def assumed(self, characters: Side) -> list[str]:
         """What these fights rest on, or leave out, that is not a setting."""
-        fighters = map(self.fighter, characters)
-        chooses = any(len(fighter.stances("melee")) > 1 for fighter in fighters)
-        assumed = [tactics.HOW] if chooses else []
+        fighters = [*map(self.fighter, characters)]
+        assumed = [tactics.HOW] if any(map(_has_a_choice, fighters)) else []
+        if self.rules.settings.shooting and self._shooters(characters):
+            assumed.append(_ENGAGED)
+        if any(each.borrows_its_chance for each in fighters):
+            assumed.append(_BORROWED)
+        if any(self.circumstances.retreat):
+            assumed.append("Nobody pursues a side that retreats.")
         if left_out := self.rules.combat.left_out:
             assumed.append(f"Left out: {left_out}.")
         return assumed
@@ -322,11 +363,11 @@ class Compiler:
         sides = [self._kinds([*dict.fromkeys(side)]) for side in (a, b)]
         facing = [(kind, foes) for own, foes in (sides, sides[::-1]) for kind in own]
         pairs = [(kind, (foe,)) for kind, foes in facing for foe in foes]
-        stances, told = iter(self.tactics.choose_all(pairs, False)), []
+        stances, told = iter(self.tactics.favourites(pairs)), []
         for kind, foes in facing:
             by_choice: dict[str, list[str]] = {}
             for foe, stance in zip(foes, stances, strict=False):
-                if stance and (chosen := _in_words(stance)):
+                if chosen := _in_words(stance):
                     by_choice.setdefault(chosen, []).append(foe.fighter.name)
             for chosen, names in by_choice.items():
                 against = f" against {listed(names, 4)}" if len(by_choice) > 1 else ""
@@ -337,16 +378,14 @@ class Compiler:
 def _in_words(stance: Stance) -> str:
     """What there was to choose in it."""
     fighter = stance.fighter
-    attack = [stance.attack.name] if len(fighter.attacks["melee"]) > 1 else []
+    attack = [stance.attack.name] if sum(map(len, fighter.slots(volley=False))) > 1 else []
     left_open = [(c, value) for c, value in stance.choices if c not in fighter.character.choices]
     return listed([*attack, *(f'the {column} "{value}"' for column, value in left_open)])
 
 
-def _without_weighing(matchings: Sequence[Matching], volley: bool) -> list[Stance | None]:
-    """Each keeps the stance that it is given, and in a volley takes its first."""
-    if not volley:
-        return [stance for stance, _ in matchings]
-    return [next(iter(tactics.stances(kind.fighter, True)), None) for kind, _ in matchings]
+def _has_a_choice(fighter: Fighter) -> bool:
+    attacks = sum(map(len, fighter.slots(volley=False)))
+    return attacks > 1 or len(fighter.with_each_defence(fighter.usual)) > 1
 
 
 @lru_cache(maxsize=1)

@@ -9,13 +9,13 @@ import numpy as np
 from rollunder.arrays import Flags, Ints
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.assembly import Assembly
-from rollunder.game.combat.compile.line_ups import LineUps, Matching
+from rollunder.game.combat.compile.line_ups import AsGiven, LineUps, Matching
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
 from rollunder.game.combat.engine.rounds import attack, run_for_everyone
-from rollunder.game.combat.fighter import Stance
+from rollunder.game.combat.fighter import Slot, Stance
 from rollunder.game.combat.model import Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction
 from rollunder.game.combat.program.nodes import ACTOR, OPPONENT, Node
@@ -25,17 +25,16 @@ Exchange: TypeAlias = tuple[Stance, Stance]  # the attacker's, and its foe's
 _NO_ROLL = -1
 
 
-def exchanges(
-    pairs: Sequence[Exchange], circumstances: Circumstances, procedure: Procedure
-) -> Fight:
-    """A line-up of two for each, compiled for `harm_of`. All must be in a volley, or none."""
-
-    def as_given(matchings: Sequence[Matching], volley: bool) -> list[Stance]:
-        return [stance for stance, _ in matchings]
-
-    given = Circumstances(volleys=int(pairs[0][0].kind != "melee"), edges=circumstances.edges)
-    line_ups = LineUps([((attacker,), (foe,)) for attacker, foe in pairs], as_given)
+def exchanges(pairs: Sequence[Exchange], given: Circumstances, procedure: Procedure) -> Fight:
+    """A line-up of two for each, compiled for `harm_of`. It is a volley if `given` has any."""
+    given = Circumstances(volleys=given.volleys, edges=given.edges)
+    line_ups = LineUps([((attacker,), (foe,)) for attacker, foe in pairs], _Exchanging())
     return Assembly(given, procedure, line_ups, "harm").exchanges()
+
+
+class _Exchanging(AsGiven):
+    def ranked(self, matchings: Sequence[Matching], phase: str) -> list[Sequence[Slot]]:
+        return [[(stance,)] for stance, _ in matchings]
 
 
 @dataclass
@@ -54,7 +53,9 @@ class Harm:
         return np.asarray((self.lost[1] > 0) | (self.struck & (self.passed != 0)))
 
     def note(self, instruction: Instruction, frame: Frame) -> None:
-        role, trials, lost = instruction.role, frame.trials, self.lost[instruction.role]
+        # A blow in answer has the roles the other way round, so this goes by the fighter's number.
+        role, trials = int(frame.who(instruction.role)[0]), frame.trials
+        lost = self.lost[role]
         if instruction.opcode != "note":
             return
         if instruction.name == "roll to hit":

@@ -1,22 +1,23 @@
 """What each name in a combat formula means, in each cell of a program."""
 
-from collections.abc import Callable, Iterator, Sequence
+import ast
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from rollunder import limits
-from rollunder.arrays import Ints
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.arithmetic import Arithmetic, Quotient, first_die
+from rollunder.game.combat.compile.cast import Cells
 from rollunder.game.combat.fighter import Stance
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.dice.notation import Dice
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.derived import way_to
-from rollunder.game.rules.combat_schema import FOE
+from rollunder.game.rules.combat_schema import FOE, ITS
 from rollunder.game.rules.derivation import derive
 from rollunder.game.rules.names import choice_name
 from rollunder.game.rules.rules import Rules
@@ -51,25 +52,12 @@ def _own_attacks(stance: Stance) -> Dice | int | None:
 class FightContext(NamedTuple):
     """What a program knows of the fight that it is in."""
 
-    side: int = 0  # of the one who acts: 0 for A, 1 for B
+    sides: tuple[int, int] = (0, 1)  # by role: 0 for A, 1 for B
     sizes: tuple[int, int] = (1, 1)
     volley: bool = False
     ambushed: int | None = None
     changed: frozenset[str] = frozenset()  # the values that differ from trial to trial
     before_the_fight: bool = False  # no weapon is in use yet, so a quality may come from any
-
-
-class Role(NamedTuple):
-    """Who has one role in the cells of a program."""
-
-    stances: Sequence[Stance]  # all different
-    which: Ints  # [cell]: its place among those
-
-    @staticmethod
-    def of(by_cell: Sequence[Stance]) -> "Role":
-        numbers: dict[Stance, int] = {}
-        which = [numbers.setdefault(stance, len(numbers)) for stance in by_cell]
-        return Role([*numbers], np.array(which))
 
 
 class FightNames(Arithmetic):
@@ -79,12 +67,9 @@ class FightNames(Arithmetic):
     (`locals`), then those that the rule file declares, then the built-in ones, and last the sheet.
     """
 
-    def __init__(
-        self, rules: Rules, roles: Sequence[Role], context: FightContext, build: Builder
-    ) -> None:
-        """Where there is no opponent, the actor has both `roles`."""
+    def __init__(self, rules: Rules, cells: Cells, context: FightContext, build: Builder) -> None:
         super().__init__(build, rules.settings.rounding)
-        self.rules, self.combat, self.roles, self.context = rules, rules.combat, roles, context
+        self.rules, self.combat, self.cells, self.context = rules, rules.combat, cells, context
         self.places = list(self.combat.locations)
         self.role = ACTOR
         self.location: Node | None = None
@@ -97,6 +82,11 @@ class FightNames(Arithmetic):
             choice_name(name, choice): (name, choice)
             for name, column in self.combat.columns.items()
             for choice in column.one_of
+        }
+        self.words = {
+            choice_name(name, word): (name, word)
+            for name, words in self.combat.words.items()
+            for word in words
         }
 
     @contextmanager
@@ -119,7 +109,7 @@ class FightNames(Arithmetic):
 
     def sheet(self, read: Callable[[Stance], Dice | int | None]) -> Node:
         """Something that each fighter's sheet gives, as a node: dice, a table or a constant."""
-        stances, which = self.roles[self.role]
+        stances, which = self.cells.roles[self.role]
 
         def of_one(number: int, stance: Stance) -> Dice | int:
             try:
@@ -148,9 +138,9 @@ class FightNames(Arithmetic):
     def named(self, name: str) -> Node:
         if name in self.locals:
             return self.locals[name]
-        if name.startswith(FOE):
+        if name.startswith(FOE) or (name.startswith(ITS) and name not in self.rules.own_names):
             with self.of(1 - self.role):
-                return self.named(name.removeprefix(FOE))
+                return self.named(name.partition("_")[2])
         return self.memoized((name, self.role, self.location), lambda: self._meaning(name))
 
     def _meaning(self, name: str) -> Node:
@@ -161,12 +151,39 @@ class FightNames(Arithmetic):
         key = name if name in self.rules.character_names else name.removeprefix("sheet_")
         if key in self.rules.character_names:
             return self._of_the_sheet(self.rules.character_names[key])
+        if found := self.tactical(name):
+            return found
         state, location = self.located(name)
         if state == name:
             # One of an attack's names, in a wound that no attack caused.
             return self.zero
         with self.at(location):
             return self.named(state)
+
+    def tactical(self, name: str) -> Node | None:
+        """The names that need a whole fight around the fighter. Outside one, they are false."""
+        return self.one if name == "fate_standing" else None
+
+    def function(self, name: str, trees: list[ast.expr]) -> Node:
+        """The row of one of the rules' tables that a number falls in."""
+        if name not in self.combat.tables:
+            return super().function(name, trees)
+        op, constant, rows = self.build.op, self.build.constant, self.combat.tables[name]
+        number = self.build.settled(self.rounded(self.exact(trees[0]), self.rounding))
+        what = f"A number for the table {name}"
+        if rows[0].low is not None:
+            number = self.at_least(number, rows[0].low, what)
+        if rows[-1].high is not None:
+            number = self.at_most(number, rows[-1].high, what)
+        found: Node | None = None
+        for row in reversed(rows):
+            from_here = self.one if row.low is None else op("<=", constant(row.low), number)
+            up_to_here = self.one if row.high is None else op("<=", number, constant(row.high))
+            if self.build.possible(here := op("and", from_here, up_to_here)).high:
+                with self.only_if(here), self.build.under(row.low):
+                    result = self.whole(row.result)
+                found = op("if", up_to_here, result, found) if found else result
+        return found or self.zero
 
     def _of_the_sheet(self, key: str) -> Node:
         """A value of the roster, with whatever an adventure's earlier steps have changed."""
@@ -228,21 +245,47 @@ class FightNames(Arithmetic):
             return self.whole(combat.values[name])
         if name in combat.state or name == "health":
             return self.state(name)
+        if name in self.rules.talents:
+            return self.sheet(lambda stance: name in stance.fighter.character.talents)
+        if name in self.words:
+            quality, word = self.words[name]
+            self.read.add(quality)
+            return self.sheet(lambda stance: self._quality(stance, quality) == word)
         if name in combat.qualities:
-            return self.sheet(lambda stance: self._quality(stance, name))
+            return self.sheet(lambda stance: int(self._quality(stance, name)))
+        if (
+            (column := name.removesuffix("_given")) in combat.columns
+            and name not in self.choices
+            and name != column
+            and name not in self.rules.own_names
+        ):
+            return self.sheet(lambda stance: stance.fighter.gives(column))
         if name in self.choices:
             return self.sheet(lambda stance: self.choices[name] in stance.choices)
-        return self.column(name, self.whole) if name in combat.columns else None
+        return (
+            self.with_talents(self.column(name, self.whole), name)
+            if name in combat.columns
+            else None
+        )
 
-    def _quality(self, stance: Stance, name: str) -> int:
+    def with_talents(self, value: Node, key: str) -> Node:
+        """A column's value, and what each fighter's talents add to it."""
+        if not self.rules.talents:
+            return value
+        added = self.sheet(lambda stance: stance.fighter.character.added(key, self.rules))
+        return self.build.op("+", value, added)
+
+    def _quality(self, stance: Stance, name: str) -> int | str:
         """Of the weapon in hand. Before the fight, failing that, of one that will be."""
         attacks = [stance.attack]
         if self.context.before_the_fight:
             attacks += stance.fighter.attacks["melee"]
         for attack in attacks:
             if name in (qualities := attack.weapon.model_extra or {}):
-                return int(qualities[name])
-        return self.combat.qualities[name]
+                found: int | str = qualities[name]
+                return found
+        default = self.combat.qualities[name]
+        return default[0] if isinstance(default, list) else default
 
     def column(self, name: str, default: Callable[[Formula], Node]) -> Node:
         """The roster's cell, or else the column's default."""
@@ -274,9 +317,10 @@ class FightNames(Arithmetic):
             return self.sheet(_OF_THE_WEAPON[name])
         match name:
             case "base_health":
-                return self.either(
+                health = self.either(
                     lambda s: s.fighter.number("health"), lambda: self.whole(self.combat.health)
                 )
+                return self.with_talents(health, "health")
             case "full_health" if self.combat.health_by_location:
                 return self.by_location(name, lambda n: self._full_health(self.places[n]))
             case "full_health":
@@ -284,9 +328,10 @@ class FightNames(Arithmetic):
             case "armour" if self.location is not None:
                 return self.by_location(name, self._armour)
             case "armour":
-                return self.sheet(lambda stance: stance.fighter.number("armour"))
+                return self.with_talents(self.sheet(lambda s: s.fighter.number(name)), name)
             case "attacks":
                 count = self.either(_own_attacks, lambda: self.whole(self.combat.attacks))
+                count = self.with_talents(count, name)
                 with self.inside(self.combat.attacks):
                     return self.within(count, 0, MOST_ATTACKS, "The attacks in a turn")
             case "bonus":
@@ -325,13 +370,13 @@ class FightNames(Arithmetic):
     def _of_the_fight(self, name: str) -> Node | None:
         """The names that are about the fight or the game, and not about a sheet."""
         build, context = self.build, self.context
-        side = context.side ^ self.role
+        side = context.sides[self.role]
         outcomes = [outcome.name for outcome in self.rules.settings.test.outcomes]
         if name in ("allies", "foes"):
             side ^= name == "foes"
             return build.given("standing", 0, context.sizes[side], role=side)
         if name == "round_number":
-            return build.given("round", 1, limits.ROUNDS)
+            return self.round_number()
         if name in ("volley", "ambushed"):
             return build.constant(
                 int(context.volley if name == "volley" else context.ambushed == side)
@@ -347,6 +392,9 @@ class FightNames(Arithmetic):
         if name.startswith("at_") and name[3:] in self.places:
             return self.by_location(name, lambda n: build.constant(int(self.places[n] == name[3:])))
         return None
+
+    def round_number(self) -> Node:
+        return self.build.given("round", 1, limits.ROUNDS)
 
     def by_location(self, name: str, value_at: Callable[[int], Node]) -> Node:
         """The value for the present location, from that for each location's number."""
@@ -391,23 +439,3 @@ class FightNames(Arithmetic):
             node = Node("state", args, *self.bounds[name], label=name, role=self.role)
             self.latest[key] = self.build.new(node)
         return self.latest[key]
-
-    def within(self, value: Node, low: int, high: int, what: str) -> Node:
-        """`value`, raised to `low`, and refused past `high`."""
-        return self.build.op("max", self.at_most(value, high, what), self.build.constant(low))
-
-    def at_most(self, value: Node, high: int, what: str) -> Node:
-        """`value`, but the fight is refused if it is ever above `high`."""
-        if value.high <= high:
-            return value
-        op, value, limit = self.build.op, self.build.settled(value), self.build.constant(high)
-        message = f"{what} must be at most {high:,}."
-        return self.refusing(op("min", value, limit), op("<", limit, value), message)
-
-    def at_least(self, value: Node, low: int, what: str) -> Node:
-        """`value`, but the fight is refused if it is ever below `low`."""
-        if value.low >= low:
-            return value
-        op, value, limit = self.build.op, self.build.settled(value), self.build.constant(low)
-        message = f"{what} must be at least {low:,}."
-        return self.refusing(op("max", value, limit), op("<", value, limit), message)

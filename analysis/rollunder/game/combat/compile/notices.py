@@ -7,6 +7,7 @@ from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.fighter import AttackKind, Fighter
 from rollunder.game.combat.model import Phase
 from rollunder.game.rolls.tables import notice_unused, situations_for
+from rollunder.game.rules.combat_references import idle_steps
 from rollunder.game.rules.combat_schema import FOE
 from rollunder.game.rules.names import formulas
 from rollunder.game.rules.rules import Rules
@@ -65,6 +66,16 @@ def notice_presumed(fighters: Sequence[Fighter]) -> None:
             f"Presumed to be melee: {listed(dict.fromkeys(presumed), 30)}. "
             'Write ", ranged" or ", melee" after the damage.'
         )
+
+
+def notice_idle_steps(rules: Rules) -> None:
+    for key in (
+        idle_steps(rules.combat, rules.talents) if rules.settings.combat or rules.talents else ()
+    ):
+        if ".routines." in key and key.rpartition(".")[2] in rules.combat.routines:
+            notice(f'The routine {key} never runs. Give a step do = "{key.rpartition(".")[2]}".')
+        else:
+            notice(f"The step {key} changes nothing. Should it go `before` another?")
 
 
 def notice_situations(rules: Rules, circumstances: Circumstances) -> None:

@@ -1,5 +1,6 @@
 """What is settled before a fight begins: each fighter's stance, health, states and Initiative."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,15 +8,27 @@ from functools import cached_property
 import numpy as np
 
 from rollunder import limits
-from rollunder.arrays import Ints, distinct_rows, signed_type
+from rollunder.arrays import Flags, Ints, distinct_rows, signed_type
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.combat.compile.cast import Cast, places
 from rollunder.game.combat.compile.line_ups import LineUps
 from rollunder.game.combat.compile.names import CHANGE, FightContext, FightNames
-from rollunder.game.combat.compile.steps import Watch
+from rollunder.game.combat.compile.sides import Compiled, SideNames
+from rollunder.game.combat.compile.steps import MOST_USES, Watch
 from rollunder.game.combat.endings import FATES
 from rollunder.game.combat.fighter import Stance
-from rollunder.game.combat.model import PENDING_FATE, PENDING_WOUND, REROLLS, Phase
+from rollunder.game.combat.model import (
+    LAST_ENGAGED,
+    MEASURE,
+    PENDING_FATE,
+    PENDING_WOUND,
+    REROLLS,
+    SHOTS_FIRED,
+    TURNS_RELOADING,
+    USES,
+    Phase,
+)
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.formulas.formula import Formula
@@ -23,6 +36,7 @@ from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.initiative.scores import ScoreTable
 from rollunder.game.rolls.tables import Targets, situations_for, targets_for
 from rollunder.game.roster.derived import way_to
+from rollunder.game.rules.combat_references import BUILT_IN_MEASURES
 from rollunder.game.rules.combat_schema import OWN_COLUMNS, State
 
 
@@ -35,6 +49,7 @@ class Setup:
     line_ups: LineUps
     watch: Watch = "nothing"
     changed: frozenset[str] = frozenset()  # side A's values that an adventure has changed
+    measuring: bool = False  # whether each fighter's measures are wanted
 
     def __post_init__(self) -> None:
         self.rules, self.sizes = self.procedure.rules, self.line_ups.sizes
@@ -43,30 +58,54 @@ class Setup:
         self.read: set[str] = set()  # the names that have been needed so far
         self.read_in_volleys: set[str] = set()  # those of them that a volley's attack needed
         self.bounds: dict[str, tuple[int, int]] = {}  # of each state, once `starts` is known
-        self._names_by_side: dict[str, list[FightNames]] = {}
+        self._names_by_side: dict[str, list[SideNames]] = {}
+        self.compiled: list[Compiled] = []
 
-    def names(
-        self, members: Sequence[int], phase: str = "melee", opposed: bool = False
-    ) -> FightNames:
-        """What formulas mean for these fighters of one side. If `opposed`, against each foe.
+    @cached_property
+    def volleys(self) -> tuple[int, Flags]:
+        """How many there are, and as [line-up] which have them."""
+        given, shooting = self.circumstances.volleys, self.rules.settings.shooting
+        if given is None and shooting and shooting.volleys and self.watch != "harm":
+            shooters = self.line_ups.each(lambda fighter: bool(fighter.slots(volley=True)))
+            if (shoots := (shooters & self.line_ups.filled).any(axis=0)).any():
+                return shooting.volleys, np.asarray(shoots)
+        return given or 0, np.ones(len(self.line_ups.filled[0]), bool)
 
-        In the phase "start", each holds the weapon that it will use first.
-        """
-        side = self.line_ups.side_of(members[0])
-        volley = phase == "volley" or (phase == "start" and self.circumstances.volleys > 0)
-        ambush = self.circumstances.ambush
+    @cached_property
+    def quick_targeting(self) -> tuple[str | None, str | None]:
+        """As `Fight.targeting`."""
+        line_ups, own = self.line_ups, self.line_ups.each(lambda each: each.tactic("targets") or "")
+
+        def among(side: int) -> str | None:
+            attackers, usual = line_ups.members(1 - side), self.circumstances.targeting[1 - side]
+            way, *others = {each or usual for each in own[line_ups.among(attackers)].tolist()}
+            return None if others or way in self.combat.targeting else way
+
+        return among(0), among(1)
+
+    def names(self, cast: Cast) -> SideNames:
+        """What formulas mean for a cast."""
+        line_ups, ambush = self.line_ups, self.circumstances.ambush
+        side = line_ups.side_of(places(cast.actors)[0])
+        other = 1 - side if cast.others is None else line_ups.side_of(places(cast.others)[0])
+        phase, before = cast.phase, cast.phase == "start"
+        if before:
+            phase = "volley" if self.volleys[0] else "melee"
         ambushed = "ab".index(ambush) if ambush else None
-        context = FightContext(side, self.sizes, volley, ambushed, self.changed, phase == "start")
-        cell_map, roles = self.line_ups.cells(members, volley, opposed)
+        context = FightContext(
+            (side, other), self.sizes, phase == "volley", ambushed, self.changed, before
+        )
+        cells = line_ups.cells(cast, phase)
         # Whoever watches needs each die as it is written, so then none is folded into another.
-        names = FightNames(self.rules, roles, context, Builder(cell_map, self.watch == "nothing"))
+        build = Builder(cells.cell_map, self.watch == "nothing")
+        names = SideNames(self.rules, cells, context, build, cast, self)
         names.bounds, names.read = self.bounds, self.read
         return names
 
-    def names_in_the_fight(self, members: Sequence[int]) -> FightNames:
-        """The same, where formulas can also read states."""
+    def names_in_the_fight(self, members: Sequence[int]) -> SideNames:
+        """The same for these fighters of one side, where formulas can also read states."""
         self.starts  # noqa: B018 (working these out gives the states their bounds)
-        return self.names(members)
+        return self.names(Cast(self.line_ups.among(members)))
 
     def beforehand(
         self, value: Callable[[FightNames], Node], what: str, phase: str = "melee"
@@ -84,16 +123,20 @@ class Setup:
         """The same for a formula."""
         return self.beforehand(lambda names: names.whole(formula), formula.place, phase)
 
-    def _alone(self, phase: str) -> list[FightNames]:
+    def _alone(self, phase: str) -> list[SideNames]:
         if phase not in self._names_by_side:
             sides = map(self.line_ups.members, (0, 1))
-            self._names_by_side[phase] = [self.names(members, phase) for members in sides]
+            self._names_by_side[phase] = [
+                self.names(Cast(self.line_ups.among(members), phase=phase)) for members in sides
+            ]
+            for names in self._names_by_side[phase]:
+                names.bounds = {}  # even once they are known, since nothing here may read a state
         return self._names_by_side[phase]
 
     @property
     def main_phases(self) -> list[Phase]:
         """The kinds of round that the fight has. A charge is only the start of one."""
-        return ["melee", "volley"] if self.circumstances.volleys else ["melee"]
+        return ["melee", "volley"] if self.volleys[0] else ["melee"]
 
     def _in_any_phase(self, formula: Formula) -> Ints:
         return np.array([self.known(formula, phase) for phase in ("start", *self.main_phases)])
@@ -130,6 +173,15 @@ class Setup:
         rerolls = self.line_ups.each(lambda fighter: max(fighter.number("rerolls") or 0, 0))
         if rerolls.any():
             add(REROLLS, rerolls[None], 0, int(rerolls.max()))
+        add(LAST_ENGAGED, zeros - 1, -1, limits.ROUNDS)
+        for number, most_shots in enumerate(self._magazines):
+            add(f"{SHOTS_FIRED}{number}", zeros, 0, most_shots)
+            add(TURNS_RELOADING, zeros, 0, limits.VALUE)
+        for key in self.combat.lists_of_steps:
+            for name in (name for name, step in self.combat.steps(key).items() if step.uses):
+                add(f"{USES}{key}.{name}", zeros, 0, MOST_USES)
+        for name in self.measures:
+            add(MEASURE + name, zeros, -limits.WORKED_OUT, limits.WORKED_OUT)
         if self.together:
             add(PENDING_WOUND, zeros, 0, 2 * most)
             add(PENDING_FATE, zeros, 0, len(FATES) - 1)
@@ -139,12 +191,30 @@ class Setup:
             add(CHANGE + key, zeros, -limits.VALUE, limits.VALUE)
         return starts
 
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return (*BUILT_IN_MEASURES, *self.combat.measures) if self.measuring else ()
+
+    @property
+    def _magazines(self) -> list[int]:
+        """For each fighter's first weapon that counts its shots, and so on: the most it holds."""
+        most = Counter[int]()
+        for fighter in (
+            {kind.fighter for kind in self.line_ups.kinds} if self.rules.settings.shooting else ()
+        ):
+            for (stance,) in fighter.slots(volley=True):
+                if (number := fighter.magazine(stance)) is not None:
+                    most[number] = max(most[number], stance.of_shooting("shots"))
+        return [most[number] for number in range(max(most, default=-1) + 1)]
+
     def _start_of(self, state: State) -> tuple[Ints, int, int]:
         """A rule file's own state: its first value, and the least and most that it can be."""
         low = int(self._in_any_phase(state.least).min()) if state.least else -limits.VALUE
         high = int(self._in_any_phase(state.most).max()) if state.most else limits.VALUE
         if state.is_truth:
             low, high = 0, 1
+        if state.remembers:
+            low, high = 0, sum(self.sizes)
         fresh = self._in_any_phase(state.starts)
         locations = len(self.combat.locations) if state.per else 1
         start = np.tile(self.known(state.starts, "start"), (locations, 1, 1))

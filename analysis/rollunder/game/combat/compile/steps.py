@@ -1,63 +1,134 @@
 """Compiles a rule file's steps, key by key, in the order that the manual gives."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Edge
-from rollunder.game.combat.compile.names import FightNames
-from rollunder.game.combat.compile.tests import Results, StepTest
+from rollunder.game.combat.compile.cast import Cast, places
+from rollunder.game.combat.compile.sides import Picked, SideNames, read_by
+from rollunder.game.combat.compile.tests import Results, StepTest, without_a_roll
 from rollunder.game.combat.compile.writer import ProgramWriter
 from rollunder.game.combat.endings import FATES
-from rollunder.game.combat.fighter import Stance
-from rollunder.game.combat.model import PENDING_FATE, PENDING_WOUND, REROLLS
-from rollunder.game.combat.program.instructions import BLOW
-from rollunder.game.combat.program.nodes import Node
+from rollunder.game.combat.model import MEASURE, PENDING_FATE, PENDING_WOUND, REROLLS, USES
+from rollunder.game.combat.program.instructions import BLOW, Routine
+from rollunder.game.combat.program.nodes import ACTOR, NOBODY, OPPONENT, Node
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.zeros import stopped
-from rollunder.game.rules.combat_schema import FOE, Step
+from rollunder.game.rules.combat_schema import FOE, ROUTINE, Pick, Step
+from rollunder.game.rules.names import ROLLED
 from rollunder.game.rules.to_hit import rolls_to_hit
 
 # What an observer is to be told: a replay everything, and one that weighs an attack only its harm.
 Watch: TypeAlias = Literal["nothing", "harm", "everything"]
-MOST_TIMES = 100
+MOST_TIMES = MOST_USES = 100
+_REMEMBERED = " remembered"  # no name of a rule file has a space
 
 
 class CompileOptions(NamedTuple):
-    edges: tuple[Edge, Edge]  # by role
-    together: bool  # whether ties act together
+    edges: tuple[Edge, Edge]  # by side
+    # Whether wounds and fates are only noted, for a routine's `settle` to let them take effect.
+    deferring: bool
     watch: Watch
-    can_attack: Callable[[Stance], bool]  # in this phase
-    one_attack: bool  # in a turn, whatever the fighter's own number, as in a charge
+    # These two are `attacks.py`, which itself writes steps. The first writes one whole attack, on
+    # a given fighter or on one that it picks. The second writes what making the attack costs.
+    attack: Callable[["StepCompiler", Picked | None], None]
+    strike: Callable[["StepCompiler"], None]
 
 
 class StepCompiler:
     """Writes steps into one program. `name` is always that of the step, for a replay to quote."""
 
-    def __init__(self, names: FightNames, options: CompileOptions, moment: str) -> None:
+    def __init__(self, names: SideNames, options: CompileOptions, moment: str) -> None:
         self.names, self.build, self.combat = names, names.build, names.combat
         self.options, self.moment = options, moment
         self.writer = ProgramWriter(names, options.watch == "everything")
-        # Then wounds and fates are only noted, and the "settle" program lets them take effect.
-        self._deferring = options.together and moment == "attack"
+        self._pending = {PENDING_FATE: set[int](), PENDING_WOUND: set[int]()}  # the roles with any
 
-    def run(self, moment: str) -> None:
-        """Write all the steps of a moment. The wound steps are written again at each `hurt`."""
+    def run(self, key: str, after: str = "") -> None:
+        """Write the steps of a moment or a routine, or those `after` one of them.
+
+        The wound steps are written again at each `hurt`, and a routine's at each `do`.
+        """
+        steps = [*self.combat.steps(key).items()]
+        to_hit = rolls_to_hit(self.combat) if key == "attack" else []
+        start = [name for name, _ in steps].index(after) + 1 if after else 0
+        for name, step in steps[start:]:
+            if name == next(iter(to_hit), "attack" if key == "attack" else None):
+                self.options.strike(self)
+            when = self._when(key, name, step)
+            if when is None:
+                self._skip(name, step)
+            elif step.pick:
+                with self.build.under(name):
+                    if self._picking(key, name, step, when, name in to_hit):
+                        return
+            else:
+                self._begin(key, name, step, when)
+                self._repeated(name, step, when, name in to_hit)
+                self._end(key, name, step, when)
+
+    def _when(self, key: str, name: str, step: Step) -> Node | None:
+        """Whether a step runs, but for its pick. None if nothing of it need even be read."""
         names = self.names
-        to_hit = rolls_to_hit(self.combat) if moment == "attack" else []
-        for name, step in self.combat.steps(moment).items():
-            when = self.writer.kept(names.holds(step.when)) if step.when else names.one
-            if step.times is None or not when.high:
-                self._step(name, step, when, name in to_hit)
-                continue
+        # A step never runs inside its own `do`, and that is why every chain of them ends.
+        if step.do and name in names.chain:
+            return None
+        when = self.writer.kept(names.holds(step.when)) if step.when else names.one
+        if step.uses and when.high:
             with names.only_if(when):
-                times = names.within(names.whole(step.times), 0, MOST_TIMES, "A step's times")
-            with self.writer.repeat(self.build.op("*", when, times)):
-                self._step(name, step, names.one, name in to_hit)
+                uses = names.at_most(names.whole(step.uses), MOST_USES, "A step's uses")
+            left = self.build.op("<", names.state(f"{USES}{key}.{name}"), uses)
+            when = self.writer.kept(self.build.op("and", when, left))
+        # An ordinary step's test is read even so, since it shows what the character may need.
+        of_a_talent = step.when and {n.removeprefix(FOE) for n in step.when.names} & {
+            *names.rules.talents
+        }
+        is_ordinary = not (step.pick or step.do or of_a_talent or key == "actions")
+        return when if when.high or is_ordinary else None
+
+    def _skip(self, name: str, step: Step) -> None:
+        names = self.names
+        if step.shares_its_names:
+            skipped = without_a_roll(names, passed=False)
+            parts = ROLLED if step.test else ()
+            names.locals |= {f"{name}_{part}": skipped.get(part, names.zero) for part in parts}
+            names.locals |= dict.fromkeys(step.let, names.zero)
+
+    def _begin(self, key: str, name: str, step: Step, when: Node) -> None:
+        if key == "actions":
+            self.writer.tell(when, "action", name)
+        if step.uses:
+            used = f"{USES}{key}.{name}"
+            total = self.build.op("+", self.names.state(used), when)
+            self.writer.set_state(used, self.build.op("min", total, self.build.constant(MOST_USES)))
+
+    def _end(self, key: str, name: str, step: Step, when: Node) -> None:
+        """An action is the whole turn, and any other step can `stop`."""
+        names, writer = self.names, self.writer
+        if key == "actions":
+            writer.emit("stop", when)
+        elif step.stop and when.high:
+            with names.only_if(when):
+                stop = writer.kept(self.build.op("and", when, names.holds(step.stop)))
+            writer.tell(stop, "stop", name, key.removeprefix(ROUTINE))
+            writer.emit("stop", stop)
+
+    def _repeated(self, name: str, step: Step, when: Node, to_hit: bool) -> None:
+        names = self.names
+        if step.times is None or not when.high:
+            self._step(name, step, when, to_hit)
+            return
+        with names.only_if(when):
+            times = names.within(names.whole(step.times), 0, MOST_TIMES, "A step's times")
+        with self.writer.repeat(self.build.op("*", when, times)):
+            self._step(name, step, names.one, to_hit)
+            if step.until:
+                self.writer.emit("stop", names.holds(step.until))
 
     def _step(self, name: str, step: Step, when: Node, to_hit: bool) -> None:
         names, writer = self.names, self.writer
@@ -75,14 +146,133 @@ class StepCompiler:
         with writer.where(when):
             self._set(name, step)
             blows = self._blows(name, step)
-            self._fates(name, step)
-        if len(blows) == 1 and not (step.set or step.out) and self.options.watch == "nothing":
+            self._fates(name, step.out, self.out)
+            self._fates(name, step.becomes, self._become)
+            if step.do:
+                self._do(name, step)
+        only_hurts = not (step.set or step.out or step.becomes or step.do)
+        if len(blows) == 1 and only_hurts and self.options.watch == "nothing":
             self._mark_blow(when, blows[0])
-        if step.stop:
-            with names.only_if(when):
-                stop = writer.kept(self.build.op("and", when, names.holds(step.stop)))
-            writer.tell(stop, "stop", name, self.moment)
-            writer.emit("stop", stop)
+
+    # Steps that lead to others.
+
+    def routine(
+        self, cast: Cast, write: Callable[["StepCompiler"], None], passing: Mapping[str, Node]
+    ) -> tuple[Routine, dict[str, Node]]:
+        """What `write` writes for other fighters or stances, and the inputs that it needs."""
+        inner = StepCompiler(self.names.inner(cast, passing), self.options, self.moment)
+        inner.writer.maybe_out |= {ACTOR, OPPONENT}
+        write(inner)
+        program, inputs = inner.names.finish(inner.writer.program)
+        others = () if cast.others is None else places(cast.others)
+        if not any(inner._pending.values()):
+            return Routine(program, others), inputs
+        landing = self.names.inner(cast, {})
+        landing.location = None
+        settling = StepCompiler(landing, self.options._replace(deferring=False), self.moment)
+        settling._settle(inner._pending)
+        return Routine(program, others, landing.finish(settling.writer.program)[0]), inputs
+
+    def _settle(self, pending: Mapping[str, set[int]]) -> None:
+        """After attacks that were made together: each one's pending fate, and then its wound."""
+        names, writer, build = self.names, self.writer, self.build
+        for role in sorted(set[int]().union(*pending.values()), reverse=True):
+            # All that is pending is settled at once, also what the fighter got in another role.
+            with names.of(role), build.under("settle", role):
+                if self.combat.takes_out_in_attacks:
+                    fate = writer.kept(names.state(PENDING_FATE))
+                    with writer.where(build.truth(fate)):
+                        writer.set_state(PENDING_FATE, names.zero)
+                        writer.take_out("together", names.one, fate)
+                wound = writer.kept(names.state(PENDING_WOUND))
+                with writer.where(build.op("<", names.zero, wound)):
+                    writer.set_state(PENDING_WOUND, names.zero)
+                    names.locals["wound"] = wound
+                    self.run("wound")
+
+    def _picking(self, key: str, name: str, step: Step, when: Node, to_hit: bool) -> bool:
+        """Write a step that picks. Returns whether that has written the later steps too."""
+        assert step.pick is not None
+        names, writer, op = self.names, self.writer, self.build.op
+        if not (picked := self._picked(step.pick, when)):
+            return False
+        fighters = [*map(writer.kept, picked.fighters)]
+        found = [op("<", self.build.constant(NOBODY), fighter) for fighter in fighters]
+        self._begin(key, name, step, found[0])
+
+        def rest(inner: StepCompiler) -> None:
+            inner.writer.tell(inner.names.one, "redirect" if step.redirect else "pick", name)
+            inner._repeated(name, step, inner.names.one, to_hit)
+
+        own = names.cast if names.role == ACTOR else names.cast._replace(rank=0, opposed=False)
+        cast = own._replace(actors=names.able(names.role, when), others=picked.candidates)
+        cast = cast._replace(actors=cast.actors & picked.candidates.any(axis=0))
+        routine, inputs = self.routine(cast, rest, names.locals)
+        for fighter, is_found in zip(fighters, found, strict=True):
+            writer.call(is_found, routine, {"other": fighter, **inputs}, "pick")
+        self._end(key, name, step, found[0])
+        if not step.redirect:
+            return False
+        # The tables so far are for the old foe, so the later steps are a routine of their own.
+        cast = own._replace(
+            actors=names.able(ACTOR), others=names.able(OPPONENT) | picked.candidates
+        )
+        routine, inputs = self.routine(cast, lambda inner: inner.run(key, name), names.locals)
+        writer.call(found[0], routine, {"other": fighters[0], **inputs})
+        writer.call(self.build.negated(found[0]), routine, {"other": names.who(OPPONENT), **inputs})
+        return True
+
+    def _picked(self, pick: Pick, when: Node) -> Picked | None:
+        names, op, constant = self.names, self.build.op, self.build.constant
+        side, passing, read = pick.among, {}, read_by(pick)
+        with names.only_if(when):
+            count = self.writer.kept(names.whole(pick.count)) if pick.count else names.one
+            if state := self.combat.state.get(side):
+                passing[_REMEMBERED] = self.writer.kept(names.named(side))
+                when = op("and", when, self.build.truth(passing[_REMEMBERED]))
+                side = "foes" if state.remembers == "foe" else "allies"
+
+        def key(inner: SideNames) -> Node:
+            counts = inner.candidate(read)
+            if passing:
+                number = inner.build.op("+", inner.who(OPPONENT), inner.one)
+                counts = inner.build.op(
+                    "and", counts, inner.build.op("==", number, inner.locals[_REMEMBERED])
+                )
+            with inner.only_if(counts):
+                allowed, score = inner.scores(pick)
+            return inner.key(inner.build.op("and", counts, allowed), [score])
+
+        most = min(count.high, max(names.context.sizes))
+        wanted = [op("and", when, op("<", constant(n), count)) for n in range(most)]
+        return names.pick(side, key, wanted, passing, read) if wanted else None
+
+    def _do(self, name: str, step: Step) -> None:
+        """A routine is written here as wound steps are. An attack calls programs of its own."""
+        names, writer = self.names, self.writer
+        with self._leading(name), names.of(self._role(step.swap)):
+            writer.tell(names.one, "do", name, step.do)
+            if step.do != "attack":
+                with writer.where(names.one):
+                    self.run(ROUTINE + step.do)
+                return
+            able, target = self.build.negated(writer.fallen()), None
+            if step.pick or step.swap:
+                with names.of(other := 1 - names.role):
+                    able = self.build.op("and", able, self.build.negated(writer.fallen()))
+                target = Picked([names.who(other)], names.able(other))
+            with writer.where(able):
+                self.options.attack(self, target)
+
+    @contextmanager
+    def _leading(self, name: str) -> Iterator[None]:
+        outer, self.names.chain = self.names.chain, (*self.names.chain, name)
+        self.names.count_inner()
+        with self.build.under(name):
+            yield
+        self.names.chain = outer
+
+    # The keys of one step.
 
     def _mark_blow(self, when: Node, amount: Node) -> None:
         """Name the block that was just written, if there was one, so that `fused` can find it."""
@@ -99,7 +289,7 @@ class StepCompiler:
         read = self.combat.behind(step.test.names)
         own = read & {*names.rules.character_names, *self.combat.columns}
         roller = self._role(of_the_foe=not own and any(each.startswith(FOE) for each in read))
-        edge = self.options.edges[roller]
+        edge = self.options.edges[names.context.sides[roller]]
         if not to_hit:
             # Only situations for a statistic reach other tests, and a statistic at zero fails them.
             known = names.rules.settings.situations
@@ -117,11 +307,11 @@ class StepCompiler:
             if to_hit:
                 results = self._rerolled(name, test, face, results, when)
         with names.of(roller):
-            self._tell_test(when, name, results)
-        if to_hit and self.options.watch == "harm":
+            self._tell_test(when, name, results, to_hit)
+        if to_hit and self.options.watch == "harm" and not names.chain:
             facts = {key: results[key] for key in ("target", "passed")}
             writer.emit("note", when, "roll to hit", facts)
-        skipped = test.without_a_roll(passed=False)
+        skipped = without_a_roll(names, passed=False)
         for part, node in results.items():
             names.locals[f"{name}_{part}"] = op("if", when, node, skipped.get(part, names.zero))
 
@@ -129,9 +319,15 @@ class StepCompiler:
         """Wound steps are written for the one who is hurt, so "own" is not always the actor."""
         return 1 - self.names.role if of_the_foe else self.names.role
 
-    def _tell_test(self, when: Node, name: str, results: Results) -> None:
-        facts = {part: results[part] for part in ("target", "roll", "level")}
-        self.writer.tell(when, "test", name, "", **facts)
+    def _tell_test(self, when: Node, name: str, results: Results, to_hit: bool) -> None:
+        if self.options.watch != "everything":
+            return
+        facts = {part: results[part] for part in ("target", "roll", "level", "passed")}
+        stances = self.names.cells.roles[self.names.role].stances
+        weapons = "\n".join(" ".join(stance.attack.called.split()) for stance in stances)
+        if to_hit:
+            facts["weapon"] = self.names.sheet(stances.index)
+        self.writer.tell(when, "test", name, weapons, **facts)
 
     def _rerolled(
         self, name: str, test: StepTest, face: Node, results: Results, when: Node
@@ -145,7 +341,7 @@ class StepCompiler:
         if test.settings.reroll:
             conditions.append(names.holds(test.settings.reroll, results))
         again = writer.kept(self.build.all(conditions))
-        self._tell_test(again, name, results)
+        self._tell_test(again, name, results, True)
         writer.tell(again, "reroll", name)
         writer.set_state(REROLLS, op("-", left, again))
         return test.read(writer.kept(op("if", again, test.roll(), face)))
@@ -179,19 +375,37 @@ class StepCompiler:
         """All of a step's states change at once, so every new value is kept before any is set."""
         names, writer, changes = self.names, self.writer, []
         for key, formula in step.set.items():
-            value, own_key = names.whole(formula), key.removeprefix(FOE)
+            own_key = key.removeprefix(FOE)
             state, location = names.located(own_key)
+            value = self._new_value(state, formula)
             role = self._role(key.startswith(FOE))
             with names.of(role), names.at(location):
                 old = writer.kept(names.state(state))
                 new = writer.kept(self._bounded(state, value))
             if new is not old:
-                changes.append((role, location, state, own_key, old, new))
-        for role, location, state, key, old, new in changes:
+                changes.append((role, location, state, old, new))
+        for role, location, state, old, new in changes:
             with names.of(role), names.at(location):
-                truth = self.build.constant(self._is_truth(state))
-                writer.tell(self.build.op("!=", old, new), "set", name, key, value=new, truth=truth)
+                facts = {"value": new, "truth": self.build.constant(self._is_truth(state))}
+                if (place := names.where(state)) is not None:
+                    facts["location"] = place
+                if self.options.watch == "everything":
+                    writer.tell(self.build.op("!=", old, new), "set", name, state, **facts)
                 writer.set_state(state, new)
+
+    def _new_value(self, state: str, formula: Formula) -> Node:
+        """A state that remembers a fighter holds its number plus 1, but only if both stand."""
+        names, op, declared = self.names, self.build.op, self.combat.state.get(state)
+        if not (declared and declared.remembers) or formula.text == "false":
+            return names.whole(formula)
+        sides = names.context.sides
+        if names.cast.others is None or (sides[0] == sides[1]) != (declared.remembers == "ally"):
+            whom = "an ally" if declared.remembers == "ally" else "a foe"
+            raise RollunderError(f"{formula.place}: {state} remembers {whom}, which this is not.")
+        with names.of(1 - names.role):
+            other_stands = names.stands()
+        number = op("+", names.who(self._role(formula.text == "it")), names.one)
+        return op("if", op("and", names.stands(), other_stands), number, names.zero)
 
     def _is_truth(self, state: str) -> bool:
         return state in self.combat.state and self.combat.state[state].is_truth
@@ -222,7 +436,9 @@ class StepCompiler:
         facts = {whom: self._facts_of(formula) for whom, formula in step.hurt.items()}
         for whom, amount in amounts.items():
             with names.of(self._role(whom == "foe")):
-                self.hurt(name, step.hurt[whom].text, amount, facts[whom])
+                # Harm that an attacker takes in its own attack is the foe's doing.
+                by_the_other = whom == "foe" or names.cast.opposed
+                self.hurt(name, step.hurt[whom].text, amount, facts[whom], by_the_other)
         return list(amounts.values())
 
     def _facts_of(self, formula: Formula) -> Results:
@@ -239,7 +455,9 @@ class StepCompiler:
                     facts[f"read {name}"] = node
         return facts
 
-    def hurt(self, name: str, formula: str, amount: Node, facts: Results) -> None:
+    def hurt(
+        self, name: str, formula: str, amount: Node, facts: Results, by_the_other: bool = False
+    ) -> None:
         """Take `amount` from the fighter whose names are being read, and write its wound steps."""
         names, writer, build, op = self.names, self.writer, self.build, self.build.op
         standing = writer.kept(build.negated(writer.fallen()))
@@ -257,7 +475,12 @@ class StepCompiler:
         # That floor only keeps health within its array's type, so later steps see the true number.
         names.latest["health", names.role, names.where("health")] = left
         writer.tell(wounded, "hurt", name, formula, value=amount, left=left, **facts)
-        if self._deferring:
+        self._count(MEASURE + "taken", amount)
+        if by_the_other:
+            with names.of(1 - names.role):
+                self._count(MEASURE + "dealt", amount)
+        if self.options.deferring:
+            self._pending[PENDING_WOUND].add(names.role)
             total = op("+", names.state(PENDING_WOUND), amount)
             most = build.constant(names.bounds[PENDING_WOUND][1])
             writer.set_state(PENDING_WOUND, op("min", total, most))
@@ -267,9 +490,21 @@ class StepCompiler:
             names.locals["wound"] = amount
             self.run("wound")
 
-    def _fates(self, name: str, step: Step) -> None:
-        """A step's `out`. All its conditions are worked out before anyone goes."""
-        fits = {key: self.writer.kept(self.names.holds(f)) for key, f in step.out.items()}
+    def _count(self, measure: str, amount: Node) -> None:
+        """Add to a built-in measure, if the fight is asked for them."""
+        if measure in self.names.bounds:
+            total = self.build.op("+", self.names.state(measure), amount)
+            most = self.build.constant(self.names.bounds[measure][1])
+            self.writer.set_state(measure, self.build.op("min", total, most))
+
+    def _fates(
+        self,
+        name: str,
+        conditions: Mapping[Any, Formula],
+        give: Callable[[str, Mapping[str, Node]], None],
+    ) -> None:
+        """A step's `out` or `becomes`. All its conditions are read before any fate changes."""
+        fits = {key: self.writer.kept(self.names.holds(f)) for key, f in conditions.items()}
         for of_the_foe in (False, True):
             own = {
                 key.removeprefix(FOE): node
@@ -277,24 +512,35 @@ class StepCompiler:
                 if key.startswith(FOE) == of_the_foe
             }
             with self.names.of(self._role(of_the_foe)):
-                self.out(name, own)
+                give(name, own)
 
-    def out(self, name: str, conditions: Mapping[str, Node]) -> None:
-        """Give the fighter whose names are being read the first fate whose condition holds."""
-        names, writer, op = self.names, self.writer, self.build.op
-        fate, any_holds = names.zero, names.zero
+    def _first_fate(self, conditions: Mapping[str, Node]) -> tuple[Node, Node]:
+        """The first fate whose condition holds, and whether any does."""
+        op, fate, any_holds = self.build.op, self.names.zero, self.names.zero
         for each, holds in reversed(list(conditions.items())):
             number = self.build.constant(FATES.index(each))
             # The last needs no condition, since the fate is read only where one of them holds.
             fate = op("if", holds, number, fate) if any_holds.high else number
             any_holds = op("or", holds, any_holds)
+        return fate, any_holds
+
+    def _become(self, name: str, conditions: Mapping[str, Node]) -> None:
+        fate, any_holds = self._first_fate(conditions)
+        if any_holds.high:
+            self.writer.give_fate(name, any_holds, fate)
+
+    def out(self, name: str, conditions: Mapping[str, Node]) -> None:
+        """Give the fighter whose names are being read its first fate that holds, if it has none."""
+        names, writer, op = self.names, self.writer, self.build.op
+        fate, any_holds = self._first_fate(conditions)
         if not any_holds.high:
             return
         if self.options.watch == "harm" and "wound" not in names.locals:
             writer.emit("note", any_holds, "out")
-        if not self._deferring:
+        if not self.options.deferring:
             writer.take_out(name, any_holds, fate)
             return
+        self._pending[PENDING_FATE].add(names.role)
         with writer.where(any_holds):
             pending = names.state(PENDING_FATE)
             writer.set_state(PENDING_FATE, op("if", self.build.truth(pending), pending, fate))

@@ -10,10 +10,10 @@ import numpy as np
 from rollunder.arrays import Flags, Floats, Ints
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.exchange import Exchange, exchanges, harm_of
-from rollunder.game.combat.compile.line_ups import Kinds, Matching
+from rollunder.game.combat.compile.line_ups import Choice, Kinds, Matching
 from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.engine.randomness import StratifiedDice
-from rollunder.game.combat.fighter import Fighter, Stance
+from rollunder.game.combat.fighter import Slot, Stance
 from rollunder.game.combat.model import Fight
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.montecarlo.progress import still_working
@@ -39,6 +39,12 @@ class Race(NamedTuple):
     def exchanges(self) -> list[Exchange]:
         return [(own, self.foe) if self.attacking else (self.foe, own) for own in self.options]
 
+    @property
+    def in_a_volley(self) -> bool:
+        """With [shooting], a shot is weighed as in any other round."""
+        attacker = self.exchanges[0][0]
+        return attacker.kind != "melee" and not attacker.fighter.shooting
+
 
 class Tactics:
     """Weighs choices by racing: all options meet the same dice, until one is clearly the best.
@@ -55,59 +61,80 @@ class Tactics:
     def forget(self) -> None:
         self._regrets.clear()
 
-    def choose(self, fighter: Fighter, foes: Sequence[Fighter], volley: bool) -> Stance | None:
-        return self.choose_all([(fighter.usual, tuple(foe.usual for foe in foes))], volley)[0]
+    def choose(self, slot: Slot, foe: Slot) -> Stance:
+        return self.best([(slot, (foe,))])[0]
 
-    def choose_all(self, matchings: Sequence[Matching], volley: bool) -> list[Stance | None]:
-        """For each, the best against its foes on average. The first listed wins a tie."""
-        chosen = self._attacks(matchings, volley)
-        with_attack = {stance: _defences(stance) for stance in {*chosen} if stance}
-        undecided = [n for n, own in enumerate(chosen) if own and len(with_attack[own]) > 1]
+    def favourites(self, matchings: Sequence[Matching]) -> list[Stance]:
+        """Each one's stance with the attack that it ranks first, once the sides have met."""
+        answering = [(foe, (kind,)) for kind, foes in matchings for foe in foes]
+        theirs = (slots[0] for slots in self.ranked(answering, "melee"))
+        own = zip(self.ranked(matchings, "melee"), matchings, strict=True)
+        return self.best(
+            [(slots[0], tuple(next(theirs) for _ in foes)) for slots, (_, foes) in own]
+        )
+
+    def ranked(self, matchings: Sequence[Matching], phase: str) -> list[Sequence[Slot]]:
+        """Slots go by the mean harm of their best attack, and the first listed wins a tie."""
+        fighters = [kind.fighter for kind, _ in matchings]
+        found: list[Sequence[Slot]] = [each.slots(phase == "volley") for each in fighters]
+        several = [n for n, slots in enumerate(found) if len(slots) > 1]
+        attacks = [(tuple(itertools.chain(*found[n])), matchings[n][1]) for n in several]
+        for n, regrets in zip(several, self._weighed(attacks, attacking=True), strict=True):
+            found[n] = sorted(found[n], key=lambda slot: min(map(regrets.__getitem__, slot)))
+        for n, fighter in enumerate(fighters):
+            if fighter.last_resort and phase != "volley":
+                found[n] = [*found[n], (fighter.last_resort,)]
+            if fighter.shooting and phase == "charge":
+                found[n] = [slot for slot in found[n] if slot[0].is_melee]
+        return found
+
+    def best(self, choices: Sequence[Choice]) -> list[Stance]:
+        """The best against its foes on average. The first listed wins a tie."""
+        chosen = self._attacks(choices)
+        defences = {stance: stance.fighter.with_each_defence(stance) for stance in {*chosen}}
+        undecided = [n for n, own in enumerate(chosen) if len(defences[own]) > 1]
 
         # A defence is weighed against the attack that each foe would choose.
-        threatened = {(foe, (matchings[n][0],)): 0 for n in undecided for foe in matchings[n][1]}
-        threats = dict(zip(threatened, self._attacks([*threatened], False), strict=True))
-        choices = []
-        for n in undecided:
-            own, (kind, foes) = chosen[n], matchings[n]
-            assert own is not None
-            choices.append((with_attack[own], [threats[foe, (kind,)] or foe for foe in foes]))
-        for n, best in zip(undecided, self._best(choices, attacking=False), strict=True):
-            chosen[n] = best
+        faced = [[(foe, (choices[n][0],)) for foe in choices[n][1]] for n in undecided]
+        distinct = [*dict.fromkeys(itertools.chain(*faced))]
+        threats = dict(zip(distinct, self._attacks(distinct), strict=True))
+        options = [
+            (defences[chosen[n]], [threats[each] for each in own])
+            for n, own in zip(undecided, faced, strict=True)
+        ]
+        for n, regrets in zip(undecided, self._weighed(options, attacking=False), strict=True):
+            chosen[n] = min(regrets, key=regrets.__getitem__)
         return chosen
 
-    def _attacks(self, matchings: Sequence[Matching], volley: bool) -> list[Stance | None]:
+    def _attacks(self, choices: Sequence[Choice]) -> list[Stance]:
         """Each attack is weighed against the foe's first attack and defence."""
-        options = {kind: _attacks(kind.fighter, volley) for kind in {kind for kind, _ in matchings}}
-        undecided = [(options[kind], foes) for kind, foes in matchings if len(options[kind]) > 1]
-        best = iter(self._best(undecided, attacking=True))
-        return [
-            next(best) if len(options[kind]) > 1 else next(iter(options[kind]), None)
-            for kind, _ in matchings
+        undecided = [
+            (slot, [foe[0].fighter.usual for foe in foes]) for slot, foes in choices if slot[1:]
         ]
+        best = (min(each, key=each.__getitem__) for each in self._weighed(undecided, True))
+        return [next(best) if slot[1:] else slot[0] for slot, _ in choices]
 
-    def _best(
+    def _weighed(
         self, choices: Sequence[tuple[Kinds, Sequence[Stance]]], attacking: bool
-    ) -> list[Stance]:
-        """For each choice, of options against some foes, the one with the least regret in all."""
+    ) -> list[dict[Stance, float]]:
+        """For each choice, of options against some foes, each option's regret in all."""
         races = [[Race(options, foe, attacking) for foe in foes] for options, foes in choices]
         self._run([*{race: 0 for own in races for race in own if race not in self._regrets}])
-        best = []
-        for (options, _), own in zip(choices, races, strict=True):
-            # An exact sum, so that the order in which a side is typed cannot tip it.
-            totals = [*map(math.fsum, zip(*map(self._regrets.__getitem__, own), strict=True))]
-            best.append(options[totals.index(min(totals)) if totals else 0])
-        return best
+        # An exact sum, so that the order in which a side is typed cannot tip it.
+        by_foe = ([self._regrets[race] for race in own] for own in races)
+        return [
+            dict(zip(options, map(math.fsum, zip(*regrets, strict=True)), strict=True))
+            for (options, _), regrets in zip(choices, by_foe, strict=True)
+        ]
 
     def _run(self, races: Sequence[Race]) -> None:
         def compiled(part: Sequence[Race]) -> Fight:
             pairs = [pair for race in part for pair in race.exchanges]
-            return exchanges(pairs, Circumstances(), self.procedure)
+            given = Circumstances(volleys=int(part[0].in_a_volley))
+            return exchanges(pairs, given, self.procedure)
 
         for in_a_volley in (False, True):
-            alike = [
-                each for each in races if (each.exchanges[0][0].kind != "melee") == in_a_volley
-            ]
+            alike = [race for race in races if race.in_a_volley == in_a_volley]
             for start in range(0, len(alike), _RACES_TO_A_PROGRAM):
                 for part, fight in in_parts(alike[start : start + _RACES_TO_A_PROGRAM], compiled):
                     self._regrets.update(zip(part, _raced(part, fight), strict=True))
@@ -158,26 +185,3 @@ def _behind_the_leaders(costs: Floats, race_of: Ints) -> tuple[Floats, Flags]:
     # One that never differs from the leader is as good, and more trials would not part them.
     close = mean < _CLEAR * np.sqrt(variance.clip(0) / trials)
     return mean, close | (leaders == np.arange(len(costs)))
-
-
-def stances(fighter: Fighter, volley: bool) -> Kinds:
-    """Each way that a fighter could fight, in close combat or in a volley."""
-    if not volley:
-        return fighter.stances("melee")
-    if fighter.volley:
-        return fighter.stances(fighter.volley)
-    # In a [fight] section, a weapon in the weapon column is for close combat, even a pistol.
-    in_hand = () if fighter.rules.settings.fight else fighter.stances("melee")
-    return tuple(stance for stance in in_hand if stance.ranged)
-
-
-def _attacks(fighter: Fighter, volley: bool) -> Kinds:
-    """A stance for each of its attacks, with its first defence."""
-    own = stances(fighter, volley)
-    return tuple(stance for stance in own if stance.choices == own[0].choices)
-
-
-def _defences(attacking: Stance) -> Kinds:
-    """The stances that have the same attack."""
-    own = attacking.fighter.stances(attacking.kind)
-    return tuple(stance for stance in own if stance.attack is attacking.attack)

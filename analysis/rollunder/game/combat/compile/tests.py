@@ -86,10 +86,16 @@ class StepTest:
             return self._either(
                 has,
                 lambda: self._scaled(
-                    names.with_change(names.sheet(given), bare), "skill", formula.tree
+                    names.with_talents(names.with_change(names.sheet(given), bare), bare),
+                    "skill",
+                    formula.tree,
                 ),
-                partial(self._tested, formula.tree),
+                partial(self._by_default, bare, formula),
             )
+
+    def _by_default(self, column: str, default: Formula) -> tuple[Node, Node]:
+        value, scaled = (self.names.with_talents(n, column) for n in self._tested(default.tree))
+        return value, scaled
 
     def _either(
         self,
@@ -153,7 +159,7 @@ class StepTest:
         build, rolls = self.build, rolls_of(self.rules)
         no_roll = next((s.no_roll for s in self.chosen.values() if s.no_roll), None)
         if no_roll:
-            return self.needed | self.without_a_roll(passed=no_roll == "pass")
+            return self.needed | without_a_roll(self.names, passed=no_roll == "pass")
         tens, units = rolls % 100 // 10, rolls % 10
         die = {"roll": rolls, "tens": tens, "units": units, "double": tens == units}
         die["swapped"] = swapped(rolls)
@@ -185,14 +191,15 @@ class StepTest:
         message = 'a roll fits none of test.outcomes. End that list with when = "true".'
         return scope | {"level": names.refusing(op("max", level, names.zero), none, message)}
 
-    def without_a_roll(self, passed: bool) -> Results:
-        """The plainest result, which is also what a test that is skipped gives."""
-        scope = _judged_faces(self.rules, (0,), (0,), (0,), "pass" if passed else "fail").scope
-        return {
-            name: self.build.constant(int(np.ravel(numbers)[0]))
-            for name, numbers in scope.items()
-            if name not in self.needed
-        }
+
+def without_a_roll(names: FightNames, passed: bool) -> Results:
+    """The plainest result, which is also what a test that is skipped gives."""
+    scope = _judged_faces(names.rules, (0,), (0,), (0,), "pass" if passed else "fail").scope
+    return {
+        name: names.build.constant(int(np.ravel(numbers)[0]))
+        for name, numbers in scope.items()
+        if name not in ("value", "modified", "target")
+    }
 
 
 def as_a_skill(names: FightNames, default: Formula) -> Node:

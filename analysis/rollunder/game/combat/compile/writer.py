@@ -1,18 +1,18 @@
 """Writes a program's instructions in order, and tracks what is known at each point of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from rollunder.game.combat.compile.names import FightNames
-from rollunder.game.combat.program.instructions import Instruction, Opcode, Program
+from rollunder.game.combat.compile.sides import SideNames
+from rollunder.game.combat.program.instructions import Instruction, Opcode, Program, Routine
 from rollunder.game.combat.program.nodes import OPERATIONS, Node
 
 
 class ProgramWriter:
     """Each instruction is about the role that `names` is reading when it is written."""
 
-    def __init__(self, names: FightNames, for_a_replay: bool) -> None:
+    def __init__(self, names: SideNames, for_a_replay: bool) -> None:
         self.names, self.build, self.for_a_replay = names, names.build, for_a_replay
         self.program: list[Instruction] = []
         self.maybe_out: set[int] = set()  # the roles whose fighters may have fallen by now
@@ -32,7 +32,7 @@ class ProgramWriter:
             ready = {key: self.build.runnable(node) for key, node in operands.items()}
             value = self.build.runnable(value)
             self.program.append(
-                Instruction(opcode, value, self.names.role, name, ready, body, quote)
+                Instruction(opcode, value, self.names.role, name, ready, body, quote=quote)
             )
 
     def tell(self, when: Node, event: str, step: str, key: str = "", **facts: Node) -> None:
@@ -50,7 +50,7 @@ class ProgramWriter:
 
     def _is_fixed(self, node: Node) -> bool:
         """Whether it rests only on what is kept, so that it can wait until a trial needs it."""
-        if node.static or node in self._fixed or node.op == "by cell":
+        if node.static or node in self._fixed or node.op in ("by cell", "who"):
             return True
         pure = node.op in OPERATIONS or node.op == "lookup"
         if pure and all(map(self._is_fixed, node.args)):
@@ -64,22 +64,51 @@ class ProgramWriter:
         if location is not None:
             operands["location"] = location
         self.emit("set", value, state, operands)
-        # Any other location of this state may turn out to be the same one, so forget them all.
-        names.latest = {
-            key: node for key, node in names.latest.items() if key[:2] != (state, names.role)
-        }
+        # Any other location may turn out to be the same one, and an ally the actor itself.
+        self._forget([state], self._may_be(names.role))
         names.latest[state, names.role, location] = value
+
+    def _may_be(self, role: int) -> set[int]:
+        """The roles that the fighter in this one may have."""
+        first, second = self.names.context.sides
+        return {0, 1} if first == second else {role}
+
+    def _forget(self, states: Container[str], roles: Container[int] = (0, 1)) -> None:
+        self.names.latest = {
+            key: node
+            for key, node in self.names.latest.items()
+            if not (key[0] in states and key[1] in roles)
+        }
 
     def fallen(self) -> Node:
         """Whether the fighter is out by now."""
         if self.names.role not in self.maybe_out:
             return self.names.zero
-        return self.build.given("fallen", 0, 1, self.names.role)
+        return self.build.op("<", self.names.zero, self.names.fate())
 
     def take_out(self, step: str, when: Node, fate: Node) -> None:
         """Give the fighter a fate, unless it has one."""
         self.emit("out", when, "out", {"fate": fate, "fallen": self.fallen()}, quote=(step, ""))
-        self.maybe_out.add(self.names.role)
+        self._fate_changed()
+
+    def give_fate(self, step: str, when: Node, fate: Node) -> None:
+        """The same, whatever fate it has."""
+        self.emit("fate", when, "out", {"fate": fate}, quote=(step, ""))
+        self._fate_changed()
+
+    def _fate_changed(self) -> None:
+        self.maybe_out |= self._may_be(self.names.role)
+        self._forget([name for name, state in self.names.combat.state.items() if state.remembers])
+
+    def call(
+        self, when: Node, routine: Routine, operands: Mapping[str, Node], name: str = ""
+    ) -> None:
+        """Run a routine, with the fighter whose names are being read as its actor."""
+        if routine.program and when.high:
+            self.emit("call", when, name, operands)
+            self.program[-1] = replace(self.program[-1], routine=routine)
+            self.names.latest = {}
+            self.maybe_out |= {0, 1}
 
     @contextmanager
     def where(self, condition: Node) -> Iterator[None]:

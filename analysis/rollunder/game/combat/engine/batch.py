@@ -1,18 +1,22 @@
 """The state of many trials of one fight, and running a program on some of them."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Protocol
 
 import numpy as np
 
 from rollunder.arrays import Flags, Ints, signed_type
+from rollunder.game.combat.endings import STANDING
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.engine.randomness import RandomSource
+from rollunder.game.combat.engine.surveys import surveyed
 from rollunder.game.combat.engine.targeting import picker_for
 from rollunder.game.combat.model import Fight, InitiativeGroup
 from rollunder.game.combat.program.instructions import Instruction, Program
-from rollunder.game.combat.program.nodes import Node
+from rollunder.game.combat.program.nodes import ACTOR, OPPONENT, Node
+
+_PLACE = "place in the repeating frame"
 
 
 class Observer(Protocol):
@@ -53,6 +57,9 @@ class Batch:
         self.targets = [picker_for(fight, side, self.spread) for side in (0, 1)]
         self.orders: dict[InitiativeGroup, TurnOrder] = {}
         self.decided: list[Ints] = []  # [round][line-up]: how many trials were decided in it
+        # Where ties act together: the frames of the blows so far, and what will land each.
+        self.unsettled: list[tuple[Program, Frame, tuple[Hashable, ...]]] = []
+        self.is_over = False  # while the steps after a fight run, which cannot change who won
 
     def spread(self, by_line_up: Ints) -> Ints:
         """A new array with a last axis of trials, from one with a last axis of line-ups."""
@@ -114,6 +121,12 @@ class Batch:
             self.observer.rolled(node, rows, totals)
         return totals
 
+    def survey(self, node: Node, frame: Frame) -> Ints:
+        if node.op != "target":
+            return surveyed(node, frame, self.random)
+        side = "ab".index(node.label)
+        return self.targets[side].aim(frame, self.standing[side], self.random)
+
     def run(self, program: Program, frame: Frame) -> Frame:
         """Run a program in the trials of a frame, and return those that it did not stop."""
         for instruction in program:
@@ -121,7 +134,7 @@ class Batch:
             match instruction.opcode:
                 case "keep":
                     frame.value(node)
-                case "set":
+                case "set" if instruction.name in self.state:
                     location = instruction.operands.get("location")
                     frame.write(self.state[instruction.name], instruction.role, location, node)
                 case "stop":
@@ -135,6 +148,10 @@ class Batch:
                     self._repeat(instruction, frame)
                 case "out":
                     self._out(instruction, frame)
+                case "fate":
+                    self._change_fate(instruction, frame)
+                case "call":
+                    self._call(instruction, frame)
                 case "note":
                     if self.observer and (part := frame.picked(frame.flags(node))).size:
                         self.observer.note(instruction, part)
@@ -144,14 +161,63 @@ class Batch:
         times = frame.numbers(instruction.value)
         if frame.mask is not None:
             times = times * frame.mask
-        moment = self.random.moment
+        moment, picks = self.random.moment, np.flatnonzero(times)
         for nth in range(1, int(times.max()) + 1):
             self.random.moment = (*moment, nth)
             # Always a new frame, so that each repeat rolls its own dice.
-            part = frame.part(np.flatnonzero(times >= nth))
+            part = frame.part(picks)
             part.values[instruction.operands["nth"]] = part.filled(nth, np.int8)
-            self.run(instruction.body, part)
+            part.values[_PLACE] = picks
+            picks = self.run(instruction.body, part).input(_PLACE)
+            if not (picks := picks[times.take(picks) > nth]).size:
+                break
         self.random.moment = moment
+
+    def _call(self, instruction: Instruction, frame: Frame) -> None:
+        assert instruction.routine is not None
+        other, routine = instruction.operands.get("other"), instruction.routine
+        # A mask needs one fighter in each role.
+        varies = other is not None and not other.constant and other.op != "who"
+        if not instruction.value.constant or (varies and frame.mask is not None):
+            flags = frame.flags(instruction.value)
+            if not (frame := frame.picked(flags) if varies else frame.where(flags)).size:
+                return
+        fighters = {ACTOR: frame.fighter(instruction.role)}
+        if other is not None:
+            who = frame.fighter(other.role) if other.op == "who" else frame.value(other)
+            fighters[OPPONENT] = who if isinstance(who, int) else who.astype(np.uint8, copy=False)
+        operands = instruction.operands.items()
+        inner = frame.recast(
+            fighters, {op: frame.numbers(n) for op, n in operands if op != "other"}
+        )
+        self.random.pass_on(frame, inner)
+        moment = self.random.moment
+        if instruction.name and other is not None:
+            self.random.moment = (
+                *moment,
+                other.site,
+            )  # one routine can be called for several picks
+        if routine.settle:
+            self.unsettled.append((routine.settle, inner, self.random.moment))
+        self.run(routine.program, inner)
+        self.random.moment = moment
+
+    def _change_fate(self, instruction: Instruction, frame: Frame) -> None:
+        role, fate = instruction.role, instruction.operands["fate"]
+        if not (frame := frame.picked(frame.flags(instruction.value))).size:
+            return
+        old, new = frame.read(self.fate[None], role), frame.numbers(fate)
+        if (falling := frame.picked((old == STANDING) & (new != STANDING))).size:
+            self.take_out(falling, role, falling.numbers(fate))
+        self.fate.reshape(-1)[frame.cells(role)] = new
+        rising = frame.picked((old != STANDING) & (new == STANDING))
+        if rising.size and not self.is_over:
+            side = self._side_of(rising, role)
+            others = self.standing[side].take(rising.trials, mode="wrap")
+            self.targets[side].add(rising, role, others)
+            self.standing[side][rising.trials] = others + 1
+        if self.observer and (changed := frame.picked(old != new)).size:
+            self.observer.note(instruction, changed)
 
     def _out(self, instruction: Instruction, frame: Frame) -> None:
         frame = frame.picked(frame.flags(instruction.value))
@@ -166,7 +232,17 @@ class Batch:
         """Give these fates to the fighters in one role of a frame, who must be standing."""
         cells, trials = frame.cells(role), frame.trials
         self.fate.reshape(-1)[cells] = fates
-        # All who have one role in a frame are of one side.
-        side = int(cells[0] >= self.fight.sizes[0] * self.trials)
+        for name in self.fight.remembering:
+            # It forgets, and is forgotten.
+            self.state[name].reshape(-1)[cells] = 0
+            known = self.state[name][0].take(trials, axis=1)
+            self.state[name][0][:, trials] = known * (known != frame.who(role).astype(np.int16) + 1)
+        if self.is_over:
+            return
+        side = self._side_of(frame, role)
         self.standing[side][trials] = left = self.standing[side].take(trials, mode="wrap") - 1
         self.targets[side].remove(frame, role, left)
+
+    def _side_of(self, frame: Frame, role: int) -> int:
+        """All who have one role in a frame are of one side."""
+        return int(frame.cells(role)[0] >= self.fight.sizes[0] * self.trials)

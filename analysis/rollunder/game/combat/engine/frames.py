@@ -28,6 +28,9 @@ class World(Protocol):
     def roll(self, node: Node, rows: Ints | int, frame: "Frame") -> Ints:
         """[trial of the frame]: a fresh roll of the node's die, on each trial's row of it."""
 
+    def survey(self, node: Node, frame: "Frame") -> Ints:
+        """[trial of the frame]: the result of a node that has a survey."""
+
 
 class Frame:
     """Some of a batch's trials, each with an actor and perhaps an opponent.
@@ -59,7 +62,7 @@ class Frame:
         frame = whole.part(trials)
         for role, who in fighters.items():
             if isinstance(who, int):
-                frame.cast(role, who)
+                frame._fixed = {**frame._fixed, role: who}
             else:
                 whole.values[_WHO, role] = who
         return frame
@@ -73,17 +76,24 @@ class Frame:
             return whole
         return whole.part(flags.nonzero()[0])
 
-    def cast(self, role: int, who: Ints | int) -> None:
-        """Give a role to one fighter, or to one for each of this frame's trials."""
-        if isinstance(who, int):
-            self._fixed = {**self._fixed, role: who}
+    def recast(self, fighters: Mapping[int, Ints | int], inputs: Mapping[str, Ints]) -> "Frame":
+        """The same trials for another program. Each array has an entry for each of them."""
+        fixed = {role: who for role, who in fighters.items() if isinstance(who, int)}
+        if self.mask is None:
+            frame = Frame.of(self.world, self.trials, fixed)
         else:
-            self.values[_WHO, role] = who
+            assert len(fixed) == len(fighters)
+            frame = Frame(self.world, self.size, {})
+            frame._fixed, frame.mask = fixed, self.mask
+        frame.values.update(inputs.items())
+        for role, who in fighters.items():
+            if not isinstance(who, int):
+                frame.values[_WHO, role] = who
+        return frame
 
-    def cast_lazily(self, role: int, who: Ints) -> None:
-        """The same, from an array for all of the batch, which is read only where it is needed."""
-        assert self._parent is not None and self._parent._parent is None
-        self._parent.values[_WHO, role] = who
+    def fighter(self, role: int) -> Ints | int:
+        """The number of the fighter in this role: one number, if it is the same in every trial."""
+        return self._fixed[role] if role in self._fixed else self.input((_WHO, role))
 
     def has(self, role: int) -> bool:
         return role in self._fixed or self._find((_WHO, role)) is not None
@@ -291,8 +301,10 @@ def _supplied(frame: Frame, node: Node) -> Ints:
             return frame.who(node.role)
         case "line-up":
             return frame.own(world.line_up)
-        case "fallen":
-            return as_numbers(frame.read(world.fate[None], node.role) > 0)
+        case "fate":
+            return frame.read(world.fate[None], node.role)
+        case "total" | "highest" | "pick" | "target":
+            return world.survey(node, frame)
         case "standing":
             return frame.own(world.head_counts[node.role])
         case "round":

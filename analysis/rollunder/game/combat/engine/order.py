@@ -23,18 +23,20 @@ class TurnOrder:
     queue: Ints | None = None
 
     @staticmethod
-    def of(group: InitiativeGroup, scores: Ints, fate: Ints, random: RandomSource) -> "TurnOrder":
-        """From each member's initiative score, as [member, trial]. `fate` is [fighter, trial]."""
+    def of(
+        group: InitiativeGroup, scores: Ints, takes_turns: Flags, random: RandomSource
+    ) -> "TurnOrder":
+        """From each member's initiative score, and whether it can have a turn: [member, trial]."""
         assert group.table is not None
         # Those who are out go last, where they tie with nobody. So the turns of a round lie in its
         # first places, and there are fewer and larger frames.
-        stands = (fate[[*group.members]] == STANDING).view(np.uint8)
+        stands = takes_turns.view(np.uint8)
         lowest = np.arange(len(stands), dtype=scores.dtype)[:, None]
         scores = (scores - lowest) * stands + lowest
         places = max(int(stands.sum(axis=0, dtype=np.uint8).max()), 1)
         # Even those who act together run their steps one by one. A roll-off decides in which
         # order, or else side A would always see the fight before side B had changed it.
-        bits = random.for_all("roll-off", group.table.roll_off_bits, fate.shape[1])
+        bits = random.for_all("roll-off", group.table.roll_off_bits, scores.shape[1])
         order = group.table.order(scores, random.rng, bits)[:places]
         queue = _fighters(order, group.members)
         if not group.table.together:

@@ -20,6 +20,7 @@ _WORTH_PAIRING = 2**14
 # The constants of SplitMix64, by Steele, Lea and Flood: its increment, and its two rounds.
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _ROUNDS = (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)
+_STEPS = "steps in the stream"
 
 
 class RandomSource:
@@ -36,6 +37,9 @@ class RandomSource:
     def words(self, site: int, frame: Frame) -> tuple[Ints, draws.Redraw]:
         """A random 16-bit word for each trial, for the roll at this `site` in the rules."""
         return draws.words(self.rng, frame.size), self._redraw
+
+    def pass_on(self, frame: Frame, inner: Frame) -> None:
+        """Be told that a program has opened another, on the same trials."""
 
     def for_all(self, what: str, draw: Callable[[Generator, int], Ints], trials: int) -> Ints:
         """[row, trial]: something that is drawn for all of the batch's trials, as initiative is."""
@@ -81,12 +85,21 @@ class CommonRandomNumbers(RandomSource):
         named = repr((self.seed, self.moment, site)).encode()
         return int.from_bytes(hashlib.blake2b(named, digest_size=8).digest(), "little")
 
-    def words(self, site: int, frame: Frame) -> tuple[Ints, draws.Redraw]:
+    def _steps(self, frame: Frame) -> Ints:
+        """How far along a stream each trial's word is."""
+
         def steps() -> Ints:
             places = self.nth.take(frame.trials, mode="wrap") << 8 | frame.who(ACTOR)
             return np.asarray(places.astype(np.uint64) * _GAMMA)
 
-        bits = frame.remembered("steps in the stream", steps) + np.uint64(self._key(site))
+        return frame.remembered(_STEPS, steps)
+
+    def pass_on(self, frame: Frame, inner: Frame) -> None:
+        """One who answers two attackers needs other dice for each, so it takes the attacker's."""
+        inner.values[_STEPS] = self._steps(frame)
+
+    def words(self, site: int, frame: Frame) -> tuple[Ints, draws.Redraw]:
+        bits = self._steps(frame) + np.uint64(self._key(site))
         for shift, factor in _ROUNDS:
             bits ^= bits >> np.uint64(shift)
             bits *= np.uint64(factor)
@@ -112,6 +125,9 @@ class StratifiedDice(CommonRandomNumbers):
 
     def __init__(self, trials: Ints) -> None:
         super().__init__(generator(0), trials)
+
+    def pass_on(self, frame: Frame, inner: Frame) -> None:
+        """One attack has only one attacker."""
 
     def roll(self, node: Node, rows: Ints | int, frame: Frame) -> Ints:
         quantiles = np.empty((len(node.dice), self.most), node.dtype)

@@ -1,19 +1,19 @@
 """The loops of a fight: rounds, phases, turns and attacks. Rule files own the steps inside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from rollunder.arrays import Flags, Ints
+from rollunder.arrays import Flags, Ints, flat_indices
 from rollunder.errors import RollunderError
-from rollunder.game.combat.endings import STANDING
+from rollunder.game.combat.endings import EMPTY, STANDING
 from rollunder.game.combat.engine.batch import Batch
-from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.order import TurnOrder
 from rollunder.game.combat.model import InitiativeGroup, Phase, Troop
 from rollunder.game.combat.program.nodes import ACTOR
+from rollunder.game.initiative.scores import ScoreTable
 
 MOST_TURNS = 50  # for one fighter in a round
 
@@ -38,23 +38,51 @@ def play_round(batch: Batch, number: int) -> None:
         run_for_everyone(batch, "melee", "start")
     if number == fight.volleys + 1 and "charge" in fight.phases:
         _play_phase(batch, "charge")
-    _play_phase(batch, phase)
-    run_for_everyone(batch, phase, "end_of_round")
+    # A line-up in which nobody shoots sits the volleys out.
+    playing = batch.spread(fight.shoots) if phase == "volley" and fight.shoots is not None else None
+    _play_phase(batch, phase, playing)
+    run_for_everyone(batch, phase, "end_of_round", playing)
     _check_health(batch)
 
 
-def run_for_everyone(batch: Batch, phase: Phase, moment: str) -> None:
+def run_for_everyone(batch: Batch, phase: Phase, moment: str, playing: Flags | None = None) -> None:
     """Run a moment for all who stand, in the trials that are still going."""
-    troops = [troop for troop in batch.fight.phases[phase] if troop.programs[moment]]
-    if not troops:
-        return
-    going = batch.going
-    batch.random.moment = batch.round, moment
+    if any(troop.programs[moment] for troop in batch.fight.phases[phase]):
+        going = batch.going if playing is None else batch.going & playing
+        batch.random.moment = batch.round, moment
+        _run_at_once(batch, phase, moment, lambda fates: (fates == STANDING) & going)
+
+
+def finish(batch: Batch, over: Flags) -> None:
+    """Run what follows the fight, for everyone, in the trials that are `over`."""
+    batch.is_over = True
+    for moment in ("after", "measures"):
+        batch.random.moment = (moment,)
+        _run_at_once(batch, "melee", moment, lambda fates: (fates != EMPTY) & over)
+    batch.is_over = False
+
+
+def _run_at_once(batch: Batch, phase: Phase, moment: str, runs: Callable[[Ints], Flags]) -> None:
+    """`runs` says, from a fighter's fates as [trial], in which trials it takes part."""
+    troops = [troop for troop in batch.fight.phases[phase] if troop.programs.get(moment)]
     with _all_at_once(batch):
-        for troop in troops:
-            for member in troop.members:
-                frame = batch.frame_where((batch.fate[member] == STANDING) & going, {ACTOR: member})
-                if frame.size:
+        if not any(troop.reaches_others(moment) for troop in troops):
+            for troop in troops:
+                for member in troop.members:
+                    if (frame := batch.frame_where(runs(batch.fate[member]), {ACTOR: member})).size:
+                        batch.run(troop.programs[moment], frame)
+            return
+        # Steps that reach other fighters go in a random order, or side A would always be first.
+        members = sorted(member for troop in troops for member in troop.members)
+        level = np.zeros((len(members), 1), np.uint8)
+        table = ScoreTable(level, np.zeros(0, int), np.ones(1), together=False)
+        bits = batch.random.for_all("order", table.roll_off_bits, batch.trials)
+        order = table.order(np.broadcast_to(level, bits.shape), batch.random.rng, bits)
+        trials = np.arange(batch.trials)
+        for who in np.array(members, np.uint8).take(order):
+            able = runs(batch.fate.take(flat_indices(who, trials, batch.trials)))
+            for troop in troops:
+                if (frame := batch.frame_where(able & troop.has(who), {ACTOR: who})).size:
                     batch.run(troop.programs[moment], frame)
 
 
@@ -75,13 +103,12 @@ def _check_health(batch: Batch) -> None:
         )
 
 
-def _play_phase(batch: Batch, phase: Phase) -> None:
+def _play_phase(batch: Batch, phase: Phase, playing: Flags | None = None) -> None:
     """Settle the order, and go through it: once, or for as long as anyone takes a turn."""
     fight = batch.fight
     for group in fight.groups:
         if not (fight.order_once and group in batch.orders):
             batch.orders[group] = _rolled_order(batch, group, phase)
-    playing: Flags | None = None
     for cycle in range(MOST_TURNS + 1):
         batch.random.moment = batch.round, phase, cycle
         took_a_turn = _play_cycle(batch, phase, playing)
@@ -118,7 +145,10 @@ def _rolled_order(batch: Batch, group: InitiativeGroup, phase: Phase) -> TurnOrd
     columns = thrown = batch.random.for_all("initiative", table.throw, batch.trials)
     if batch.fight.line_ups > 1:
         columns = thrown + batch.line_up.astype(np.intp) * len(table.chances)
-    order = TurnOrder.of(group, table.scored(columns), batch.fate, batch.random)
+    fates = batch.fate[[*group.members]]
+    # One who may stand again before its turn comes keeps its place.
+    takes_turns = fates != EMPTY if batch.fight.revives else fates == STANDING
+    order = TurnOrder.of(group, table.scored(columns), takes_turns, batch.random)
     if batch.observer:
         batch.observer.ordered(group, thrown, order)
     return order
@@ -162,7 +192,6 @@ def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None
     cycle = batch.random.moment
     most = [t.attacks if isinstance(t.attacks, int) else int(t.attacks.max()) for t in turns]
     for nth in range(1, max(most, default=0) + 1):
-        made = []
         batch.random.moment = (*cycle, "attack", nth)
         for turn, attacks in zip(turns, most, strict=True):
             if nth > attacks:
@@ -170,36 +199,32 @@ def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None
             able = turn.acting
             if not isinstance(turn.attacks, int):
                 able = able & (turn.attacks >= nth)
-            # Where ties act together, the last foe may have fled as this turn began.
-            if nth > 1 or batch.fight.together:
+            # The turn's own steps may have taken the last foe out, or one who ties may have fled.
+            if nth > 1 or batch.fight.together or len(turn.troop.programs["turn"]) > 1:
                 able = able & (batch.standing[1 - turn.troop.side] > 0)
-            if nth > 1 and (batch.fight.together or turn.troop.can_fall_while_attacking):
+            if batch.fight.together or (nth > 1 and turn.troop.can_fall_while_attacking):
                 able = order.standing(turn.who, batch.fate, able)
             if able.any():
-                made.append((turn, attack(batch, turn.troop, turn.who, able, nth)))
-        if batch.fight.together:
-            batch.random.moment = (*cycle, "settle", nth)
-            _settle(batch, made)
+                attack(batch, turn.troop, turn.who, able, nth)
+        if batch.unsettled:
+            _settle(batch)
     batch.random.moment = cycle
 
 
-def attack(batch: Batch, troop: Troop, who: Ints | int, able: Flags, nth: int) -> Frame:
-    """One attack by `who` of a troop, in the trials where it is `able`. Returns its frame."""
-    foes = 1 - troop.side
-    targets = batch.targets[foes]
-    if targets.size == 1:
+def attack(batch: Batch, troop: Troop, who: Ints | int, able: Flags, nth: int) -> None:
+    """One attack by `who` of a troop, in the trials where it is `able`."""
+    if batch.fight.sizes[1 - troop.side] == 1:
         frame = batch.frame_where(able, {ACTOR: who})
     else:
         # The opponent will differ from trial to trial, which rules out a mask.
         frame = batch.frame(able.nonzero()[0], {ACTOR: who})
-    targets.aim(frame, batch.standing[foes], batch.random)
     frame.values["nth_attack"] = frame.filled(nth, np.int8)
     batch.run(troop.programs["attack"], frame)
-    return frame
 
 
-def _settle(batch: Batch, made: Sequence[tuple[Turn, Frame]]) -> None:
+def _settle(batch: Batch) -> None:
     """Let the wounds and fates of attacks that were made together take effect."""
+    unsettled, batch.unsettled = batch.unsettled, []
     with _all_at_once(batch):
-        for turn, frame in made:
-            batch.run(turn.troop.programs["settle"], frame)
+        for program, frame, batch.random.moment in unsettled:
+            batch.run(program, frame)

@@ -6,16 +6,19 @@ import numpy as np
 
 from rollunder import limits
 from rollunder.arrays import Flags, Floats, Ints
-from rollunder.game.combat.endings import MEASURES, OUTCOMES, STANDING, Endings
+from rollunder.game.combat.endings import MEASURES, OUTCOMES, Endings
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
-from rollunder.game.combat.engine.rounds import play_round
-from rollunder.game.combat.model import Fight
+from rollunder.game.combat.engine.rounds import finish, play_round
+from rollunder.game.combat.engine.stalemate import stalled
+from rollunder.game.combat.model import MEASURE, Fight
+from rollunder.montecarlo.blocks import generator
 
 # The work of one fighter in one trial, as `Sampler.simulate` counts it.
 WORK = 3
 # Ended trials are harmless to carry, so they are dropped only once this share of them has ended.
 _WORTH_DROPPING = 0.3
+_FIRST_LOOK = 8  # for stalemates. The rounds after it that are powers of two follow.
 # About how many bytes a trial takes: in its frames, and for each fighter's place in the order.
 _FOR_FRAMES, _FOR_A_PLACE = 120, 24
 _MOST_BYTES, _MOST_TRIALS = 2**28, 2**20
@@ -33,49 +36,57 @@ def played(batch: Batch) -> Iterator[Flags]:
     Just before it drops some trials, it yields which those are, as [trial], so that the caller can
     count them. The last time that is all of them.
     """
-    fight = batch.fight
-    last_opening_round = fight.volleys + 1 if "charge" in fight.phases else fight.volleys
     undecided = np.diff(batch.edges)  # [line-up], among the trials that are still carried
+    stuck = np.zeros(batch.trials, bool)  # those that are known never to end
+    health: Ints | None = None  # at the last look for such trials
     for number in range(1, limits.ROUNDS + 1):
         play_round(batch, number)
         going = batch.going
         before, undecided = undecided, batch.count(going)
         batch.decided.append(before - undecided)
-        # A stalemate is unfinished, and is known to be one as soon as only close combat is left.
-        if fight.stalemates and number >= last_opening_round:
-            going &= _can_go_on(batch)
+        if batch.observer:
+            stuck = going & stalled(batch, np.arange(batch.trials)) if going.any() else stuck
+        elif number >= _FIRST_LOOK and number.bit_count() == 1:
+            # The proof costs more than a round, so it is tried only where all has long been quiet.
+            earlier, health = health, batch.health.copy()
+            quiet = (
+                going & ~stuck & (health == earlier).all(axis=0) if earlier is not None else False
+            )
+            if (trials := np.flatnonzero(quiet)).size:
+                stuck[trials] = stalled(batch, trials)
+        going &= ~stuck
         if not (left := np.count_nonzero(going)):
             break
         if left < batch.trials * (1 - _WORTH_DROPPING):
-            yield ~going
-            batch.keep(np.flatnonzero(going))
-            undecided = np.diff(batch.edges)
-    yield np.ones(batch.trials, bool)
+            finish(batch, over := ~going)
+            yield over
+            batch.keep(kept := np.flatnonzero(going))
+            undecided, stuck = np.diff(batch.edges), np.zeros(batch.trials, bool)
+            health = None if health is None else health.take(kept, axis=1)
+    finish(batch, over := np.ones(batch.trials, bool))
+    yield over
 
 
-def _can_go_on(batch: Batch) -> Flags:
-    """[trial]: whether anyone standing could hurt a foe whom the targeting might choose."""
-    candidates = np.concatenate([targets.candidates(batch) for targets in batch.targets])
-    stands, found = batch.fate == STANDING, np.ones(batch.trials, bool)
-    health = batch.state["health"] != batch.spread(batch.fight.starts["health"])
-    someone_hurt = (health.any(axis=0) & stands).any(axis=0)
-
-    def has_a_victim(can_hurt: Flags, own: slice) -> Flags:
-        victims = can_hurt @ candidates[:, own].astype(np.float32)
-        return np.asarray(((victims > 0) & stands[:, own]).any(axis=0))
-
-    for line_up, stalemate in batch.fight.stalemates.items():
-        own = slice(*batch.edges[line_up : line_up + 2])
-        if own.stop > own.start:
-            found[own] = has_a_victim(stalemate.while_unhurt, own)
-            found[own] |= has_a_victim(stalemate.can_hurt, own) & someone_hurt[own]
+def foregone(fight: Fight) -> dict[int, Endings]:
+    """By line-up, the endings that need no dice: nothing can happen, or a side is dead already."""
+    line_ups, has_an_ending = (
+        np.arange(fight.line_ups),
+        fight.measures or any(troop.programs["after"] for troop in fight.phases["melee"]),
+    )
+    if has_an_ending:
+        return {}
+    batch = Batch(fight, np.ones_like(line_ups), RandomSource(generator(0)))
+    batch.round, found = 0, {}
+    for n in np.flatnonzero(~batch.going | stalled(batch, line_ups)).tolist():
+        own, size_a = fight.fighters(n)
+        found[n] = Endings.foregone(size_a, batch.fate[own, n], batch.health[own, n])
     return found
 
 
 def play(fight: Fight, trials: Ints, random: RandomSource, detailed: bool) -> list[Endings]:
     """Count how each line-up's `trials` end. Fates and health count only if `detailed`."""
     batch, fighters = Batch(fight, trials, random), [*map(fight.fighters, range(fight.line_ups))]
-    endings = [Endings.none(len(own)) for own, _ in fighters]
+    endings = [Endings.none(len(own), len(fight.measures)) for own, _ in fighters]
     outcomes = np.zeros((len(OUTCOMES), fight.line_ups))
     anyone = np.zeros((2, len(MEASURES), fight.line_ups))
     for over in played(batch):
@@ -93,10 +104,19 @@ def play(fight: Fight, trials: Ints, random: RandomSource, detailed: bool) -> li
             )
             for n, (own, size_a) in enumerate(fighters):
                 endings[n].count(size_a, fates[n][own], health[n][own])
+            for place, name in enumerate(fight.measures):
+                parts = np.split(
+                    batch.state[MEASURE + name][0].take(ended, 1).astype(float), cuts, 1
+                )
+                for ends, part, (own, _) in zip(endings, parts, fighters, strict=True):
+                    ends.totals[..., place] += part[own].sum(axis=1), (part[own] ** 2).sum(axis=1)
     decided = np.array(batch.decided)
     for n, ends in enumerate(endings):
         ends.outcomes[:], ends.anyone[:] = outcomes[:, n], anyone[..., n]
-        ends.rounds[: len(decided)] = decided[:, n]
+        skipped = 0 if fight.shoots is None or fight.shoots[n] else fight.volleys
+        own_rounds = decided[skipped:, n]
+        ends.rounds[: len(own_rounds)] = own_rounds
+        ends.rounds[0] += decided[:skipped, n].sum()  # those that the `start` steps decided
     return endings
 
 

@@ -1,4 +1,7 @@
-"""Whom an attack goes to. Each way of targeting keeps what it needs to know of one side."""
+"""The built-in ways of targeting, which keep what they need to know of a side and so are quick.
+
+Where rows, a rule file's own way or a mix of ways come into it, a survey picks the target instead.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,12 +9,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rollunder.arrays import Flags, Ints, as_numbers, flat_indices
+from rollunder.arrays import Ints, flat_indices
 from rollunder.game.combat.endings import STANDING
-from rollunder.game.combat.engine.frames import Frame, World
+from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.engine.randomness import RandomSource
+from rollunder.game.combat.engine.surveys import one_at_random
 from rollunder.game.combat.model import PENDING_WOUND, Fight
-from rollunder.game.combat.program.nodes import OPPONENT
 from rollunder.montecarlo import draws
 
 Spread: TypeAlias = Callable[[Ints], Ints]  # as `Batch.spread`
@@ -20,22 +23,21 @@ _FEW = 6  # up to so many, a table of all who could be standing fits the process
 
 
 class TargetPicker:
-    """One side's fighters, as its foes choose among them. A side of one needs no more than this."""
+    """One side's fighters, as its foes choose among them. This one is for a side of one."""
 
     def __init__(self, fight: Fight, side: int, spread: Spread) -> None:
         self.rows, self.size = fight.side(side), fight.sizes[side]
         self.first = side * fight.sizes[0]  # the number of the side's first fighter
 
-    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
-        """Give each trial of an attack its opponent. `standing` is [trial of the batch]."""
-        frame.cast(OPPONENT, self.first)
-
-    def candidates(self, world: World) -> Flags:
-        """[member, trial]: who might be chosen next."""
-        return np.asarray(world.fate[self.rows] == STANDING)
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> Ints:
+        """[trial of the frame]: its target. `standing` is [trial of the batch]."""
+        return frame.filled(self.first, np.uint8)
 
     def remove(self, frame: Frame, role: int, left: Ints) -> None:
         """The fighter in this role has just gone out, and so many of the side are `left`."""
+
+    def add(self, frame: Frame, role: int, others: Ints) -> None:
+        """It stands again, beside so many `others`."""
 
     def keep(self, trials: Ints) -> None:
         """Forget all the other trials."""
@@ -49,14 +51,17 @@ class RandomFoeOfFew(TargetPicker):
         stands = fight.fates[self.rows] == STANDING
         self.bits = spread(np.packbits(stands, axis=0, bitorder="little")[0])  # [trial]
 
-    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> Ints:
         rows = self.bits.take(frame.trials, mode="wrap")
         members = _die_for_few(self.size).read(*random.words(_SITE, frame), rows)
-        frame.cast(OPPONENT, members.view(np.uint8) + np.uint8(self.first))
+        return np.asarray(members.view(np.uint8) + np.uint8(self.first))
 
     def remove(self, frame: Frame, role: int, left: Ints) -> None:
         bit = np.uint8(1) << (frame.who(role) - np.uint8(self.first))
-        self.bits[frame.trials] = self.bits.take(frame.trials, mode="wrap") - bit
+        self.bits[frame.trials] = self.bits.take(frame.trials, mode="wrap") ^ bit
+
+    def add(self, frame: Frame, role: int, others: Ints) -> None:
+        self.remove(frame, role, others)  # either way, its bit is turned over
 
     def keep(self, trials: Ints) -> None:
         self.bits = self.bits.take(trials, mode="wrap")
@@ -79,13 +84,13 @@ class RandomFoe(TargetPicker):
         self.packed = spread(order.astype(np.uint8))
         self.slot = spread(order.argsort(axis=0).astype(np.uint8))
 
-    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> Ints:
         trials = frame.trials
         foes = standing.take(trials, mode="wrap")
         words, redraw = random.words(_SITE, frame)
         slots = draws.bounded_integers(words, foes, self.size, redraw)
         members = self.packed.take(flat_indices(slots, trials, len(standing)), mode="wrap")
-        frame.cast(OPPONENT, members + np.uint8(self.first))
+        return np.asarray(members + np.uint8(self.first))
 
     def remove(self, frame: Frame, role: int, left: Ints) -> None:
         """The last who stands fills the gap."""
@@ -95,6 +100,12 @@ class RandomFoe(TargetPicker):
         last = self.packed.take(flat_indices(left, trials, width), mode="wrap")
         self.packed.reshape(-1)[flat_indices(gap, trials, width)] = last
         self.slot.reshape(-1)[flat_indices(last, trials, width)] = gap
+
+    def add(self, frame: Frame, role: int, others: Ints) -> None:
+        trials, width = frame.trials, self.slot.shape[1]
+        member = frame.who(role) - np.uint8(self.first)
+        self.packed.reshape(-1)[flat_indices(others, trials, width)] = member
+        self.slot.reshape(-1)[flat_indices(member, trials, width)] = others
 
     def keep(self, trials: Ints) -> None:
         self.packed = self.packed.take(trials, axis=1, mode="wrap")
@@ -111,13 +122,13 @@ class FirstFoe(TargetPicker):
         # Whether anyone behind the front is out, in any trial. Usually they fall in order.
         self.has_gaps = bool((fight.fates[self.rows] > STANDING).any())
 
-    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
-        # A copy, since the opponent stays the same for the rest of the attack even if it falls.
-        frame.cast_lazily(OPPONENT, self.front.copy())
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> Ints:
+        return self.front.take(frame.trials, mode="wrap")
 
-    def candidates(self, world: World) -> Flags:
-        members = np.arange(self.first, self.first + self.size, dtype=np.uint8)
-        return np.asarray(members[:, None] == self.front)
+    def add(self, frame: Frame, role: int, others: Ints) -> None:
+        front, back = self.front.take(frame.trials, mode="wrap"), frame.who(role)
+        self.front[frame.trials] = np.where(others > 0, np.minimum(front, back), back)
+        self.has_gaps = True
 
     def remove(self, frame: Frame, role: int, left: Ints) -> None:
         """Where it was the front who fell, move the front on to the next who stands."""
@@ -140,43 +151,21 @@ class FirstFoe(TargetPicker):
 class WeakestFoe(TargetPicker):
     """One of those with the least health, at random."""
 
-    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> None:
-        weakest = as_numbers(self.candidates(frame.world, frame.trials)).view(np.uint8)
-        ties = weakest.sum(axis=0, dtype=np.uint8)
-        words, redraw = random.words(_SITE, frame)
-        skip = draws.bounded_integers(words, ties, self.size, redraw)
-        # The choice is the first member with more than `skip` of the weakest up to and including
-        # it, so its number is the count of the members before that.
-        chosen, seen = frame.filled(self.first, np.uint8), frame.filled(0, np.uint8)
-        for flags in weakest[:-1]:
-            seen += flags
-            chosen += (seen <= skip).view(np.uint8)
-        frame.cast(OPPONENT, chosen)
-
-    def candidates(self, world: World, trials: Ints | None = None) -> Flags:
+    def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> Ints:
         def of_the_side(array: Ints) -> Ints:
-            own = array[..., self.rows, :]
-            return own if trials is None else own.take(trials, axis=-1, mode="wrap")
+            return array[..., self.rows, :].take(frame.trials, axis=-1, mode="wrap")
 
+        world = frame.world
         health = of_the_side(world.state["health"]).sum(axis=0, dtype=np.int32)
         if PENDING_WOUND in world.state:
             # Blows that land together are all aimed before any of them counts.
             health += of_the_side(world.state[PENDING_WOUND][0])
-        standing = of_the_side(world.fate) == STANDING
-        health += ~standing * np.int32(2**30)
-        return np.asarray(standing & (health == health.min(axis=0)))
-
-
-_WAYS: dict[str, type[TargetPicker]] = {
-    "random": RandomFoe,
-    "first": FirstFoe,
-    "weakest": WeakestFoe,
-}
+        health += (of_the_side(world.fate) != STANDING) * np.int32(2**30)
+        weakest = health == health.min(axis=0)
+        return np.asarray(one_at_random(weakest, _SITE, frame, random) + np.uint8(self.first))
 
 
 def picker_for(fight: Fight, side: int, spread: Spread) -> TargetPicker:
-    if fight.sizes[side] == 1:
-        return TargetPicker(fight, side, spread)
-    if fight.targeting == "random" and fight.sizes[side] <= _FEW:
-        return RandomFoeOfFew(fight, side, spread)
-    return _WAYS[fight.targeting](fight, side, spread)
+    at_random = RandomFoeOfFew if fight.sizes[side] <= _FEW else RandomFoe
+    ways = {"random": at_random, "first": FirstFoe, "weakest": WeakestFoe, None: TargetPicker}
+    return ways[fight.targeting[side] if fight.sizes[side] > 1 else None](fight, side, spread)

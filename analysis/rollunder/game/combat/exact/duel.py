@@ -43,22 +43,23 @@ def exact_duel(compiler: Compiler, a: Side, b: Side) -> Duel | None:
     if len(a) + len(b) != 2 or not has_exact_answers(compiler.rules):
         return None
     pair, settings = [compiler.fighter(a[0]), compiler.fighter(b[0])], compiler.rules.fight
-    usual = (f.cell("attacks") in (None, settings.attacks) for f in pair)
-    plain = all(usual) and all(f.strikes_plainly and not f.cell("flees_at") for f in pair)
-    if not (plain and _edges_touch_only_attacks(compiler)):
+    plain = all(fighter.is_plain for fighter in pair) and not compiler.measuring
+    if not (
+        plain and _edges_touch_only_attacks(compiler) and _shoot_only_in_volleys(compiler, pair)
+    ):
         return None
     health = tuple(compiler.health(fighter.character) for fighter in pair)
     given, melee = compiler.circumstances, _stretch(compiler, "melee", pair, health)
 
     opening: list[tuple[int, Stretch]] = []
-    if given.volleys:
+    if volleys := compiler.volleys([*a, *b]):
         volley = _stretch(compiler, "volley", pair, health)
-        opening += [(number, volley) for number in range(1, given.volleys + 1)]
-    first_plain_round = given.volleys + 1
+        opening += [(number, volley) for number in range(1, volleys + 1)]
+    first_plain_round = volleys + 1
     if given.charge:
         # A charge is an extra attack, in the same round as the first close combat.
         opening.append((first_plain_round, _stretch(compiler, "charge", pair, health)))
-    if given.ambush and not given.volleys:
+    if given.ambush and not volleys:
         # Surprise makes the first round of close combat unlike the rest.
         opening.append((1, melee))
         first_plain_round = 2
@@ -79,6 +80,21 @@ def exact_duel(compiler: Compiler, a: Side, b: Side) -> Duel | None:
         tuple(alert),
         _zones(pair),
     )
+
+
+def _shoot_only_in_volleys(compiler: Compiler, pair: Sequence[Fighter]) -> bool:
+    """Whether each ranks its melee weapon first, and has at most one other that is never empty."""
+    if not compiler.rules.settings.shooting:
+        return True
+    for fighter, foe in (pair, pair[::-1]):
+        if not (guns := fighter.slots(volley=True)):
+            continue
+        (gun,), *more = guns
+        if more or gun.kind == "melee" or fighter.magazine(gun) is not None or fighter.last_resort:
+            return False
+        if not compiler.tactics.ranked([(fighter.usual, (foe.usual,))], "melee")[0][0][0].is_melee:
+            return False
+    return True
 
 
 def _edges_touch_only_attacks(compiler: Compiler) -> bool:

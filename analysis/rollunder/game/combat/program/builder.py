@@ -47,7 +47,7 @@ class Builder:
         self.rolls_made = 0
         self.assumed: frozenset[Node] = frozenset()  # conditions that hold where the nodes will run
         self.place = ""  # the setting being compiled, for messages
-        self._path: tuple[object, ...] = ()
+        self.path: tuple[object, ...] = ()
         self._made: dict[Hashable, Node] = {}
         self._count = 0
         self._rolls_at = Counter[int]()  # by site
@@ -58,11 +58,14 @@ class Builder:
 
         A die's site is a hash of that way. So it is the same whoever else is compiled alongside.
         """
-        outer, self._path = self._path, (*self._path, *labels)
+        outer, self.path = self.path, (*self.path, *labels)
         try:
             yield
         finally:
-            self._path = outer
+            self.path = outer
+
+    def site(self) -> int:
+        return zlib.crc32(repr(self.path).encode())
 
     def new(self, node: Node) -> Node:
         """Admit a node, within the limits that keep a rule file from exhausting the machine."""
@@ -112,7 +115,7 @@ class Builder:
             self.rolls_made += 1  # it will be a roll of its own
         low = min(int(die.totals[0]) for die in dice)
         high = max(int(die.totals[-1]) for die in dice)
-        site = site or zlib.crc32(repr(self._path).encode())
+        site = site or self.site()
         node = Node("dice", (), low, high, which, [*distinct.values()], written=written, site=site)
         return self.new(node)
 
@@ -128,9 +131,7 @@ class Builder:
         """A node that the engine can work out: dice become a roll, and a table is looked up."""
         if node.op == "dice":
             self.rolls_made += 1
-            # Two rolls must never share a site, or common random numbers would make them one.
-            site = node.site + (self._rolls_at[node.site] << 32)
-            self._rolls_at[node.site] += 1
+            site = self.unused(node.site)
             args = (self.runnable(self.sheet(node.table)),)
             ends = node.low, node.high
             return self.new(
@@ -144,6 +145,11 @@ class Builder:
             return Node("by cell", (entry,), node.low, node.high, node.table)
 
         return self._once(("by cell", node), by_cell)
+
+    def unused(self, site: int) -> int:
+        """Two rolls must never share a site, or common random numbers would make them one."""
+        self._rolls_at[site] += 1
+        return site + (self._rolls_at[site] << 32)
 
     @cached_property
     def _cell(self) -> Node:

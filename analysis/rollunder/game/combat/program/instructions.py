@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.nodes import ACTOR, Node
 
-Opcode: TypeAlias = Literal["keep", "set", "out", "stop", "where", "repeat", "note", "result"]
+Opcode: TypeAlias = Literal[
+    "keep", "set", "out", "fate", "stop", "where", "repeat", "call", "note", "result"
+]
 # The name of a "where" whose body first keeps an amount of harm, and does nothing if that is 0.
 BLOW = "blow"
 
@@ -21,9 +23,12 @@ class Instruction:
     set     Give the state `name` of `role` this `value`, at the operand "location" if there is one.
             A blow that sets health also has the operand "loss".
     out     Where `value` is true, give `role` the operand "fate", unless it has already "fallen".
+    fate    The same, whatever fate it had.
     stop    End the program in the trials where `value` is true.
     where   Run `body` in the trials where `value` is true.
-    repeat  Run `body` `value` times, with the operand "nth" counting from 1.
+    repeat  Run `body` `value` times, with the operand "nth" counting from 1. A stop ends them all.
+    call    Where `value` is true, run `routine`. Its actor is `role`, its opponent is the operand
+            "other" if there is one, and the other operands are its inputs.
     note    Where `value` is true, tell an observer of the event `name` and its operands.
     result  Do nothing. It ends a turn's program, and its `value` is the number of attacks.
     """
@@ -34,14 +39,23 @@ class Instruction:
     name: str = ""
     operands: Mapping[str, Node] = field(default_factory=dict)
     body: Sequence["Instruction"] = ()
+    routine: "Routine | None" = None
     quote: tuple[str, str] = ("", "")  # for a replay: the step's name, and its key or formula
 
 
 Program: TypeAlias = Sequence[Instruction]
 
 
+class Routine(NamedTuple):
+    """A program with cells of its own, since other fighters or other stances are in its roles."""
+
+    program: Program
+    others: tuple[int, ...] = ()  # the fighters who can be its opponent
+    settle: Program = ()  # where ties act together, what lands its blows once all have struck
+
+
 def walk(program: Program) -> Iterator[Instruction]:
-    """Every instruction in order, with those inside others."""
+    """Every instruction in order, with those inside others, but not those of a routine."""
     for instruction in program:
         yield instruction
         yield from walk(instruction.body)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from rollunder.game.dice.distribution import Distribution
 
 # The two roles in an attack. Every other moment has only an actor.
 ACTOR, OPPONENT = 0, 1
+NOBODY = -1  # what a pick gives where nobody fits
 _NO_TABLE = np.zeros(0, np.int64)
 
 OPERATIONS: dict[str, Callable[..., Ints]] = {
@@ -30,6 +32,14 @@ OPERATIONS: dict[str, Callable[..., Ints]] = {
 }
 
 
+class Survey(NamedTuple):
+    """A formula that is worked out for each of some fighters in turn, as the OPPONENT."""
+
+    members: tuple[int, ...]
+    value: "Node"  # 0 for one who does not count
+    inputs: tuple[str, ...]  # the ops by which `value` reads the surveying node's arguments
+
+
 @dataclass(eq=False, slots=True)
 class Node:
     """One operation. Its `op` is one of OPERATIONS, or one of these:
@@ -42,10 +52,16 @@ class Node:
     state     The state `label` of `role`. Its argument, if it has one, is the location.
     who       The number of the fighter in `role`.
     line-up   The number of the trial's line-up.
-    fallen    Whether that fighter is out.
+    fate      That fighter's fate.
     standing  How many of one side stand.
     round     The round's number.
     refuse    Its first argument. If the second is ever true, the fight is refused with `label`.
+    total     The sum of a `survey`, of which `role` is the actor. It is made where the first
+              argument is true, and the arguments that follow are its inputs.
+    highest   The greatest value of one.
+    pick      One of those who have the greatest value above 0, at random, or else NOBODY. Any
+              arguments after the inputs are fighters to pass over.
+    target    The same as a pick, where the `TargetPicker` of the side `label` knows it sooner.
 
     Any other op is an input, such as "nth_attack", that whoever runs the program supplies.
     Nodes are compared by identity, so two rolls of one die are two nodes.
@@ -61,6 +77,7 @@ class Node:
     label: str = ""
     # For a replay: how each of `dice` was written, by its key.
     written: Mapping[bytes, str] = field(default_factory=dict)
+    survey: Survey | None = None
     role: int = ACTOR  # for "standing", the side
     site: int = 0  # where in the rules its dice are rolled, for common random numbers
     shared: bool = False  # whether a frame holds its value, since more than one thing reads it

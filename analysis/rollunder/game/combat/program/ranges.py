@@ -58,11 +58,11 @@ def range_of(
 class CellRanges:
     """The range of each node in each cell. A node's own range has to hold for all of them.
 
-    `of_state` may know more about a "state" node than its bounds do.
+    With `supplied`, a "cell" is a moment of one trial, of which that knows the states and so on.
     """
 
-    def __init__(self, of_state: Callable[[Node], Span | None] = lambda _: None) -> None:
-        self.of_state, self._spans = of_state, dict[Node, Span | None]()
+    def __init__(self, supplied: Callable[[Node], Span | None] | None = None) -> None:
+        self.supplied, self._spans = supplied, dict[Node, Span | None]()
 
     def can_hold(self, condition: Node) -> Flags:
         """[cell], or one entry for all: whether any trial could find it true."""
@@ -80,10 +80,10 @@ class CellRanges:
     def _worked_out(self, node: Node) -> Span | None:
         if node.low == node.high:
             return None
-        if node.op in ("sheet", "by cell"):
+        if node.op == "sheet" or (node.op == "by cell" and not self.supplied):
             return Span(node.table, node.table)
-        if node.op == "state":
-            return self.of_state(node)
+        if node.op not in (*OPERATIONS, "dice", "roll", "lookup", "refuse", "by cell"):
+            return self.supplied(node) if self.supplied else None
         if node.op in ("dice", "roll"):
             rows = node.table if node.op == "dice" else self.of(node.args[0]).low
             ends = np.array([die.totals[[0, -1]] for die in node.dice])
@@ -101,13 +101,16 @@ class CellRanges:
             args = [first, second]
         if node.op in OPERATIONS:
             return Span(*range_of(node.op, args, np.minimum, np.maximum))
-        return args[0]  # of "refuse"
+        return args[0]  # which the other two only pass on
 
 
 def _range_in(table: Ints, index: Span) -> Span:
     """The least and the most of the entries that each cell's indices can pick."""
     size = len(table)
     firsts, lasts = (np.atleast_1d(end).clip(0, size - 1) for end in index)
+    if np.array_equal(firsts, lasts):
+        entries = table[firsts].astype(np.int64)
+        return Span(entries, entries)
     runs, which = np.unique(firsts * size + lasts, return_inverse=True)
     # `reduceat` reduces from each edge to the next, so every second result is of a gap.
     edges = np.transpose([runs // size, runs % size + 1]).ravel()

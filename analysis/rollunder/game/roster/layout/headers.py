@@ -27,6 +27,7 @@ _SPELLINGS = {
     "health": ("health",),
     "skill": ("skill",),
 }
+_ALSO = {"talents": ["talent"], "targets": ["targeting"]}
 _LONGEST = 80  # any longer text is a remark, and no heading
 # What may stand beside a heading without changing its meaning: "WS (0-100)", "Armour (AP)".
 _SCALE = re.compile(r"\d+ ?(?:[-\N{EN DASH}]|\.\.|to) ?\d+|(?:/|out of) ?100\b")
@@ -93,6 +94,7 @@ def _spellings(rules: Rules) -> dict[str, Iterable[str]]:
     in_fights = [*OWN_COLUMNS, *rules.combat_columns] if rules.can_fight else []
     spellings |= {key: [key] for key in in_fights if key not in rules.character_names}
     spellings |= {key: [key] for key in ("tier", "cost") if key not in rules.character_names}
+    spellings |= {key: [key, *_ALSO.get(key, ())] for key in rules.tactical_columns}
     for key, column in rules.combat_columns.items():
         if key not in rules.character_names:
             spellings[key] = [*spellings[key], *column.headings]
@@ -168,6 +170,7 @@ class Headings:
             {*settings.weapons},
             (settings.armours, self.rules.vocabulary.signature),
             kinds,
+            self.rules.tactical_columns,
         )
 
     def meanings(self, heading: str) -> list[str]:
