@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from rollunder import files, spreadsheets
@@ -123,7 +124,7 @@ def new(folder: PathLike, *, rules: str = DEFAULT) -> list[Path]:
         "study.toml": study.encode(),
         "house.toml": _HOUSE.format(preset=preset.name).encode(),
         "roster.csv": spreadsheets.csv_file(example.roster.layout.sheet.rows),
-        "adventure.toml": _adventure(example.roster).encode(),
+        "adventure.toml": _adventure(example.roster, example.file.foes).encode(),
     }
     for path in sorted(NOTEBOOKS.glob("*.ipynb")):
         contents[f"notebooks/{path.name}"] = _filled(path, selection)
@@ -139,11 +140,15 @@ def new(folder: PathLike, *, rules: str = DEFAULT) -> list[Path]:
     return list(missing)
 
 
-def _adventure(roster: Roster) -> str:
-    """Two characters, against about two thirds of their cost in the cheapest."""
-    foe = min(roster, key=lambda each: each.numbers["cost"])
+def _adventure(roster: Roster, enemies: Sequence[str]) -> str:
+    """Two characters, against about two thirds of their cost in the cheapest.
+
+    In a roster without costs all count as equals, and the foe is one of the study's `enemies`.
+    """
+    cost = {each.name: each.numbers.get("cost", 1) for each in roster}
+    foe = min(roster, key=lambda each: (cost[each.name], each.name not in enemies))
     first, second, *_ = (each for each in roster if each is not foe)
-    foes = 2 * (first.numbers["cost"] + second.numbers["cost"]) // (3 * foe.numbers["cost"])
+    foes = 2 * (cost[first.name] + cost[second.name]) // (3 * cost[foe.name])
     settings = roster.rules.settings
     tested = next(iter(settings.statistics if settings.test.tests_statistics else roster.skills))
     party = f"{first.name},{second.name}"
