@@ -123,3 +123,13 @@ def test_a_pistol_in_close_combat_uses_weapon_skill_and_no_strength(shooting, wa
     assert (blow("imperium", a, b).target, blow("imperium", a, b).bonus) == (35, 0)
     battle = Battle("imperium", [a], [b], shooting=shooting)
     check_against_odds(asking(ru.fight, battle), fight_odds(battle), way)
+
+
+@pytest.mark.parametrize("game", ["imperium", "tempestas"])
+def test_a_blow_does_not_spoil_a_shot_that_is_made_together_with_it(game):
+    make = human if game == "imperium" else commoner
+    shooter = make("Shooter", health=6, weapon="D6", ranged="2D6+6")
+    brawler = make("Brawler", health=6, weapon="D6")
+    for a, b in ((shooter, brawler), (brawler, shooter)):
+        battle = Battle(game, [a], [b], volleys=0, together=True)
+        check_against_odds(asking(ru.fight, battle), fight_odds(battle), Way(50_000))

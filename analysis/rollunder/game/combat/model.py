@@ -18,6 +18,8 @@ Phase: TypeAlias = Literal["volley", "charge", "melee"]
 # The engine's own states. Where blows land together, wounds and fates wait in the last two.
 REROLLS, PENDING_WOUND, PENDING_FATE = "rerolls left", "wound so far", "fate to come"
 LAST_ENGAGED, TURNS_RELOADING = "round of the last blow", "turns spent reloading"
+# Where blows land together, none engages its target until all of them have been made.
+PENDING_ENGAGED = "round of the last blow begun"
 # Each of these starts the name of a state.
 SHOTS_FIRED, USES, MEASURE = "shots fired by weapon ", "uses of ", "measure of "
 

@@ -16,6 +16,7 @@ from rollunder.game.combat.endings import DEAD, EMPTY, STANDING
 from rollunder.game.combat.model import (
     LAST_ENGAGED,
     MEASURE,
+    PENDING_ENGAGED,
     REROLLS,
     Fight,
     InitiativeGroup,
@@ -180,6 +181,8 @@ class Assembly(Setup):
         nodes = (node for program, _ in self.compiled for node in readers(program))
         needed = {"health", REROLLS, *(node.label for node in nodes if node.op == "state")}
         needed |= {name for name, state in self.combat.state.items() if state.lasts}
+        if LAST_ENGAGED not in needed:
+            needed.discard(PENDING_ENGAGED)
         return {
             name: start
             for name, start in starts.items()

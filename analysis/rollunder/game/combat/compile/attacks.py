@@ -6,7 +6,7 @@ from rollunder.game.combat.compile.cast import Cast
 from rollunder.game.combat.compile.sides import Picked, SideNames, read_by
 from rollunder.game.combat.compile.steps import StepCompiler
 from rollunder.game.combat.fighter import Stance
-from rollunder.game.combat.model import LAST_ENGAGED, PENDING_WOUND, SHOTS_FIRED, TURNS_RELOADING
+from rollunder.game.combat.model import PENDING_WOUND, SHOTS_FIRED, TURNS_RELOADING
 from rollunder.game.combat.program.nodes import ACTOR, NOBODY, OPPONENT, Node
 from rollunder.game.rules.combat_schema import WAYS_OF_TARGETING
 
@@ -175,7 +175,7 @@ def strike(steps: StepCompiler) -> None:
     """As the roll to hit is made: a blow engages its target, and a shot is spent."""
     names, writer, op = steps.names, steps.writer, steps.build.op
     with writer.where(names.sheet(lambda stance: stance.is_melee)), names.of(OPPONENT):
-        writer.set_state(LAST_ENGAGED, names.round_number())
+        steps.engage()
     for state, is_in_hand in _magazines(names).items():
         fired = op("+", names.state(state), is_in_hand)
         writer.set_state(state, op("min", fired, steps.build.constant(names.bounds[state][1])))

@@ -21,6 +21,7 @@ from rollunder.game.combat.fighter import Stance
 from rollunder.game.combat.model import (
     LAST_ENGAGED,
     MEASURE,
+    PENDING_ENGAGED,
     PENDING_FATE,
     PENDING_WOUND,
     REROLLS,
@@ -185,6 +186,7 @@ class Setup:
         if self.together:
             add(PENDING_WOUND, zeros, 0, 2 * most)
             add(PENDING_FATE, zeros, 0, len(FATES) - 1)
+            add(PENDING_ENGAGED, zeros - 1, -1, limits.ROUNDS)
         for key in sorted(self.changed):
             if key.startswith(("armour", "health_")) or key in (*OWN_COLUMNS, "initiative"):
                 raise RollunderError(f"A fight settles {key} before it begins.")

@@ -14,7 +14,15 @@ from rollunder.game.combat.compile.sides import Picked, SideNames, read_by
 from rollunder.game.combat.compile.tests import Results, StepTest, without_a_roll
 from rollunder.game.combat.compile.writer import ProgramWriter
 from rollunder.game.combat.endings import FATES
-from rollunder.game.combat.model import MEASURE, PENDING_FATE, PENDING_WOUND, REROLLS, USES
+from rollunder.game.combat.model import (
+    LAST_ENGAGED,
+    MEASURE,
+    PENDING_ENGAGED,
+    PENDING_FATE,
+    PENDING_WOUND,
+    REROLLS,
+    USES,
+)
 from rollunder.game.combat.program.instructions import BLOW, Routine
 from rollunder.game.combat.program.nodes import ACTOR, NOBODY, OPPONENT, Node
 from rollunder.game.formulas.formula import Formula
@@ -47,7 +55,8 @@ class StepCompiler:
         self.names, self.build, self.combat = names, names.build, names.combat
         self.options, self.moment = options, moment
         self.writer = ProgramWriter(names, options.watch == "everything")
-        self._pending = {PENDING_FATE: set[int](), PENDING_WOUND: set[int]()}  # the roles with any
+        # The roles that have any of each.
+        self._pending = {key: set[int]() for key in (PENDING_FATE, PENDING_WOUND, PENDING_ENGAGED)}
 
     def run(self, key: str, after: str = "") -> None:
         """Write the steps of a moment or a routine, or those `after` one of them.
@@ -179,6 +188,8 @@ class StepCompiler:
         for role in sorted(set[int]().union(*pending.values()), reverse=True):
             # All that is pending is settled at once, also what the fighter got in another role.
             with names.of(role), build.under("settle", role):
+                if role in pending[PENDING_ENGAGED]:
+                    writer.set_state(LAST_ENGAGED, names.state(PENDING_ENGAGED))
                 if self.combat.takes_out_in_attacks:
                     fate = writer.kept(names.state(PENDING_FATE))
                     with writer.where(build.truth(fate)):
@@ -528,6 +539,13 @@ class StepCompiler:
         fate, any_holds = self._first_fate(conditions)
         if any_holds.high:
             self.writer.give_fate(name, any_holds, fate)
+
+    def engage(self) -> None:
+        """Engage the fighter whose names are being read."""
+        if self.options.deferring:
+            self._pending[PENDING_ENGAGED].add(self.names.role)
+        state = PENDING_ENGAGED if self.options.deferring else LAST_ENGAGED
+        self.writer.set_state(state, self.names.round_number())
 
     def out(self, name: str, conditions: Mapping[str, Node]) -> None:
         """Give the fighter whose names are being read its first fate that holds, if it has none."""
