@@ -85,8 +85,9 @@ def one_attack(
 
 
 def _slot(fighter: Fighter, kind: AttackKind) -> Slot:
-    """Its attacks of this kind. In a [combat] section, a gun in the weapon column shoots too."""
-    if kind != "ranged" or fighter.attacks[kind] or fighter.rules.settings.fight:
+    """Its attacks of this kind. With [combat] or [shooting], a gun in the weapon column shoots."""
+    only_strikes = fighter.rules.settings.fight and not fighter.shooting
+    if kind != "ranged" or fighter.attacks[kind] or only_strikes:
         return fighter.with_each_attack(kind)
     return tuple(stance for stance in fighter.with_each_attack("melee") if stance.ranged)
 

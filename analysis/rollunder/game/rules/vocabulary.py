@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from rollunder.errors import RollunderError, quoted
-from rollunder.game.rules.combat_schema import Combat, WeaponKind
+from rollunder.game.rules.combat_schema import OF_SHOOTING, Combat, WeaponKind
 from rollunder.game.rules.schema import Settings
 from rollunder.words import plain, spaced
 
@@ -44,7 +44,8 @@ class Vocabulary:
         self.bonus_names = combat.bonus.printed if combat and combat.bonus else []
         # Each way to print a quality, and what it sets. {name} stands for that quality's number.
         self.forms: dict[str, Mapping[str, int | str]] = {"melee": {"ranged": False}}
-        qualities = _PLAIN_QUALITIES | (combat.qualities if combat else {})
+        of_shooting = OF_SHOOTING if settings.shooting else {}
+        qualities = _PLAIN_QUALITIES | (combat.qualities if combat else of_shooting)
         for name, default in qualities.items():
             if isinstance(default, list):
                 self.forms |= {word: {name: word} for word in default}

@@ -61,7 +61,7 @@ def exact_attack(
 ) -> AttackTable | None:
     """One attack of this kind. None if it has a rule that only the engine knows."""
     plain = attacker.strikes_plainly and foe.strikes_plainly and not edge.bonus_dice
-    if not (plain and has_exact_answers(attacker.rules)):
+    if not (plain and attacker.attacks[kind] and has_exact_answers(attacker.rules)):
         return None
     return _tables_for(attacker.rules).attack(kind, attacker, foe, edge)
 
