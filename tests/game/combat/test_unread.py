@@ -89,6 +89,12 @@ def test_a_guns_modifier_is_named_where_only_blows_read_one(caplog):
     assert "A ranged weapon's modifier does nothing" in caplog.text
 
 
+def test_a_pistols_modifier_is_read_in_close_combat(caplog):
+    gun = {"weapons.gun": {"damage": "D6", "modifier": 9, "pistol": True}}
+    ru.fight([human("Ida", ranged="gun")], "Ida", "Ida", set=gun, trials=100)
+    assert "does nothing" not in caplog.text
+
+
 def test_a_plain_fight_has_nothing_to_say(caplog):
     ru.fight([human("A", weapon="sword", armour=2)], "A", "A")
     assert not caplog.text

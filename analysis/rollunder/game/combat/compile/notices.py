@@ -34,11 +34,26 @@ def notice_unread(
         # A melee weapon may be read in any phase and by either side, as its parry is.
         unread += _unread_of_weapons(fighter, "melee", ("modifier", "minimum", "parry"), anywhere)
         if fighter.volley and "volley" in phases:
-            unread += _unread_of_weapons(
-                fighter, fighter.volley, ("modifier", "minimum"), phases["volley"]
-            )
+            read = phases["volley"]
+            if (fight := rules.settings.fight) and not _may_shoot_engaged(fighter):
+                # A shot's steps also hold the formulas of close combat, for when it is engaged.
+                own = [fight.damage, *dict(getattr(fight, fighter.volley) or {}).values()]
+                read = read & {name for formula in own if formula for name in formula.names}
+            unread += _unread_of_weapons(fighter, fighter.volley, ("modifier", "minimum"), read)
     for what in dict.fromkeys(unread):
         notice(f"{what} does nothing in {rules.name}: no step of its combat reads it.")
+
+
+def _may_shoot_engaged(fighter: Fighter) -> bool:
+    """False only where its ranged weapons' own qualities rule that out."""
+    if not fighter.shooting:
+        return False
+    allowed, usual = fighter.shooting.if_engaged, fighter.rules.combat.qualities
+    numbers = {name: value for name, value in usual.items() if isinstance(value, int)}
+    if not allowed or not allowed.names <= numbers.keys():
+        return True
+    weapons = (attack.weapon for attack in fighter.attacks["ranged"])
+    return any(allowed.holds(numbers | (weapon.model_extra or {})) for weapon in weapons)
 
 
 def _unread_of_weapons(
