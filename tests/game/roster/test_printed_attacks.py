@@ -376,3 +376,17 @@ def test_armour_among_the_traits_still_stops_a_fight():
 def test_one_attack_names_what_is_presumed_too(caplog):
     ru.attack(roster("coc7", {"Attacks": "Old Betsy 40%, 1D8"}), "A", "A", trials=100, seed=1)
     assert "Presumed to be melee" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["Row", "row", "Pistol", "Targeting"])
+def test_a_skill_can_have_the_name_of_a_column_of_words(name):
+    usual = {"skill": 50, "weapon": "D6"}
+    for cells in ({name: 45}, {"Skills": f"{name} 45%"}):
+        read = roster("brp", usual | cells)
+        assert read.skills == (name,) and read["A"].numbers[name] == 45
+        assert fought(read).table.equals(fought(roster("brp", usual)).table)
+
+
+def test_a_row_that_is_numbered_is_no_skill():
+    with pytest.raises(ru.RollunderError, match="front, back"):
+        fought(roster("brp", {"skill": 50, "weapon": "D6", "Row": 2}))

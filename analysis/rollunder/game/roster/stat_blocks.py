@@ -227,9 +227,11 @@ class StatBlocks:
     def _reading(self, key: str, text: str) -> Reading:
         """Read a cell in the way that its `key` calls for. Most are a plain number or dice."""
         column = self.rules.combat_columns.get(key)
-        if key == "talents" and key in self.rules.tactical_columns and not cells.is_empty(text):
+        is_score = key in self.skills.values() and cells.is_value(text)  # as a skill called row is
+        tactics = {} if is_score else self.rules.tactical_columns
+        if key == "talents" and key in tactics and not cells.is_empty(text):
             return Reading(words={key: ", ".join(talents_in(text, self.rules))})
-        if words := column.one_of if column else self.rules.tactical_columns.get(key):
+        if words := column.one_of if column else tactics.get(key):
             if chosen := [choice for choice in words if plain(choice) == plain(text)]:
                 return Reading(words={key: chosen[0]})
             if not cells.is_empty(text):
@@ -292,6 +294,7 @@ class StatBlocks:
                 not_skills.append(item)
                 continue
             meant = self.headings.meanings(found["name"])
+            meant = [key for key in meant if not self.headings.takes_words(key)]
             is_known_skill = meant and (
                 meant[0] in self._tested
                 or meant[0] in self.rules.implied_skills

@@ -58,6 +58,8 @@ class ColumnPlan:
                 continue  # a title or heading, in merged cells
             if keys == ["attacks"] and self._lists_attacks(number):
                 keys = [ATTACK_LIST]
+            elif len(keys) == 1 and self._holds_scores_for_words(number, keys[0]):
+                keys = []
             if len(keys) > 1:
                 self._refuse(number, f"names both {listed(keys)}.")
             elif keys:
@@ -73,6 +75,16 @@ class ColumnPlan:
         """Under "Attacks", some books give how many ("2") and some give which ("Bite 45%")."""
         is_blank = all(map(cells.is_empty, self.block.column(number)))
         return not is_blank and not self._mostly(cells.is_count, number)
+
+    def _holds_scores_for_words(self, number: int, key: str) -> bool:
+        """Row and Pistol are also skills. Single digits are no scores: they may mean a rank."""
+        if self.block.labels[number].casefold() in self.headings.renames:
+            return False
+        return (
+            self.headings.takes_words(key)
+            and self._mostly(cells.is_value, number)
+            and any(len(text) > 1 and text[0].isdigit() for text in self.block.column(number))
+        )
 
     def _choose_column(self, key: str, numbers: list[int]) -> None:
         """Pick one of the columns `numbers`, whose headings all mean `key`. A tie is refused."""

@@ -197,6 +197,13 @@ class Headings:
             return []
         return list(dict.fromkeys(self._keys[part] for part in parts))
 
+    def takes_words(self, key: str) -> bool:
+        """Whether a column holds a word, as Row holds back and Pistol holds yes."""
+        quality = key.startswith(OF_WEAPON) and self.rules.vocabulary.quality(
+            key.removeprefix(OF_WEAPON)
+        )
+        return bool(quality) or key in self.rules.tactical_columns
+
     def places(self, key: str) -> list[str]:
         """The hit locations that a column such as Arms is for."""
         return places_named(key.removeprefix(AT), self.rules) if key.startswith(AT) else []
