@@ -76,7 +76,7 @@ def test_measures_are_each_fighters_means_with_intervals(cli):
     half = 1.96 * (hit * (1 - hit) / 40_000) ** 0.5
     assert ((table.high - table.low) / 2)[[0, 3]].tolist() == pytest.approx([4 * half, half], 0.03)
     assert "41." in str(result) and "%" in str(result)
-    assert result.plot(view="taken").axes[0].get_xlabel() == "mean health taken"
+    assert result.plot(view="taken").get_xlabel() == "mean health taken"
 
 
 def test_measures_are_simulated_even_where_the_duel_is_exact(here):

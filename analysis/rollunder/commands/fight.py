@@ -190,6 +190,10 @@ class MeasuresResult(FightResult):
     measure = "mean"
     views = ("taken",)
 
+    def percents(self, summed: bool = False) -> Percents:
+        """A chart shows only means, which have no interval in points of chance."""
+        return Percents(self.table.iloc[:0].rename(columns={"mean": "p"}))
+
     def units(self, rows: pd.DataFrame) -> pd.Series:
         return self._is_chance(rows).map({True: "chance", False: "points"})
 

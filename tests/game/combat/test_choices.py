@@ -188,6 +188,17 @@ out.fled = "round_number == 5"
     # It chooses Plain, fells it in two turns, chooses Stout, and strikes once more.
     assert means("taken", steps, "Hero", "Stout,Plain") == [0, 5, 10]
     assert means("marks", steps, "Hero", "Stout,Plain")[0] == 2
+    reading = steps.replace('hurt.it = "5"', 'hurt.it = "5 * grudge"')
+    assert means("taken", reading, "Hero", "Stout,Plain") == [0, 5, 10]
+
+
+def test_one_who_is_felled_at_once_among_those_who_tie_is_out_only_once(ask):
+    steps = '[combat.attack.stare]\nbecomes.foe_dying = "true"\n'
+    together = {"set": {"initiative.ties": "together"}, "by": "fate"}
+    weak = {"name": "Weak", "Quick": 8, "attacks": 1, "health": 1}
+    found = chances(ask(steps, "Weak", "Weak", weak, **together).table, "side", "fate")
+    halves = {(side, fate): 0.5 for side in "ab" for fate in ("standing", "dying")}
+    assert_sampled(found, halves, TRIALS)
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ class Fight:
     # [side]: the built-in way in which all of the other side choose among it, if there is one.
     targeting: tuple[str | None, str | None] = (None, None)
     shoots: Flags | None = None  # [line-up]: those that have the volleys, unless all do
-    revives: bool = False  # whether one who is out can stand again
+    revives: bool = False  # whether a step can change any fate, so that one who is out may stand
     remembering: tuple[str, ...] = ()  # the states that hold a fighter's number plus 1, or 0
     measures: tuple[str, ...] = ()  # what is counted of each fighter at the end
     least_health: int = -limits.VALUE  # the least that the array of health is allowed to hold
@@ -141,6 +141,12 @@ class Fight:
         """[side, line-up]: how many stand as the fight begins."""
         counts = [(self.fates[self.side(side)] == STANDING).sum(axis=0) for side in (0, 1)]
         return np.array(counts, np.uint8)
+
+    @cached_property
+    def falls_at_once(self) -> bool:
+        """Whether, where ties act together, a fighter can be out before all of them have struck."""
+        troops = (troop for own in self.phases.values() for troop in own)
+        return self.revives or any(troop.reaches_others("turn") for troop in troops)
 
     def fighters(self, line_up: int) -> tuple[Ints, int]:
         """The numbers of a line-up's own fighters, and how many of them are of side A."""

@@ -65,7 +65,9 @@ def _on_its_target(steps: StepCompiler, target: Picked | None, passing: Mapping[
         inner.writer.maybe_out.clear()
         inner.run("attack")
 
-    fighter = writer.kept(target.fighters[0])
+    fighter = target.fighters[0]
+    if fighter.low == NOBODY:
+        fighter = writer.kept(fighter)
     found = steps.build.op("<", steps.build.constant(NOBODY), fighter)
     cast = names.cast._replace(actors=actors, others=target.candidates, opposed=True)
     routine, inputs = steps.routine(cast, write, passing)

@@ -243,6 +243,9 @@ class FightNames(Arithmetic):
         combat = self.combat
         if name in combat.values:
             return self.whole(combat.values[name])
+        if name in combat.state and combat.state[name].remembers:
+            # Only whether it does, since a fighter's number would tell the sides apart.
+            return self.build.truth(self.state(name))
         if name in combat.state or name == "health":
             return self.state(name)
         if name in self.rules.talents:

@@ -179,6 +179,7 @@ class StepCompiler:
         landing = self.names.inner(cast, {})
         landing.location = None
         settling = StepCompiler(landing, self.options._replace(deferring=False), self.moment)
+        settling.writer.maybe_out |= {ACTOR, OPPONENT}
         settling._settle(inner._pending)
         return Routine(program, others, landing.finish(settling.writer.program)[0]), inputs
 
@@ -239,7 +240,7 @@ class StepCompiler:
         with names.only_if(when):
             count = self.writer.kept(names.whole(pick.count)) if pick.count else names.one
             if state := self.combat.state.get(side):
-                passing[_REMEMBERED] = self.writer.kept(names.named(side))
+                passing[_REMEMBERED] = self.writer.kept(names.state(side))
                 when = op("and", when, self.build.truth(passing[_REMEMBERED]))
                 side = "foes" if state.remembers == "foe" else "allies"
 
@@ -411,6 +412,8 @@ class StepCompiler:
             return names.whole(formula)
         sides = names.context.sides
         if names.cast.others is None or (sides[0] == sides[1]) != (declared.remembers == "ally"):
+            if names.chain:
+                return names.zero  # such as a grab, in an attack that was turned on an ally
             whom = "an ally" if declared.remembers == "ally" else "a foe"
             raise RollunderError(f"{formula.place}: {state} remembers {whom}, which this is not.")
         with names.of(1 - names.role):

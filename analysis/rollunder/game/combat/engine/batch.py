@@ -182,14 +182,21 @@ class Batch:
             flags = frame.flags(instruction.value)
             if not (frame := frame.picked(flags) if varies else frame.where(flags)).size:
                 return
-        fighters = {ACTOR: frame.fighter(instruction.role)}
+        fighters, known = {ACTOR: frame.fighter(instruction.role)}, None
         if other is not None:
-            who = frame.fighter(other.role) if other.op == "who" else frame.value(other)
-            fighters[OPPONENT] = who if isinstance(who, int) else who.astype(np.uint8, copy=False)
+            if other.op == "target":
+                known = self.targets["ab".index(other.label)].known
+            if known is None:
+                who = frame.fighter(other.role) if other.op == "who" else frame.value(other)
+                fighters[OPPONENT] = (
+                    who if isinstance(who, int) else who.astype(np.uint8, copy=False)
+                )
         operands = instruction.operands.items()
         inner = frame.recast(
             fighters, {op: frame.numbers(n) for op, n in operands if op != "other"}
         )
+        if known is not None:
+            inner.cast_lazily(OPPONENT, known)
         self.random.pass_on(frame, inner)
         moment = self.random.moment
         if instruction.name and other is not None:

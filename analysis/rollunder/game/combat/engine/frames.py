@@ -91,6 +91,11 @@ class Frame:
                 frame.values[_WHO, role] = who
         return frame
 
+    def cast_lazily(self, role: int, who: Ints) -> None:
+        """Give a role from an array for all of the batch, which is read only where it is needed."""
+        assert self._parent is not None and self._parent._parent is None
+        self._parent.values[_WHO, role] = who
+
     def fighter(self, role: int) -> Ints | int:
         """The number of the fighter in this role: one number, if it is the same in every trial."""
         return self._fixed[role] if role in self._fixed else self.input((_WHO, role))

@@ -202,7 +202,8 @@ def _make_attacks(batch: Batch, order: TurnOrder, turns: Sequence[Turn]) -> None
             # The turn's own steps may have taken the last foe out, or one who ties may have fled.
             if nth > 1 or batch.fight.together or len(turn.troop.programs["turn"]) > 1:
                 able = able & (batch.standing[1 - turn.troop.side] > 0)
-            if batch.fight.together or (nth > 1 and turn.troop.can_fall_while_attacking):
+            may_be_out = batch.fight.together or turn.troop.can_fall_while_attacking
+            if may_be_out and (nth > 1 or batch.fight.falls_at_once):
                 able = order.standing(turn.who, batch.fate, able)
             if able.any():
                 attack(batch, turn.troop, turn.who, able, nth)

@@ -33,6 +33,11 @@ class TargetPicker:
         """[trial of the frame]: its target. `standing` is [trial of the batch]."""
         return frame.filled(self.first, np.uint8)
 
+    @property
+    def known(self) -> Ints | None:
+        """[trial of the batch]: the targets, if they need no dice. A miss then reads none."""
+        return None
+
     def remove(self, frame: Frame, role: int, left: Ints) -> None:
         """The fighter in this role has just gone out, and so many of the side are `left`."""
 
@@ -124,6 +129,11 @@ class FirstFoe(TargetPicker):
 
     def aim(self, frame: Frame, standing: Ints, random: RandomSource) -> Ints:
         return self.front.take(frame.trials, mode="wrap")
+
+    @property
+    def known(self) -> Ints:
+        # A copy, since the opponent stays the same for the rest of the attack even if it falls.
+        return self.front.copy()
 
     def add(self, frame: Frame, role: int, others: Ints) -> None:
         front, back = self.front.take(frame.trials, mode="wrap"), frame.who(role)
