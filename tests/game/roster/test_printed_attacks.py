@@ -390,3 +390,10 @@ def test_a_skill_can_have_the_name_of_a_column_of_words(name):
 def test_a_row_that_is_numbered_is_no_skill():
     with pytest.raises(ru.RollunderError, match="front, back"):
         fought(roster("brp", {"skill": 50, "weapon": "D6", "Row": 2}))
+
+
+def test_an_unclear_number_of_shots_is_named_and_stops_no_fight(caplog):
+    usual = {"skill": 50, "weapon": "revolver"}
+    unclear = fought(roster("coc7", usual | {"Shots": "1 or 3", "Reload": "slow"}))
+    assert unclear.table.equals(fought(roster("coc7", usual)).table)
+    assert '"shots 1 or 3" is not read' in caplog.text

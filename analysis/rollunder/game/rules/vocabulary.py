@@ -96,8 +96,9 @@ class Vocabulary:
         if self.quality(heading) is not None and plain(text) in _YES | _NO:
             return [heading] if plain(text) in _YES else []
         item = f"{heading} {text}"
-        if plain(heading) in self.headings and self.quality(item) is None:
-            # Without it, the weapon would be weaker than it is.
+        # Without it, the weapon would be weaker than it is. Books have many ways to print shots.
+        is_needed = plain(heading) in self.headings and heading not in OF_SHOOTING
+        if is_needed and self.quality(item) is None:
             raise RollunderError(f"{quoted(text)} is unclear under {heading}.")
         return [item]
 
