@@ -17,7 +17,7 @@ from rollunder.game.adventure.values import Values
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.compile.compiler import Compiler
-from rollunder.game.combat.compile.steps import Watch
+from rollunder.game.combat.compile.keys import Watch
 from rollunder.game.combat.endings import DEAD, STANDING
 from rollunder.game.combat.model import REROLLS, Fight
 from rollunder.game.rolls.attempt import Attempt

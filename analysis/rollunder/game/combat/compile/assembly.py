@@ -7,11 +7,10 @@ import numpy as np
 
 from rollunder.arrays import Ints, dense_ranks, distinct_rows
 from rollunder.errors import RollunderError
-from rollunder.game.combat.compile import attacks
 from rollunder.game.combat.compile.cast import Cast
+from rollunder.game.combat.compile.keys import CompileOptions
 from rollunder.game.combat.compile.moments import compile_moment
 from rollunder.game.combat.compile.setup import Setup
-from rollunder.game.combat.compile.steps import CompileOptions
 from rollunder.game.combat.endings import DEAD, EMPTY, STANDING
 from rollunder.game.combat.model import (
     LAST_ENGAGED,
@@ -161,9 +160,7 @@ class Assembly(Setup):
             own = edges[side := names.context.sides[0]]
             edges[side] = replace(own, situations=(*own.situations, self.combat.charge))
         deferring = self.together and moment == "attack"
-        options = CompileOptions(
-            (edges[0], edges[1]), deferring, self.watch, attacks.attack, attacks.strike
-        )
+        options = CompileOptions((edges[0], edges[1]), deferring, self.watch)
         names.read = set()
         program = compile_moment(moment, names, options)
         self.read |= names.read

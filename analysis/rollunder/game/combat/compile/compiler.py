@@ -10,10 +10,10 @@ from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile import notices, tactics
 from rollunder.game.combat.compile.assembly import Assembly
+from rollunder.game.combat.compile.keys import Watch
 from rollunder.game.combat.compile.line_ups import AsGiven, Chooser, Kinds, LineUps
 from rollunder.game.combat.compile.names import FightNames
 from rollunder.game.combat.compile.splitting import in_parts
-from rollunder.game.combat.compile.steps import Watch
 from rollunder.game.combat.compile.tests import as_a_skill
 from rollunder.game.combat.fighter import SLOTS, AttackKind, Fighter, Stance
 from rollunder.game.combat.model import Fight, Phase

@@ -2,8 +2,9 @@
 
 from rollunder import limits
 from rollunder.game.combat.compile import attacks
+from rollunder.game.combat.compile.keys import CompileOptions
 from rollunder.game.combat.compile.sides import SideNames
-from rollunder.game.combat.compile.steps import CompileOptions, StepCompiler
+from rollunder.game.combat.compile.steps import AroundAttacks, StepCompiler
 from rollunder.game.combat.model import MEASURE
 from rollunder.game.combat.program.instructions import Program
 from rollunder.game.combat.program.nodes import ACTOR
@@ -16,7 +17,7 @@ def compile_moment(moment: str, names: SideNames, options: CompileOptions) -> Pr
 
     `moment` is one of a rule file's, or "turns_while", "measures" or "accident".
     """
-    steps = StepCompiler(names, options, moment)
+    steps = StepCompiler(names, options, AroundAttacks(attacks.attack, attacks.strike))
     if moment in _OWN_WORK:
         _OWN_WORK[moment](steps)
     else:

@@ -12,10 +12,11 @@ from rollunder.arrays import Flags, Ints, distinct_rows, signed_type
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.cast import Cast, places
+from rollunder.game.combat.compile.keys import Watch
 from rollunder.game.combat.compile.line_ups import LineUps
 from rollunder.game.combat.compile.names import CHANGE, FightContext, FightNames
 from rollunder.game.combat.compile.sides import Compiled, SideNames
-from rollunder.game.combat.compile.steps import MOST_USES, Watch
+from rollunder.game.combat.compile.steps import MOST_USES
 from rollunder.game.combat.endings import FATES
 from rollunder.game.combat.fighter import Stance
 from rollunder.game.combat.model import (
