@@ -79,6 +79,15 @@ def test_measures_are_each_fighters_means_with_intervals(cli):
     assert result.plot(view="taken").get_xlabel() == "mean health taken"
 
 
+def test_a_measure_that_only_names_a_condition_is_a_chance():
+    named = {"dead": "fate_dead", "held": "held_by", "brave": "reckless", "turns": "stunned"}
+    rules = ru.load_rules("embers", {"combat.measures": named})
+    assert rules.measures_of_chance == ["felled", "dead", "held", "brave"]
+    table = ru.fight(EMBERS, "Knight", "Orc", by="measure", **QUICK | {"rules": rules}).table
+    # Wilson's interval, unlike that of a mean, has a width where nothing was seen.
+    assert table.query("measure == 'brave'").high.tolist() == pytest.approx([3.84 / 2004] * 2, 0.01)
+
+
 def test_measures_are_simulated_even_where_the_duel_is_exact(here):
     table = ru.fight("warband.csv", "Guardsman", "Ogryn", by="measure", precision=0.02).table
     dealt, taken = (table[table.measure == name]["mean"].tolist() for name in ("dealt", "taken"))

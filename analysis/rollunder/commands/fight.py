@@ -198,8 +198,7 @@ class MeasuresResult(FightResult):
         return self._is_chance(rows).map({True: "chance", False: "points"})
 
     def _is_chance(self, rows: pd.DataFrame) -> pd.Series:
-        own = self.basis.rules.combat.measures
-        return rows.measure.map(lambda name: name in own and own[name].is_condition).astype(bool)
+        return rows.measure.isin(self.basis.rules.measures_of_chance)
 
     def row_label(self, row: Mapping[str, str]) -> str:
         return f"{row.get('name', self.a)} (side {row['side'].upper()}), {spaced(row['measure'])}"

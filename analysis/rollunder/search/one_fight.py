@@ -107,9 +107,8 @@ def _by_measure(
     compiler: Compiler, who: Mapping[str, object], ends: Endings, trials: int
 ) -> pd.DataFrame:
     """Each fighter's mean of each measure. That of a condition is a chance."""
-    own = compiler.rules.combat.measures
-    names = [*BUILT_IN_MEASURES, *own]
-    is_chance = np.array([name in own and own[name].is_condition for name in names])
+    names = [*BUILT_IN_MEASURES, *compiler.rules.combat.measures]
+    is_chance = np.array([name in compiler.rules.measures_of_chance for name in names])
     means = mean(ends.totals[0], ends.totals[1], trials)
     chances = wilson(ends.totals[0] * is_chance, trials)
     columns = {

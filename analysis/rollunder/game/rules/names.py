@@ -3,7 +3,7 @@
 import difflib
 import graphlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from pydantic import BaseModel
 
@@ -78,6 +78,20 @@ def declared_names(combat: Combat) -> set[str]:
     """All that a [combat] section gives a meaning of its own."""
     lets = (name for step in combat.every_step() for name in step.let)
     return {*combat.columns, *combat.qualities, *combat.values, *combat.state, *lets}
+
+
+def is_condition(formula: Formula, combat: Combat, talents: Container[str]) -> bool:
+    """Whether a combat formula gives true or false, also if it is only the name of such a thing."""
+    name = formula.text.strip()
+    if name in combat.values:
+        return is_condition(combat.values[name], combat, talents)
+    if state := combat.state.get(name):
+        return state.is_truth or state.remembers is not None
+    if name in combat.qualities or name in combat.columns:
+        return isinstance(combat.qualities.get(name), bool)
+    words = combat.words | {key: column.one_of for key, column in combat.columns.items()}
+    chosen = (choice_name(key, word) for key, each in words.items() for word in each)
+    return formula.is_condition or name in talents or name in (*OF_TACTICS, *chosen)
 
 
 def implied_skills(settings: Settings) -> list[str]:

@@ -34,6 +34,7 @@ from rollunder.game.rules.names import (
     derived_order,
     formulas,
     implied_skills,
+    is_condition,
 )
 from rollunder.game.rules.references import check_references, equipment_faults, refuse_faults
 from rollunder.game.rules.schema import Column, FightRules, Section
@@ -222,6 +223,12 @@ class Rules(LayeredSettings):
         """What --targeting and a roster's targets column can name."""
         own = self.combat.targeting if self.settings.combat else ()
         return [*dict.fromkeys([*WAYS_OF_TARGETING, *own])]
+
+    @property
+    def measures_of_chance(self) -> list[str]:
+        """Those of `combat.measures` that are conditions, so that their means are chances."""
+        measures = self.combat.measures.items()
+        return [name for name, each in measures if is_condition(each, self.combat, self.talents)]
 
     @cached_property
     def own_names(self) -> set[str]:
