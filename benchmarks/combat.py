@@ -24,8 +24,9 @@ _FIGHTS = {
     "dark-heresy2": ("Crusader,Trooper", "Ganger*2,Heretic"),
     "eclipse-phase2": ("Sentinel,Enforcer", "Drone*3"),
     "mothership": ("Marine,Teamster", "Stalker"),
+    "embers": ("Knight,Rogue,Priest,Mage", "Troll,Goblin*2"),
 }
-_ROSTERS = {"imperium": "warband.csv", "tempestas": "party.csv"}
+_ROSTERS = {"imperium": "warband.csv", "tempestas": "party.csv", "embers": "tactics/embers.csv"}
 
 
 def _roster(game: str) -> Path:
@@ -61,6 +62,7 @@ def _beside_the_reference(game: str, a: str, b: str) -> list[str]:
     """The tests' reference plays one die at a time, as a simulator for one game does."""
     sys.path.insert(0, str(_SAMPLES.parent))
     from reference.battles import Battle
+    from reference.embers import Embers
     from reference.fights import many_fights
     from reference.games import GAMES
     from reference.games.fight import Fight
@@ -70,7 +72,9 @@ def _beside_the_reference(game: str, a: str, b: str) -> list[str]:
     groups = ([group.partition("*") for group in side.split(",")] for side in (a, b))
     sides = [[rows[name] for name, _, n in side for _ in range(int(n or 1))] for side in groups]
     began = time.perf_counter()
-    if game in GAMES:
+    if game == "embers":
+        wins = Embers(*sides).shares(_PLAIN_TRIALS)["outcome"]["a_wins"]
+    elif game in GAMES:
         wins = Fight(GAMES[game], *sides).shares(_PLAIN_TRIALS)["outcome"]["a_wins"]
     else:
         wins = many_fights(Battle(game, *sides), _PLAIN_TRIALS, 1).outcomes["a_wins"]
