@@ -18,10 +18,10 @@ from rollunder.game.rules.documents import read_toml, validated
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import RulesLike
 from rollunder.parsing import Sides
-from rollunder.studies.study import Cast, Study, beside, opened
+from rollunder.studies.study import GameFile, Study, beside, opened
 
 
-class AdventureFile(Cast):
+class AdventureFile(GameFile):
     party: Names | None = None
     step: Annotated[list[AdventureStep], Field(min_length=1, max_length=limits.STEPS)]
 

@@ -11,7 +11,7 @@ from rollunder.game.rules.documents import as_toml, read_toml
 from rollunder.game.rules.layers import leaves
 from rollunder.studies.adventures import inherited, read_adventure
 from rollunder.studies.exhibits import Exhibit
-from rollunder.studies.study import Cast, Study
+from rollunder.studies.study import GameFile, Study
 
 # For each input, as a sentence would name it: its settings, as a TOML file writes them.
 Inputs: TypeAlias = Mapping[str, Mapping[str, str]]
@@ -19,7 +19,7 @@ Inputs: TypeAlias = Mapping[str, Mapping[str, str]]
 # These move a figure only by noise.
 _OF_SAMPLING = ("seed", "trials")
 # What follows from these is told as a change of rules or roster, or as a table that one lacks.
-_TOLD_ELSEWHERE = (*Cast.model_fields, "notebooks", "extra_notebooks")
+_TOLD_ELSEWHERE = (*GameFile.model_fields, "notebooks", "extra_notebooks")
 
 
 def inputs_of(study: Study, exhibits: Iterable[Exhibit]) -> Inputs:

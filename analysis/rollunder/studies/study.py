@@ -48,7 +48,7 @@ class Expectation(Section):
     between: Annotated[tuple[float, float], AfterValidator(_rising)]
 
 
-class Cast(Section):
+class GameFile(Section):
     """What a study and an adventure both start with: the game, and who is in it."""
 
     title: str = ""
@@ -61,7 +61,7 @@ class Cast(Section):
     trials: Annotated[int, BeforeValidator(parsing.trials)] = DEFAULT_TRIALS
 
 
-class StudyFile(Cast):
+class StudyFile(GameFile):
     band: Annotated[tuple[float, float], BeforeValidator(parsing.band)] = (0.45, 0.55)
     duel: tuple[str, str] | None = None
     party: Annotated[list[str], BeforeValidator(parsing.names)] = Field(default_factory=list)
@@ -125,7 +125,7 @@ def beside(folder: Path, rules: str) -> str | Path:
 
 
 def opened(
-    file: Cast,
+    file: GameFile,
     folder: Path,
     rules: RulesLike = None,
     changes: Changes = None,

@@ -34,7 +34,7 @@ class Compiled(NamedTuple):
     cell_map: CellMap
 
 
-class Stage(Protocol):
+class FightSetup(Protocol):
     """The fight that programs are compiled for. `Setup` is one."""
 
     circumstances: Circumstances
@@ -67,7 +67,7 @@ class SideNames(FightNames):
         context: FightContext,
         build: Builder,
         cast: Cast,
-        stage: Stage,
+        stage: FightSetup,
     ) -> None:
         super().__init__(rules, cells, context, build)
         self.cast, self.stage = cast, stage
