@@ -1,12 +1,12 @@
 """Adds the talents' own steps, states and values to a [combat] section."""
 
+import ast
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.rules.combat_schema import FOE, ITS, MOMENTS, Combat, Parts, Step, Talent
-from rollunder.game.rules.names import formulas
 from rollunder.game.rules.references import Fault
 
 
@@ -24,12 +24,23 @@ def with_talents(combat: Combat, talents: Mapping[str, Talent]) -> Combat:
 
 def _only_for(talent: str, step: Step) -> Step:
     """A step runs for those who have its talent, unless it says itself whose talent counts."""
-    read = {name for _, formula in formulas([step.when, step.pick]) for name in formula.names}
-    if read & {talent, FOE + talent, ITS + talent}:
-        return step
+    conditions = [each for each in (step.when, step.pick and step.pick.where) if each]
+    for condition in conditions:
+        # "not foe_poisoner" spares those who have the talent. It does not give it to everyone.
+        if talent in condition.names or {FOE + talent, ITS + talent} & _affirmed(condition.tree):
+            return step
     text = f"{talent} and ({step.when.text})" if step.when else talent
     when = Formula(text, step.when.place if step.when else talent, dice=True)
     return step.model_copy(update={"when": when})
+
+
+def _affirmed(tree: ast.AST, negated: bool = False) -> set[str]:
+    """The names that a formula reads, but for those that it reads only under a `not`."""
+    if isinstance(tree, ast.Name):
+        return set() if negated else {tree.id}
+    if isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.Not):
+        negated = not negated
+    return {name for part in ast.iter_child_nodes(tree) for name in _affirmed(part, negated)}
 
 
 def clashes(combat: Combat, talents: Mapping[str, Talent]) -> Iterator[Fault]:
