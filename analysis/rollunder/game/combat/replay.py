@@ -122,7 +122,7 @@ class Replay:
         if event in ("attack begins", "attack ends"):
             self._around_an_attack(event)
             return
-        if event in ("hurt", "unhurt", "out", "stop") and not self._is_told(event, name):
+        if event in ("hurt", "unhurt", "out", "stop") and not self._is_told(event, step, name):
             text, cells = "", dict[str, Cell]()
         elif event in ("hurt", "unhurt"):
             text, cells = self._blow(name, " ".join(key.split()), facts)
@@ -151,12 +151,13 @@ class Replay:
             name, foe = attack.names
             self._tell("miss", f"{name} misses {foe}.", name=name, foe=foe)
 
-    def _is_told(self, event: str, name: str) -> bool:
+    def _is_told(self, event: str, step: str, name: str) -> bool:
         """Note any harm to an attack's foe. A blow of nothing is told only if it was a hit."""
         if not (self._attacks and (attack := self._attacks[-1]).names):
             return True
         if event == "stop":
-            return attack.landed  # or else the miss that follows says as much
+            # The miss that follows says as much, but only if the step has shown itself already.
+            return attack.landed or (attack.passed and self.events[-1].get("step") != step)
         lands = name == attack.names[1] and (event != "unhurt" or attack.passed)
         attack.landed |= lands
         return lands or event != "unhurt" or bool(self._dice and name != attack.names[1])
