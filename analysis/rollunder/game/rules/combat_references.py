@@ -32,6 +32,7 @@ from rollunder.game.rules.talents import as_written
 
 BUILT_IN_MEASURES = ("dealt", "taken")
 _NO_OTHER = "Only an attack has a foe, or a step that picks one."
+_ONLY_A_FIGHTER = 'It remembers a fighter: "it", "self" or "false". Put any condition in a when.'
 _LEAST_OR_MOST = "Give least or most, but not both."
 
 
@@ -266,7 +267,7 @@ class _NameChecker:
             if not (declared and declared.remembers):
                 yield from unknown_in(f"set.{state}", formula, has_other)
             elif formula.text not in ("false", "self", *(["it"] if has_other else [])):
-                yield f"{key}.set.{state}", 'It remembers a fighter: "it", "self" or "false".'
+                yield f"{key}.set.{state}", _ONLY_A_FIGHTER
 
     def _reads_the_other(self, names: Iterable[str]) -> bool:
         return any(n == "parry" or n.startswith(FOE) for n in self.combat.behind(names))
@@ -285,7 +286,10 @@ class _NameChecker:
         if not has_other and (_changes_the_other(step) or step.swap):
             yield key, _NO_OTHER
         if moment == "wound" and step.hurt:
-            yield f"{key}.hurt", "A wound cannot cause another. Use set.health."
+            yield (
+                f"{key}.hurt",
+                "A wound cannot cause another by itself, but can do a routine that hurts.",
+            )
         if step.locate and not combat.locations:
             yield f"{key}.locate", "There are no combat.locations."
         if step.times and step.stop:
@@ -298,7 +302,8 @@ class _NameChecker:
                 yield f"{key}.pick.from", unknown("side or state", pick.among, sides)
             if pick.least and pick.most:
                 yield f"{key}.pick", _LEAST_OR_MOST
-        picks_one_foe = pick and pick.among == "foes" and not pick.count
+        foes = ["foes", *(n for n, state in combat.state.items() if state.remembers == "foe")]
+        picks_one_foe = pick and pick.among in foes and not pick.count
         if step.redirect and not (moment == "attack" and picks_one_foe):
             yield f"{key}.redirect", "It needs a step of the attack that picks one of the foes."
         if step.swap and not step.do:

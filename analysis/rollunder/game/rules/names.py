@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from rollunder.errors import RollunderError
 from rollunder.game.dice.notation import has_dice
 from rollunder.game.formulas.formula import Formula
-from rollunder.game.rules.combat_schema import FOE, ITS, Combat
+from rollunder.game.rules.combat_schema import FOE, ITS, Combat, TableRow
 from rollunder.game.rules.documents import dotted
 from rollunder.game.rules.layers import leaves
 from rollunder.game.rules.schema import Settings
@@ -51,6 +51,8 @@ def formulas(node: object, path: tuple[int | str, ...] = ()) -> Iterator[tuple[s
     elif isinstance(node, BaseModel | dict):
         for name, child in dict(node).items():
             yield from formulas(child, (*path, name))
+    elif isinstance(node, TableRow):
+        yield dotted(path[:-1]), node.result  # Rows are sorted, so a row's number would mislead.
     elif isinstance(node, list | tuple):
         for number, child in enumerate(node):
             yield from formulas(child, (*path, number))
