@@ -165,6 +165,20 @@ def test_a_roster_of_stalemates_and_gaps_still_gets_every_chapter(here):
     assert (actions["strike"], actions["shoot"], actions["force-door"]) == ("ABC", "BC", "AB")
 
 
+def test_a_ranking_that_distance_decides_says_so(here):
+    # The swordsman is the better in melee, so the archer leads only by its opening shot.
+    Path("pair.csv").write_text(
+        "name,WS,BS,S,T,I,Ag,WP,weapon,ranged,armour\n"
+        "Archer,30,70,35,35,30,30,30,dagger,bow,0\n"
+        "Swordsman,35,30,35,35,30,30,30,hand weapon,,0\n"
+    )
+    study('roster = "pair.csv"', 'rules = "wfrp4"')
+    uneven = ru.open_study().findings(ru.open_study().ranking())[0]
+    assert uneven.text.startswith("Archer is too strong")
+    [warning] = uneven.warnings
+    assert warning.startswith("This reverses if a fight opens with no volley: Archer is then too w")
+
+
 def test_advice_carries_a_warning_only_where_it_would_reverse(here):
     # Attacks test Agility, or in one alternative Strength, so these two change places.
     party = pd.read_csv("party.csv")
