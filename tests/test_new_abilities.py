@@ -111,7 +111,7 @@ pick = { from = "foes", count = "3" }
 hurt.it = "bang"
 [talents.grenadier.routines.shrapnel.us]
 when = "not grenade_passed"
-pick = { from = "allies", where = "its_engaged and not its_grenadier", count = "allies" }
+pick = { from = "allies", where = "its_engaged and not its_self", count = "allies" }
 hurt.it = "bang"
 """
 
@@ -156,6 +156,24 @@ def test_a_war_cry_gives_one_ally_one_more_attack(means):
     rules = EMBERS + WAR_CRY + ends_after(2)
     assert means("dealt", rules, "Quick+war_cry,Sure", "Dummy") == [0, 3, 0]
     assert means("dealt", rules, "Quick,Sure", "Dummy") == [0, 2, 0]
+
+
+def test_two_who_have_a_war_cry_urge_each_other_and_not_themselves(means):
+    # Each spends its one turn on the cry. Sure is the mightier, but must urge Quick, who misses.
+    rules = EMBERS + WAR_CRY.replace("its_war_cry", "its_self") + ends_after(1)
+    assert means("dealt", rules, "Quick+war_cry,Sure+war_cry", "Dummy") == [0, 1, 0]
+    # Alone, there is nobody to urge, so it attacks as usual.
+    assert means("dealt", rules, "Sure+war_cry", "Dummy") == [1, 0]
+
+
+def test_a_step_can_tell_whether_it_picked_the_fighter_itself(means):
+    rules = """
+[talents.pyre.start.burn]
+pick = { from = "allies", count = "allies" }
+hurt.it = "1 if its_self else 3"
+"""
+    taken = means("taken", EMBERS + rules + ends_after(1), "Dummy,Dummy+pyre,Dummy", "Dummy")
+    assert taken == [3, 1, 3, 0]
 
 
 MORALE = """

@@ -114,10 +114,11 @@ class _NameChecker:
                 if s.do
             ),
         ]
-        self.of_the_foe = [FOE + name for name in self.fighter]
+        other = [*self.fighter, "self"]
+        self.of_the_foe = [FOE + name for name in other]
         self.facing = [*self.alone, *self.of_the_foe]
         # Wherever these are left, a fighter is being chosen.
-        self.candidate = [ITS + name for name in self.fighter]
+        self.candidate = [ITS + name for name in other]
 
     def unknown_in(self, key: str, node: object, known: list[str]) -> Iterator[Fault]:
         """The names that are not `known`, in any formula under the setting `node` at `key`."""

@@ -87,6 +87,9 @@ class SideNames(FightNames):
             return op("==", self.fate(), constant(FATES.index(name.removeprefix(FATE))))
         if name == "engaged":
             return op("<=", self.round_number(), op("+", self.state(LAST_ENGAGED), self.one))
+        if name == "self":
+            # Only the other fighter has this name, as its_self.
+            return op("==", self.who(self.role), self.who(1 - self.role))
         if name == "fleeing":
             return op("or", self.hurt_enough_to_flee(), self.retreats())
         return None
