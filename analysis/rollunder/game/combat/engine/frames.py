@@ -11,7 +11,7 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.program.nodes import OPERATIONS, Node
 
 # The keys under which a frame keeps its own arrays, beside the values of nodes.
-_WHO, _CELLS = "who", "cells"
+_WHO, _CELLS, _WIDE = "who", "cells", "wide"
 # Where at least this share of a batch's trials is wanted, masking the rest beats picking them out.
 _WORTH_MASKING = 0.3
 
@@ -286,9 +286,13 @@ def _chosen(frame: Frame, node: Node) -> Ints:
 
 
 def _looked_up(frame: Frame, node: Node) -> Ints:
-    table, indices = node.table, frame.numbers(node.args[0])
+    table, index = node.table, node.args[0]
+    indices = frame.numbers(index)
     if table.itemsize > 1 or len(table) > 256:
-        return table.take(indices, mode="clip")
+        # `take` would widen the indices each time, and most tables share one: the trial's cell.
+        if index.shared and (_WIDE, index) not in frame.values:
+            frame.values[_WIDE, index] = indices.astype(np.intp)
+        return table.take(frame.values.get((_WIDE, index), indices), mode="clip")
     # Python's own translation of bytes is twice as quick as `take`, which widens every index.
     as_bytes = bytearray(indices.astype(np.uint8, copy=False).data)
     return np.frombuffer(as_bytes.translate(table.tobytes().ljust(256)), table.dtype)

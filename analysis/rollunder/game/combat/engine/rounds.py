@@ -142,13 +142,17 @@ def _rolled_order(batch: Batch, group: InitiativeGroup, phase: Phase) -> TurnOrd
     if (table := group.table) is None:
         return TurnOrder(group.members)
     batch.random.moment = batch.round, phase, group.members[0]
-    columns = thrown = batch.random.for_all("initiative", table.throw, batch.trials)
-    if batch.fight.line_ups > 1:
-        columns = thrown + batch.line_up.astype(np.intp) * len(table.chances)
+    thrown = batch.random.for_all("initiative", table.throw, batch.trials)
+    if batch.fight.line_ups == 1:
+        scores = table.scored(thrown)
+    elif len(table.chances) == 1:
+        scores = batch.spread(table.scores)  # Nothing is rolled, so each line-up has one column.
+    else:
+        scores = table.scored(thrown + batch.line_up.astype(np.intp) * len(table.chances))
     fates = batch.fate[[*group.members]]
     # One who may stand again before its turn comes keeps its place.
     takes_turns = fates != EMPTY if batch.fight.revives else fates == STANDING
-    order = TurnOrder.of(group, table.scored(columns), takes_turns, batch.random)
+    order = TurnOrder.of(group, scores, takes_turns, batch.random)
     if batch.observer:
         batch.observer.ordered(group, thrown, order)
     return order
