@@ -114,5 +114,5 @@ def _range_in(table: Ints, index: Span) -> Span:
     runs, which = np.unique(firsts * size + lasts, return_inverse=True)
     # `reduceat` reduces from each edge to the next, so every second result is of a gap.
     edges = np.transpose([runs // size, runs % size + 1]).ravel()
-    padded = np.append(table, 0).astype(np.int64)
+    padded = np.append(table.astype(np.int64), 0)
     return Span(*(way.reduceat(padded, edges)[::2][which] for way in (np.minimum, np.maximum)))
