@@ -69,12 +69,9 @@ def played(batch: Batch) -> Iterator[Flags]:
 
 def foregone(fight: Fight) -> dict[int, Endings]:
     """By line-up, the endings that need no dice: nothing can happen, or a side is dead already."""
-    line_ups, has_an_ending = (
-        np.arange(fight.line_ups),
-        fight.measures or any(troop.programs["after"] for troop in fight.phases["melee"]),
-    )
-    if has_an_ending:
-        return {}
+    if fight.measures or any(troop.programs["after"] for troop in fight.phases["melee"]):
+        return {}  # What follows the fight still has to be played.
+    line_ups = np.arange(fight.line_ups)
     batch = Batch(fight, np.ones_like(line_ups), RandomSource(generator(0)))
     batch.round, found = 0, {}
     for n in np.flatnonzero(~batch.going | stalled(batch, line_ups)).tolist():
