@@ -33,7 +33,7 @@ def with_the_best_usable(steps: StepCompiler, target: Picked | None = None) -> N
     if usable.low:
         return
     with writer.where(build.negated(usable)):
-        if cast.rank + 1 < names.stage.line_ups.ranks(cast):
+        if cast.rank + 1 < names.setup.line_ups.ranks(cast):
             later = cast._replace(actors=names.able(ACTOR), rank=cast.rank + 1)
             _by_a_later_slot(steps, later, target, passing)
         else:
@@ -111,7 +111,7 @@ def _is_usable(steps: StepCompiler, must_reach: bool) -> Node:
 
 def _target(steps: StepCompiler) -> Picked | None:
     """The actor's own way of targeting, among those whom its attack can reach."""
-    names, line_ups = steps.names, steps.names.stage.line_ups
+    names, line_ups = steps.names, steps.names.setup.line_ups
     side, combat = names.context.sides[ACTOR], steps.combat
     foes = line_ups.members(1 - side)
     # An attack of a turn is made only while a foe stands, so its pick always finds one.
@@ -120,7 +120,7 @@ def _target(steps: StepCompiler) -> Picked | None:
         return Picked([steps.build.constant(foes[0])], line_ups.among(foes))
 
     def way_of(stance: Stance) -> str:
-        return stance.fighter.tactic("targets") or names.stage.circumstances.targeting[side]
+        return stance.fighter.tactic("targets") or names.setup.circumstances.targeting[side]
 
     ways = [*dict.fromkeys(map(way_of, names.cells.roles[ACTOR].stances))]
     rows_matter = []
@@ -150,7 +150,7 @@ def _target(steps: StepCompiler) -> Picked | None:
     if picked and is_sure:
         node = picked.fighters[0]
         node.low = foes[0]
-        if not any(rows_matter) and [names.stage.quick_targeting[1 - side]] == ways:
+        if not any(rows_matter) and [names.setup.quick_targeting[1 - side]] == ways:
             node.op, node.label = "target", "ab"[1 - side]
     return picked
 

@@ -67,10 +67,10 @@ class SideNames(FightNames):
         context: FightContext,
         build: Builder,
         cast: Cast,
-        stage: FightSetup,
+        setup: FightSetup,
     ) -> None:
         super().__init__(rules, cells, context, build)
-        self.cast, self.stage = cast, stage
+        self.cast, self.setup = cast, setup
         self.chain: tuple[str, ...] = ()  # the steps whose `do` has led here
         self.passed: dict[str, Node] = {}  # the outer program's nodes, by the op that reads each
         self._opened = [0]  # shared with those inside
@@ -102,7 +102,7 @@ class SideNames(FightNames):
 
     def round_number(self) -> Node:
         """A line-up with no volleys sits those rounds out, and does not count them."""
-        number, (volleys, shoots) = super().round_number(), self.stage.volleys
+        number, (volleys, shoots) = super().round_number(), self.setup.volleys
         if shoots.all():
             return number
         skipped = self.build.lookup(
@@ -137,7 +137,7 @@ class SideNames(FightNames):
 
     def retreats(self) -> Node:
         """Whether enough of its side are out. Those who fled do not count."""
-        retreat = self.stage.circumstances.retreat[self.context.sides[self.role]]
+        retreat = self.setup.circumstances.retreat[self.context.sides[self.role]]
         if retreat is None:
             return self.zero
         share, whole = retreat.share.as_integer_ratio()
@@ -174,7 +174,7 @@ class SideNames(FightNames):
     def inner(self, cast: Cast, passing: Mapping[str, Node]) -> "SideNames":
         """The names of a program that this one runs. It reads what is passed, and the location."""
         self.count_inner()
-        inner = self.stage.names(cast)
+        inner = self.setup.names(cast)
         inner.read, inner.chain, inner._opened = self.read, self.chain, self._opened
         inner.build.path, inner.build.place = self.build.path, self.build.place
         for name, node in {**passing, _LOCATION: self.location}.items():
@@ -187,7 +187,7 @@ class SideNames(FightNames):
     def finish(self, program: Program) -> tuple[Program, dict[str, Node]]:
         """A program ready to run, and those of the outer program's nodes that it reads."""
         program = finished(fused(program, self.build))
-        self.stage.compiled.append(Compiled(program, self.build.cell_map))
+        self.setup.compiled.append(Compiled(program, self.build.cell_map))
         read = {node.op for node in readers(program)} if self.passed else set()
         return program, {op: node for op, node in self.passed.items() if op in read}
 
@@ -291,7 +291,7 @@ class SideNames(FightNames):
         passing: Mapping[str, Node],
     ) -> tuple[Survey, tuple[Node, ...], Flags] | None:
         """The survey, the arguments of a node that makes it, and who can have a value in it."""
-        line_ups, actors = self.stage.line_ups, self.able(self.role, wanted)
+        line_ups, actors = self.setup.line_ups, self.able(self.role, wanted)
         if not actors.any():
             return None
         members = line_ups.members(self.context.sides[self.role] ^ (side == "foes"))
