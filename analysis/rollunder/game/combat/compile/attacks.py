@@ -175,12 +175,11 @@ def _scores(names: SideNames, way: str) -> tuple[Node, Node]:
 
 def strike(steps: StepCompiler) -> None:
     """As the roll to hit is made: a blow engages its target, and a shot is spent."""
-    names, writer, op = steps.names, steps.writer, steps.build.op
+    names, writer = steps.names, steps.writer
     with writer.where(names.sheet(lambda stance: stance.is_melee)), names.of(OPPONENT):
         steps.engage()
     for state, is_in_hand in _magazines(names).items():
-        fired = op("+", names.state(state), is_in_hand)
-        writer.set_state(state, op("min", fired, steps.build.constant(names.bounds[state][1])))
+        writer.add_to_state(state, is_in_hand)
 
 
 def reload(steps: StepCompiler) -> None:

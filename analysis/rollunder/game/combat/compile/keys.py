@@ -262,9 +262,7 @@ class StepKeys(ABC):
                 self._count(MEASURE + "dealt", amount)
         if self.options.deferring:
             self._pending[PENDING_WOUND].add(names.role)
-            total = op("+", names.state(PENDING_WOUND), amount)
-            most = build.constant(names.bounds[PENDING_WOUND][1])
-            writer.set_state(PENDING_WOUND, op("min", total, most))
+            writer.add_to_state(PENDING_WOUND, amount)
             return
         with writer.where(wounded), build.under(name, names.role):
             writer.maybe_out.discard(names.role)  # one who is wounded was standing
@@ -274,9 +272,7 @@ class StepKeys(ABC):
     def _count(self, measure: str, amount: Node) -> None:
         """Add to a built-in measure, if the fight is asked for them."""
         if measure in self.names.bounds:
-            total = self.build.op("+", self.names.state(measure), amount)
-            most = self.build.constant(self.names.bounds[measure][1])
-            self.writer.set_state(measure, self.build.op("min", total, most))
+            self.writer.add_to_state(measure, amount)
 
     def _fates(
         self,

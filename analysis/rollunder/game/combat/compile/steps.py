@@ -91,9 +91,7 @@ class StepCompiler(StepKeys):
         if key == "actions":
             self.writer.tell(when, "action", name)
         if step.uses:
-            used = f"{USES}{key}.{name}"
-            total = self.build.op("+", self.names.state(used), when)
-            self.writer.set_state(used, self.build.op("min", total, self.build.constant(MOST_USES)))
+            self.writer.add_to_state(f"{USES}{key}.{name}", when)
 
     def _end(self, key: str, name: str, step: Step, when: Node) -> None:
         """An action is the whole turn, and any other step can `stop`."""

@@ -68,6 +68,12 @@ class ProgramWriter:
         self._forget([state], self._may_be(names.role))
         names.latest[state, names.role, location] = value
 
+    def add_to_state(self, state: str, amount: Node) -> None:
+        """Count something up, to no more than the state's upper bound."""
+        total = self.build.op("+", self.names.state(state), amount)
+        most = self.build.constant(self.names.bounds[state][1])
+        self.set_state(state, self.build.op("min", total, most))
+
     def _may_be(self, role: int) -> set[int]:
         """The roles that the fighter in this one may have."""
         first, second = self.names.context.sides
