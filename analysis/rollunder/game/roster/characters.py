@@ -354,6 +354,12 @@ class Roster:
         return (match[2], match[1]) if count_first else (match[1], match[2])
 
 
+def whose(typed: str, roster: Roster) -> tuple[Character | None, str]:
+    """Reads `Ogryn:T` as the Ogryn and "T", and `T` as nobody and "T". A name may hold a colon."""
+    name, _, key = typed.rpartition(":")
+    return roster[name] if name.strip() else None, key.strip()
+
+
 def side_label(side: Iterable[Character]) -> SideLabel:
     return SideLabel.of([(character.name, n) for character, n in Counter(side).items()])
 

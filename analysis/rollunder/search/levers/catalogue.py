@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rollunder import parsing
 from rollunder.errors import choose, notice
 from rollunder.game.combat.compile.compiler import Compiler
-from rollunder.game.roster.characters import Character, Roster
+from rollunder.game.roster.characters import Character, Roster, whose
 from rollunder.search.levers import built_in, columns, equipment, scores
 from rollunder.search.levers.base import ItemLever, Lever, NumberLever
 
@@ -99,9 +99,9 @@ class Levers:
             # A name may itself hold commas.
             is_one_name = roster.find(text.rpartition(":")[0] or text)
             for entry in [text] if is_one_name else parsing.entries(text):
-                name, _, word = entry.rpartition(":")
                 if roster.find(entry) and not roster.layout.headings.meanings(entry):
                     locks.add((roster[entry].name, None))
                 else:
-                    locks.add((roster[name].name if name else None, roster.column(word, *words)))
+                    owner, word = whose(entry, roster)
+                    locks.add((owner.name if owner else None, roster.column(word, *words)))
         return locks
