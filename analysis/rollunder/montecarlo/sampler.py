@@ -34,6 +34,11 @@ class Sampler:
     # The most trials behind any number reported. None while all is exact.
     trials_run: int | None = None
     usual: bool = False  # whether the user gave neither trials nor a precision
+    varied: bool = False  # whether the question is also being asked at other values of --vary
+
+    def shared_seed(self, stream: int = 0) -> tuple[int, int] | None:
+        """What the dice must rest on alone, if they are to be the same at each value of --vary."""
+        return (self.effort.seed, stream) if self.varied else None
 
     def exact(self, quick: bool = True) -> bool:
         """Whether to answer exactly, given whether the exact answer would be `quick`."""
@@ -108,6 +113,7 @@ class Sampling:
     seed: int | None = None
     workers: int | None = None
     scheduler: Scheduler = None
+    vary: object = None  # anything but None, where it is asked at one value of --vary
 
     @staticmethod
     def read(options: SamplingOptions) -> "Sampling":
@@ -128,7 +134,7 @@ class Sampling:
         effort = self._effort()
         with interruptible(), self._executor() as executor:
             usual = self.trials is None and self.precision is None
-            yield Sampler(method, effort, executor, usual=usual)
+            yield Sampler(method, effort, executor, usual=usual, varied=self.vary is not None)
 
     def _executor(self) -> AbstractContextManager[Executor]:
         where = self if (self.workers, self.scheduler) != (None, None) else USUAL[0]

@@ -138,10 +138,10 @@ class FightEvaluator:
         stream: int,
         advance: Callable[[float], object],
     ) -> list[Evaluation[_Counts]]:
-        packer = Packer(self.compiler, line_ups)
+        packer, shared_seed = Packer(self.compiler, line_ups), self.sampler.shared_seed(stream)
 
         def blocks(wanted: Trials) -> Iterator[TrialBlock]:
-            for block in packer.own_dice(readout.read, readout.detailed, wanted):
+            for block in packer.own_dice(readout.read, readout.detailed, wanted, shared_seed):
                 advance(sum(block.trials.values()) / self.sampler.effort.trials)
                 yield block
 

@@ -3,7 +3,8 @@
 How they are packed depends on the question alone, so a seed gives the same result anywhere.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeAlias, TypeVar
 
@@ -14,13 +15,15 @@ from rollunder.arrays import Floats, Ints
 from rollunder.game.combat.compile.compiler import Compiler, LineUp
 from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.endings import Endings
-from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
+from rollunder.game.combat.engine.randomness import CommonRandomNumbers, DiceByFighter, RandomSource
 from rollunder.game.combat.engine.simulate import batch_for, foregone, play, play_paired
 from rollunder.game.combat.model import Fight
 from rollunder.montecarlo.blocks import TrialBlock
 
 _Counts = TypeVar("_Counts")
 Trials: TypeAlias = Mapping[int, int]  # by line-up
+# Makes a block's dice from its generator. It goes to a worker, so it must pickle.
+_Dice: TypeAlias = Callable[[Generator], RandomSource]
 
 # With so many trials times fighters, a line-up gains more from programs of its own, in which the
 # sheets are constant, than it costs to compile them.
@@ -38,30 +41,53 @@ class Packer:
         self.sizes = [(len(a), len(b)) for a, b in line_ups]
         self.foregone: dict[int, Endings] = {}  # those that were found to need no dice
         self._examined: set[int] = set()
+        self._sent = Counter[int]()  # by line-up, the trials that are in blocks so far
         self._latest: tuple[Sequence[int], list[tuple[Sequence[int], Fight]]] = (), []
 
     def own_dice(
-        self, read: Callable[[Endings], _Counts], detailed: bool, wanted: Trials
+        self,
+        read: Callable[[Endings], _Counts],
+        detailed: bool,
+        wanted: Trials,
+        shared_seed: Hashable = None,
     ) -> Iterator[TrialBlock]:
-        """Every trial of every line-up has dice of its own."""
+        """Every trial of every line-up has dice of its own.
+
+        With a `shared_seed`, they are also the dice of any other question that has that seed.
+        """
+
+        def dice(fight: Fight, trials: Trials) -> _Dice:
+            return self._by_fighter(shared_seed, fight, trials) if shared_seed else RandomSource
+
         small = {}
         for n, left in wanted.items():
             places = sum(self.sizes[n])
             while left * places >= _WORTH_A_BLOCK or left > self._capacity(places):
                 trials = min(left, self._capacity(places))
-                yield from self._blocks({n: trials}, partial(_play, read, detailed, False))
+                yield from self._blocks({n: trials}, read, detailed, dice)
                 left = 0 if n in self.foregone else left - trials
             if left:
                 small[n] = left
         for group in self._groups(small):
-            yield from self._blocks(group, partial(_play, read, detailed, False))
+            yield from self._blocks(group, read, detailed, dice)
+
+    def _by_fighter(self, seed: Hashable, fight: Fight, trials: Trials) -> _Dice:
+        # A worker needs only to tell the characters apart, so each is sent as its first place.
+        line_ups = {n: [[*map(side.index, side)] for side in self.line_ups[n]] for n in trials}
+        numbers = [range(self._sent[n], self._sent[n] + count) for n, count in trials.items()]
+        self._sent.update(trials)
+        return partial(_dice_by_fighter, seed, fight.sizes, line_ups, numbers)
 
     def common_dice(
         self, read: Callable[[Endings], _Counts], detailed: bool, wanted: Trials
     ) -> Iterator[TrialBlock]:
         """The nth trial of every line-up meets the same dice, if their blocks get one seed."""
+
+        def dice(_: Fight, trials: Trials) -> _Dice:
+            return partial(CommonRandomNumbers, trials=np.array([*trials.values()]))
+
         for group in self._in_step(wanted):
-            yield from self._blocks(group, partial(_play, read, detailed, True))
+            yield from self._blocks(group, read, detailed, dice)
 
     def paired(self, wanted: Trials) -> Iterator[TrialBlock]:
         """The same, but each is compared with the last line-up, which every block plays too."""
@@ -98,16 +124,20 @@ class Packer:
                 yield {n: min(wanted[n] - done, pace) for n in group if wanted[n] > done}
 
     def _blocks(
-        self, group: Trials, roll: Callable[[Fight, Ints, Generator], Sequence[_Counts]]
+        self,
+        group: Trials,
+        read: Callable[[Endings], _Counts],
+        detailed: bool,
+        dice: Callable[[Fight, Trials], _Dice],
     ) -> Iterator[TrialBlock]:
         for part, fight in self._compiled([*group]):
             if not self._examined.issuperset(part):
                 self._examined.update(part)
                 self.foregone |= {part[place]: ends for place, ends in foregone(fight).items()}
             if trials := {n: group[n] for n in part if n not in self.foregone}:
-                yield TrialBlock(
-                    trials, partial(roll, fight, np.array([trials.get(n, 0) for n in part]))
-                )
+                of_each = {n: trials.get(n, 0) for n in part}
+                counts, source = np.array([*of_each.values()]), dice(fight, of_each)
+                yield TrialBlock(trials, partial(_play, read, detailed, source, fight, counts))
 
     def _compiled(self, numbers: Sequence[int], *first: int) -> list[tuple[Sequence[int], Fight]]:
         """One fight if it can be, in which the line-ups `first` come before these."""
@@ -123,14 +153,24 @@ class Packer:
 def _play(
     read: Callable[[Endings], _Counts],
     detailed: bool,
-    common: bool,
+    dice: _Dice,
     fight: Fight,
     trials: Ints,
     rng: Generator,
 ) -> list[_Counts]:
-    random = CommonRandomNumbers(rng, trials) if common else RandomSource(rng)
-    endings = play(fight, trials, random, detailed)
+    endings = play(fight, trials, dice(rng), detailed)
     return [read(ends) for ends, count in zip(endings, trials, strict=True) if count]
+
+
+def _dice_by_fighter(
+    seed: Hashable,
+    sizes: tuple[int, int],
+    line_ups: Mapping[int, Sequence[Sequence[int]]],
+    trials: Sequence[range],
+    rng: Generator,
+) -> DiceByFighter:
+    numbers = [np.arange(each.start, each.stop) for each in trials]
+    return DiceByFighter(rng, seed, sizes, line_ups, numbers)
 
 
 def _play_paired(fight: Fight, trials: Ints, rng: Generator) -> list[Floats]:

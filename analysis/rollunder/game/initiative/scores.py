@@ -84,11 +84,15 @@ class ScoreTable:
         return np.stack([scores.take(rolled, mode="wrap") for scores, rolled in rows])
 
     def roll_off_bits(self, rng: Generator, trials: int) -> Ints:
-        """[combatant, trial]: random words for `order`, wide enough that few trials tie on them."""
+        """[combatant, trial]: random words for `order`."""
+        return draws.words(rng, len(self) * trials, self.roll_off_type).reshape(len(self), trials)
+
+    @property
+    def roll_off_type(self) -> np.dtype[Any]:
+        """Of words that are wide enough that few trials tie on them."""
         # Beside a score and a combatant's number, twice that number's bits and three more.
         needed = self._score_bits + 3 * (len(self) - 1).bit_length() + 3
-        dtype = np.min_scalar_type(2 ** min(needed, 64) - 1)
-        return draws.words(rng, len(self) * trials, dtype).reshape(len(self), trials)
+        return np.min_scalar_type(2 ** min(needed, 64) - 1)
 
     @cached_property
     def _score_bits(self) -> int:

@@ -36,7 +36,7 @@ class TurnOrder:
         places = max(int(stands.sum(axis=0, dtype=np.uint8).max()), 1)
         # Even those who act together run their steps one by one. A roll-off decides in which
         # order, or else side A would always see the fight before side B had changed it.
-        bits = random.for_all("roll-off", group.table.roll_off_bits, scores.shape[1])
+        bits = random.roll_off("roll-off", group.table, group.members, scores.shape[1])
         order = group.table.order(scores, random.rng, bits)[:places]
         queue = _fighters(order, group.members)
         if not group.table.together:

@@ -1,7 +1,8 @@
 """Where the engine's dice come from."""
 
 import hashlib
-from collections.abc import Callable, Hashable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.random import Generator
 from rollunder.arrays import Floats, Ints, flat_indices, signed_type
 from rollunder.game.combat.engine.frames import Frame
 from rollunder.game.combat.program.nodes import ACTOR, Node
+from rollunder.game.initiative.scores import ScoreTable
 from rollunder.montecarlo import draws
 from rollunder.montecarlo.blocks import generator
 
@@ -41,8 +43,16 @@ class RandomSource:
     def pass_on(self, frame: Frame, inner: Frame) -> None:
         """Be told that a program has opened another, on the same trials."""
 
-    def for_all(self, what: str, draw: Callable[[Generator, int], Ints], trials: int) -> Ints:
-        """[row, trial]: something that is drawn for all of the batch's trials, as initiative is."""
+    def initiative(self, table: ScoreTable, members: Sequence[int], trials: int) -> Ints:
+        """[member, trial]: which of the table's rolls comes up for each of these fighters."""
+        return self._for_all("initiative", table.throw, trials)
+
+    def roll_off(self, what: str, table: ScoreTable, members: Sequence[int], trials: int) -> Ints:
+        """[member, trial]: the random bits with which the table settles their ties."""
+        return self._for_all(what, table.roll_off_bits, trials)
+
+    def _for_all(self, what: str, draw: Callable[[Generator, int], Ints], trials: int) -> Ints:
+        """[row, trial]: something that is drawn for all of the batch's trials."""
         return draw(self.rng, trials)
 
     def keep(self, trials: Ints) -> None:
@@ -82,8 +92,7 @@ class CommonRandomNumbers(RandomSource):
         self.nth = np.concatenate([np.arange(count) for count in trials[trials > 0]])  # [trial]
 
     def _key(self, site: Hashable) -> int:
-        named = repr((self.seed, self.moment, site)).encode()
-        return int.from_bytes(hashlib.blake2b(named, digest_size=8).digest(), "little")
+        return _hashed(self.seed, self.moment, site)
 
     def _steps(self, frame: Frame) -> Ints:
         """How far along a stream each trial's word is."""
@@ -99,21 +108,94 @@ class CommonRandomNumbers(RandomSource):
         inner.values[_STEPS] = self._steps(frame)
 
     def words(self, site: int, frame: Frame) -> tuple[Ints, draws.Redraw]:
-        bits = self._steps(frame) + np.uint64(self._key(site))
-        for shift, factor in _ROUNDS:
-            bits ^= bits >> np.uint64(shift)
-            bits *= np.uint64(factor)
+        bits = _mixed(self._steps(frame) + np.uint64(self._key(site)))
         return (bits >> np.uint64(48)).astype(np.uint16), partial(_lower_bits, bits)
 
     def _pairs(self, node: Node) -> None:
         """Never, since each trial must keep a word of its own."""
 
-    def for_all(self, what: str, draw: Callable[[Generator, int], Ints], trials: int) -> Ints:
+    def _for_all(self, what: str, draw: Callable[[Generator, int], Ints], trials: int) -> Ints:
         """It is drawn for the trials that are over too, so that the others keep their own."""
         return draw(generator(self._key(what)), self.most).take(self.nth, axis=1, mode="wrap")
 
     def keep(self, trials: Ints) -> None:
         self.nth = self.nth.take(trials, mode="wrap")
+
+
+class DiceByFighter(CommonRandomNumbers):
+    """Common random numbers across questions, as for the values of --vary, but not within one.
+
+    Each fighter of each line-up has streams of its own, so the line-ups are independent. A roll
+    depends only on the seed, the line-up's number, the trial's, the moment and who rolls. So it is
+    the same however the trials are cut into blocks, and whoever else has joined either side.
+    """
+
+    def __init__(
+        self,
+        rng: Generator,
+        seed: Hashable,
+        sizes: tuple[int, int],
+        line_ups: Mapping[int, Sequence[Sequence[Hashable]]],
+        trials: Sequence[Ints],
+    ) -> None:
+        """`sizes` are the fight's. `line_ups` has the two sides of each, by its number in the
+        question, and `trials` the numbers of each one's trials. `rng` settles only the rarest ties.
+        """
+        RandomSource.__init__(self, rng)
+        self.seed, self.places = _hashed(seed), sum(sizes)
+        # [line-up, fighter]: where its streams start.
+        self.starts = np.zeros((len(line_ups), self.places), np.uint64)
+        for row, (number, sides) in zip(self.starts, line_ups.items(), strict=True):
+            for side, fighters in enumerate(sides):
+                for place, who in enumerate(_identities(fighters), side * sizes[0]):
+                    row[place] = _hashed(self.seed, number, side, who)
+        self.nth = np.concatenate(trials)
+        # [trial]: where its line-up's row begins in the flattened `starts`.
+        self.rows = np.repeat(np.arange(len(trials)) * self.places, [*map(len, trials)])
+
+    def _steps(self, frame: Frame) -> Ints:
+        def steps() -> Ints:
+            rows, nth = (each.take(frame.trials, mode="wrap") for each in (self.rows, self.nth))
+            return self._along(rows + frame.who(ACTOR), nth)
+
+        return frame.remembered(_STEPS, steps)
+
+    def _along(self, cells: Ints, nth: Ints) -> Ints:
+        return np.asarray(self.starts.take(cells, mode="wrap") + nth.astype(np.uint64) * _GAMMA)
+
+    def _bits(self, what: str, members: Sequence[int]) -> Iterator[Ints]:
+        """For each member, 64 random bits as [trial]."""
+        # After the round and phase, the moment names the group, which others may join or leave.
+        key = np.uint64(_hashed(self.seed, self.moment[:2], what))
+        return (_mixed(self._along(self.rows + member, self.nth) + key) for member in members)
+
+    def initiative(self, table: ScoreTable, members: Sequence[int], trials: int) -> Ints:
+        """By inverse transform sampling, from the top 53 bits."""
+        sides = len(table.chances)
+        thrown = np.zeros((len(members), trials), np.min_scalar_type(sides))
+        if sides > 1:
+            edges = table.chances.cumsum()[:-1] / table.chances.sum()
+            for row, bits in zip(thrown, self._bits("initiative", members), strict=True):
+                fractions = (bits >> np.uint64(11)).view(np.int64) / 2**53
+                row[:] = fractions * sides if table.fair else edges.searchsorted(fractions, "right")
+        return thrown
+
+    def roll_off(self, what: str, table: ScoreTable, members: Sequence[int], trials: int) -> Ints:
+        dtype = table.roll_off_type
+        surplus = np.uint64(64 - 8 * dtype.itemsize)
+        return np.array([(bits >> surplus).astype(dtype) for bits in self._bits(what, members)])
+
+    def keep(self, trials: Ints) -> None:
+        super().keep(trials)
+        self.rows = self.rows.take(trials, mode="wrap")
+
+
+def _identities(side: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
+    """Each fighter's kind and which copy of it this is. Neither moves when a kind grows."""
+    kinds, copies = [*dict.fromkeys(side)], Counter[Hashable]()
+    for fighter in side:
+        yield kinds.index(fighter), copies[fighter]
+        copies[fighter] += 1
 
 
 class StratifiedDice(CommonRandomNumbers):
@@ -137,6 +219,19 @@ class StratifiedDice(CommonRandomNumbers):
         order = _shuffled(self._key((node.site, int(frame.who(ACTOR)[0]))), self.most)
         nth = frame.remembered("nth trial", lambda: self.nth.take(frame.trials, mode="wrap"))
         return quantiles.take(order, axis=1).take(flat_indices(rows, nth, self.most), mode="wrap")
+
+
+def _hashed(*parts: Hashable) -> int:
+    """64 bits that are the same in every process, as those of `hash` are not."""
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest(), "little")
+
+
+def _mixed(bits: Ints) -> Ints:
+    """SplitMix64's two rounds, in place."""
+    for shift, factor in _ROUNDS:
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits
 
 
 @lru_cache(maxsize=128)

@@ -76,7 +76,7 @@ def _run_at_once(batch: Batch, phase: Phase, moment: str, runs: Callable[[Ints],
         members = sorted(member for troop in troops for member in troop.members)
         level = np.zeros((len(members), 1), np.uint8)
         table = ScoreTable(level, np.zeros(0, int), np.ones(1), together=False)
-        bits = batch.random.for_all("order", table.roll_off_bits, batch.trials)
+        bits = batch.random.roll_off("order", table, members, batch.trials)
         order = table.order(np.broadcast_to(level, bits.shape), batch.random.rng, bits)
         trials = np.arange(batch.trials)
         for who in np.array(members, np.uint8).take(order):
@@ -142,7 +142,7 @@ def _rolled_order(batch: Batch, group: InitiativeGroup, phase: Phase) -> TurnOrd
     if (table := group.table) is None:
         return TurnOrder(group.members)
     batch.random.moment = batch.round, phase, group.members[0]
-    thrown = batch.random.for_all("initiative", table.throw, batch.trials)
+    thrown = batch.random.initiative(table, group.members, batch.trials)
     if batch.fight.line_ups == 1:
         scores = table.scored(thrown)
     elif len(table.chances) == 1:
