@@ -230,6 +230,9 @@ _UNGROUPED = {
         takes="dict, or list of str",
     ),
     "weapons": Option("The weapons to try. Default: all.", takes="str or list of str"),
+    "measure": Option(
+        "What to judge side A by: win_share, any_out, any_dead, all_out, or a fight's own measure."
+    ),
     "lock": Option("What to leave alone: T, Ogryn or Ogryn:T.", takes="str or list of str"),
 }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 WARBAND = ROOT / "tests" / "samples" / "warband.csv"
 PARTY = ROOT / "tests" / "samples" / "party.csv"
+EMBERS = ROOT / "tests" / "samples" / "tactics" / "embers.csv"
 BENCHMARK = ROOT / "benchmarks" / "benchmark.csv"
 
 

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rollunder import limits, parsing
+from rollunder.arrays import Floats
 from rollunder.commands._results import STALLED
 from rollunder.commands.actions import ActionsResult, actions
 from rollunder.errors import RollunderError, choose, quoted
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.match_up import MatchUp
+from rollunder.search.measures import WIN_SHARE
 from rollunder.search.win_rates import WinRates
 from rollunder.words import listed
 
@@ -20,27 +22,29 @@ _COLUMNS = ["actions", "actions_without", "actions_gain", "best_at"]
 def in_fights(match_up: MatchUp, sampler: Sampler) -> tuple[pd.DataFrame, list[str]]:
     """What side A loses when one copy of each member stays away: a row for each, and any notes.
 
-    `gain` is the fall in win share, and `low` and `high` its interval. `win_share`, `any_out` and
-    `any_dead` are the whole party's, and each has a twin that ends in `_without`.
+    `gain` is the fall in the measure, and `low` and `high` its interval. The measure, `win_share`,
+    `any_out` and `any_dead` are the whole party's, and each has a twin that ends in `_without`.
     """
-    party, members = match_up.a, match_up.distinct_on_a
+    party, members, measure = match_up.a, match_up.distinct_on_a, match_up.measure
     rests = [party[:n] + party[n + 1 :] for n in map(party.index, members)]
-    sides = [party, *filter(None, rests)]
-    shares, losses = WinRates(match_up.compiler, sampler).with_losses(
-        [(side, match_up.b) for side in sides]
-    )
     # The first fight is the whole party's. Each of the others lacks one member.
-    p, below, above, lost = shares.p, shares.p - shares.low, shares.high - shares.p, losses.p
-    if len(party) == 1:
-        # With nobody there, the fight is forfeit and nobody is hurt.
-        p, below, above, lost = (np.concatenate([x, 0 * x]) for x in (p, below, above, lost))
+    fights = [(side, match_up.b) for side in (party, *filter(None, rests))]
+    shares, losses = WinRates(match_up.compiler, sampler).with_losses(fights)
+    judged = shares if measure == WIN_SHARE else match_up.judged(sampler).shares(fights)
+
+    def by_fight(numbers: Floats) -> Floats:
+        """With nobody there, the fight is forfeit and nobody is hurt."""
+        return np.append(numbers, 0) if len(party) == 1 else numbers
+
+    p, below, above = map(by_fight, (judged.p, judged.p - judged.low, judged.high - judged.p))
     gain = p[0] - p[1:]
     table = pd.DataFrame({"name": [member.name for member in members], "gain": gain})
     # The two fights have their own dice, so their errors add as squares (Newcombe's interval).
     table["low"] = gain - np.hypot(below[0], above[1:])
     table["high"] = gain + np.hypot(above[0], below[1:])
-    for name, chances in {"win_share": p, "any_out": lost[:, 0], "any_dead": lost[:, 1]}.items():
-        table[name], table[f"{name}_without"] = chances[0], chances[1:]
+    wholes = {"win_share": shares.p, "any_out": losses.p[:, 0], "any_dead": losses.p[:, 1]}
+    for name, numbers in (wholes | {measure.name: judged.p}).items():
+        table[name], table[f"{name}_without"] = numbers[0], by_fight(numbers)[1:]
     return table, [STALLED] if shares.stalled.any() else []
 
 

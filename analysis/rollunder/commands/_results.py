@@ -10,6 +10,8 @@ from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.output.charts import short
 from rollunder.output.result import Basis, Result
+from rollunder.output.tables import Means, Percents
+from rollunder.search.measures import Measure
 from rollunder.words import SideLabel, spaced
 
 WINS = {"a_wins": "A wins", "b_wins": "B wins"}
@@ -62,3 +64,25 @@ class VersusResult(Result):
     @property
     def short_subject(self) -> str:
         return f"{short(self.a.in_words)} against {short(self.b.in_words)}"
+
+
+class JudgedResult(VersusResult):
+    """Advice about side `a`, by the measure that --measure named."""
+
+    judged_by: Measure
+
+    def writer(self, table: pd.DataFrame) -> Percents:
+        """Writes the measure's values in a table that has low and high."""
+        return Percents(table) if self.judged_by.is_chance else Means(table)
+
+    def percents(self, summed: bool = False) -> Percents:
+        return self.writer(self.table)
+
+    def units(self, rows: pd.DataFrame) -> pd.Series:
+        return pd.Series("chance" if self.judged_by.is_chance else "points", rows.index)
+
+    @property
+    def gain_in_words(self) -> str:
+        """A rise in what is unwanted, such as deaths, is not called a gain."""
+        measure = self.judged_by
+        return f"{'gain in' if measure.sign > 0 else 'change in the'} {measure.words}"

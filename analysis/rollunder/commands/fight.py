@@ -12,6 +12,7 @@ from rollunder.commands._results import LOSSES, VersusResult, basis
 from rollunder.errors import RollunderError, notice
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
+from rollunder.game.combat.compile.setup import Asking
 from rollunder.game.roster.characters import numbered, side_label
 from rollunder.game.roster.reading import RosterLike
 from rollunder.game.rules.rules import Rules
@@ -306,9 +307,8 @@ def fight(
     """
     roster = roster_from(roster, options)
     side_a, side_b = roster.side(a), roster.side(b)
-    compiler = Compiler(
-        roster.rules, Circumstances.read(roster.rules, options), by == "measure" and not replay
-    )
+    asking: Asking = "measures" if by == "measure" and not replay else "wins"
+    compiler = Compiler(roster.rules, Circumstances.read(roster.rules, options), asking)
     everyone = [*side_a, *side_b]
     compiler.admit(everyone)
     if len(everyone) == 2:

@@ -10,7 +10,7 @@ from rollunder import parsing
 from rollunder.commands._declare import command
 from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._party import in_actions, in_fights
-from rollunder.commands._results import VersusResult, basis, full_name
+from rollunder.commands._results import JudgedResult, basis, full_name
 from rollunder.errors import RollunderError, notice, notice_ignored, refuse_all
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Side
@@ -28,13 +28,14 @@ from rollunder.search.levers.base import ItemLever, NumberLever
 from rollunder.search.levers.catalogue import KINDS, kinds_in
 from rollunder.search.levers.equipment import WEAPON, WORN
 from rollunder.search.match_up import MatchUp, left_alone
+from rollunder.search.measures import WIN_SHARE
 from rollunder.words import listed, spaced
 
 _LEAST_GAIN = 0.0005  # any less is shown as 0.0 points
 _SKETCHED = f"Each point of a curve has at most {CURVE_TRIALS:,} trials, and its own interval."
 
 
-class WorthResult(VersusResult):
+class WorthResult(JudgedResult):
     """What `worth` returns."""
 
     by: str
@@ -47,7 +48,7 @@ class WorthResult(VersusResult):
 
     @property
     def topic(self) -> str:
-        return "Gain in win share"
+        return self.gain_in_words.capitalize()
 
     def tables(self) -> list[Table]:
         table, percents = self.table, self.percents()
@@ -66,7 +67,7 @@ class WorthResult(VersusResult):
                 else f"{row.exchange:.1f} {row.unit}"
                 for row in table.itertuples()
             ]
-        title = f"Gain in win share for {self.subject}"
+        title = f"{self.topic}{' for' if self.judged_by == WIN_SHARE else ':'} {self.subject}"
         gains = listing(title, shown, 2, gain=percents.signed)
         return [replace(gains, footnote=percents.footnote)]
 
@@ -77,6 +78,8 @@ class WorthResult(VersusResult):
         if not best:
             return f"Against {b}, none of these changes clearly helps {a}"
         text = f"Against {b}, {a} {self.a.verb('gains', 'gain')} most from {best[0]}"
+        if self.judged_by != WIN_SHARE:
+            text = f"By the {self.judged_by.words}, a{text[1:]}"
         if len(best) > 1:
             kind = "equipment" if "item" in self.table else "statistics and skills"
             text += f", and among {kind} from {best[1]}"
@@ -92,14 +95,21 @@ class WorthResult(VersusResult):
         # A step of attacks or armour is far larger, and would hide which statistic to raise.
         of_one_kind = table["item"] != "" if "item" in table else table.stat.isin(self.scores)
         groups = [table] if of_one_kind[:1].all() else [table, table[of_one_kind]]
-        return [_leading(rows).gain for rows in groups if (rows.low > _LEAST_GAIN).any()]
+        return [leading.gain for rows in groups if len(leading := self._leading(rows))]
+
+    def _leading(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The row that helps most, and any that cannot be told from it. None if nothing helps."""
+        helps = self.judged_by.benefits(table)
+        if not (helps.low > _LEAST_GAIN).any():
+            return table[:0]
+        return table[helps.high >= helps.low.iloc[helps.gain.argmax()] - 1e-9]
 
     def _changes(self) -> pd.DataFrame:
-        """The rows by the names of their changes, greatest gain first. A curve gives its end."""
+        """The rows by the names of their changes, the best first. A curve gives its end."""
         table = self.table
         if self.by == "curve":
             table = table.loc[table.groupby("stat", sort=False).step.idxmax()]
-        table = table.sort_values("gain", ascending=False, kind="stable")
+        table = table.sort_values("gain", ascending=self.judged_by.sign < 0, kind="stable")
         names = []
         for row in table.itertuples():
             if item := getattr(row, "item", ""):
@@ -110,9 +120,10 @@ class WorthResult(VersusResult):
         return table.set_axis(names)
 
     def chart(self, view: str | None) -> Chart:
+        axis, in_percent = self.gain_in_words, self.judged_by.is_chance
         if "item" in self.table:
             gains = {"gain": self._changes().rename(columns={"gain": "p"})}
-            return Gains(title=self.headline, x="gain in win share", series=gains)
+            return Gains(title=self.headline, x=axis, series=gains, in_percent=in_percent)
         curve = self.curve.rename(columns={"gain": "p"})
         rules, series, marked, captions = self.basis.rules, {}, {}, {}
         for stat, rows in curve.groupby("stat", sort=False):
@@ -126,7 +137,8 @@ class WorthResult(VersusResult):
         return Panels(
             title=self.headline,
             x="points added",
-            y="gain in win share",
+            y=axis,
+            in_percent=in_percent,
             series=series,
             captions=captions,
             marked=marked,
@@ -148,8 +160,10 @@ class _PartyResult(WorthResult):
 
     def tables(self) -> list[Table]:
         table, percents, (loss, called) = self.table, self.percents(), self._loss
-        columns = {"win_share": "win_share", "win_share_without": "without", "gain": "gain"}
-        columns |= {loss: called, f"{loss}_without": f"{called} without"}
+        name = self.judged_by.name
+        columns = {name: name, f"{name}_without": "without", "gain": "gain"}
+        if self.judged_by == WIN_SHARE:
+            columns |= {loss: called, f"{loss}_without": f"{called} without"}
         fights = table[["name", *columns]].rename(columns=columns)
         writers = dict.fromkeys(columns.values(), percents) | {"gain": percents.signed}
         tables = [listing(f"What each adds in a fight: {self.subject}", fights, 1, **writers)]
@@ -169,26 +183,26 @@ class _PartyResult(WorthResult):
     def headline(self) -> str:
         table = self.table.set_index("name")
         text = "Nobody changes the fight"
-        if (table.low > _LEAST_GAIN).any():
-            best = listed(map(short, _leading(table).index), 3)
-            text = f"The party gains most in a fight from {best}"
+        if self.judged_by != WIN_SHARE:
+            text = f"Nobody clearly improves the {self.judged_by.words}"
+        if len(leading := self._leading(table)):
+            text = f"The party gains most in a fight from {listed(map(short, leading.index), 3)}"
         if not self.actions.empty and table.actions_gain.max() > 0:
             text += f", and in actions from {leaders(table.actions_gain)}"
         return text
 
     def chart(self, view: str | None) -> Chart:
         table = self.table.set_index("name")
-        series = {"in fights: win share": table.rename(columns={"gain": "p"})}
-        if not self.actions.empty:
+        measure = self.judged_by
+        series = {f"in fights: {measure.words}": table.rename(columns={"gain": "p"})}
+        # The chance to pass shares an axis only with what is also a chance, and also wanted.
+        if not self.actions.empty and measure.is_chance and measure.sign > 0:
             ends = dict.fromkeys(("p", "low", "high"), table.actions_gain)
             series["in actions: chance to pass"] = pd.DataFrame(ends)
         x = f"what the party would lose without each, against {short(self.b.in_words)}"
-        return Gains(title=self.headline, x=x, series=series)
-
-
-def _leading(table: pd.DataFrame) -> pd.DataFrame:
-    """The row of the greatest gain, and any that the intervals cannot tell from it."""
-    return table[table.high >= table.low.iloc[table.gain.argmax()] - 1e-9]
+        if measure != WIN_SHARE:
+            x = f"{self.gain_in_words} from each member, against {short(self.b.in_words)}"
+        return Gains(title=self.headline, x=x, series=series, in_percent=measure.is_chance)
 
 
 @command(
@@ -213,12 +227,13 @@ def worth(
     change: Names = None,
     weight: Names = None,
     span: int = 15,
+    measure: str = WIN_SHARE.name,
     **options: Unpack[FightQuestion],
 ) -> WorthResult:
     """What each statistic, skill or weapon buys side A, or what each character adds to it.
 
     Health, attacks, armour and any column that the fight reads are included. Everyone on side A
-    is raised together, and the gain is in win share.
+    is raised together, and a gain is the change in its win share, or in another measure.
 
     Parameters
     ----------
@@ -258,7 +273,8 @@ def worth(
     WS +4.04%
     """
     roster = roster_from(roster, options)
-    match_up = MatchUp(roster, a, b, Circumstances.read(roster.rules, options))
+    match_up = MatchUp(roster, a, b, Circumstances.read(roster.rules, options), measure)
+    match_up.measure.insist_on_a_sign()
     sampling = Sampling.read(options)
     if by != "stat":
         notice_ignored(f"with --by {by}", step=step, armour_step=armour_step, unit=unit)
@@ -300,7 +316,15 @@ def worth(
     scores = [lever.key for lever in levers.numbers(KINDS) if lever.is_score]
     source = basis(roster, match_up.keys, sampler)
     return WorthResult(
-        table, source, *match_up.labels, by, curve, scores, notes=notes, assumed=match_up.assumed
+        table,
+        source,
+        *match_up.labels,
+        match_up.measure,
+        by,
+        curve,
+        scores,
+        notes=notes,
+        assumed=match_up.assumed,
     )
 
 
@@ -312,6 +336,7 @@ def _by_character(match_up: MatchUp, weight: Names, sampling: Sampling) -> Worth
         fights.join(acting.summary, on="name"),
         basis(match_up.roster, dict.fromkeys([*match_up.keys, *acting.used]), sampler),
         *match_up.labels,
+        match_up.measure,
         "character",
         pd.DataFrame(columns=["stat", "step", "gain", "low", "high", "breakpoint"]),
         [],
@@ -363,7 +388,8 @@ def _table(
     found = gains(match_up, list(sides.values()), sampler)
     table = pd.DataFrame(list(sides), columns=["stat", "step", "item"]).join(found)
     exchanges = ["exchange", "exchange_low", "exchange_high"]
-    table[exchanges] = in_units(found.to_numpy(), curve[curve.stat == unit])
+    benefits = match_up.measure.benefits
+    table[exchanges] = in_units(benefits(found).to_numpy(), benefits(curve[curve.stat == unit]))
     for column in exchanges:
         table[column] = table[column].mask((table.stat == unit) & (table.gain != 0), table.step)
     table["unit"] = unit

@@ -115,6 +115,24 @@ class Percents:
         return f"Each 95% interval is within ±{bound:.{digits}f} points." if self.half else ""
 
 
+class Means(Percents):
+    """The same for means, such as of damage, which are written as plain numbers."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.half = float((table.high - table.low).max()) / 2 if len(table) else 0.0
+        self.digits = digits_for(self.half)
+
+    def __call__(self, p: float) -> str:
+        return "" if pd.isna(p) else f"{p:,.{self.digits}f}"
+
+    def signed(self, gain: float) -> str:
+        return "0" if gain == 0 else f"{gain:+,.{self.digits}f}"
+
+    @property
+    def footnote(self) -> str:
+        return super().footnote.replace(" points", "")
+
+
 def percent_outside(p: float, band: tuple[float, float], digits: int = 0) -> str:
     """A chance outside a band, with as many digits as it takes not to round into it."""
     low, high = (round(100 * edge, 9) for edge in band)

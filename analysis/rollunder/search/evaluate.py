@@ -15,14 +15,15 @@ import numpy as np
 from rollunder.arrays import Floats
 from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.compiler import Compiler, LineUp, Side
-from rollunder.game.combat.endings import Endings, wins
+from rollunder.game.combat.endings import Endings
 from rollunder.game.combat.engine.simulate import WORK, foregone
 from rollunder.game.combat.exact import duel
 from rollunder.game.roster.characters import Character
 from rollunder.montecarlo.blocks import JointJob, Tally, TrialBlock
 from rollunder.montecarlo.intervals import Estimate, paired
 from rollunder.montecarlo.sampler import Sampler
-from rollunder.search.packing import Packer, Trials
+from rollunder.search.measures import WIN_SHARE, Measure
+from rollunder.search.packing import Contrast, Packer, Trials
 
 _Counts = TypeVar("_Counts")
 _Key: TypeAlias = tuple[tuple[Character, ...], tuple[Character, ...]]  # of a line-up
@@ -102,22 +103,39 @@ class FightEvaluator:
         return [next(played) if counts is None else Evaluation(counts, 0) for counts in exact]
 
     def gains(
-        self, base: LineUp, variants: Sequence[LineUp], scouting: Scouting | None = None
+        self,
+        base: LineUp,
+        variants: Sequence[LineUp],
+        measure: Measure = WIN_SHARE,
+        scouting: Scouting | None = None,
     ) -> Estimate:
-        """How much more of a win share side A has in each variant than in `base`, as [variant].
+        """How much more of a measure side A has in each variant than in `base`, as [variant]."""
+        less_the_base = [[{n: 1, 0: -1}] for n in range(1, len(variants) + 1)]
+        return self.contrasts([base, *variants], less_the_base, measure, scouting)[:, 0]
 
-        A gain is exact if both fights are. Otherwise the two are played on common random numbers,
-        trial by trial, which gives a far narrower interval than two evaluations would.
+    def contrasts(
+        self,
+        line_ups: Sequence[LineUp],
+        rows: Sequence[Sequence[Contrast]],
+        measure: Measure,
+        scouting: Scouting | None = None,
+    ) -> Estimate:
+        """Weighted sums of a measure over fights, such as one less another, as [row, contrast].
+
+        A row is exact if all its fights are. Otherwise they are played on common random numbers,
+        trial by trial, which gives a far narrower interval than separate evaluations would.
+        Each row has as many contrasts, and stops when all of them are precise enough.
         """
-        found = np.full((len(variants), 3), np.nan)  # [variant]: the gain, its low and its high
-        before = self._exact([base], _win_share)[0] if self.sampler.exact() else None
-        if before is not None:
-            for n, after in enumerate(self._exact(variants, _win_share)):
-                if after is not None:
-                    found[n] = round(after - before, 14) + 0.0  # adding 0.0 turns -0.0 into 0.0
-        if rest := np.flatnonzero(np.isnan(found[:, 0])).tolist():
-            found[rest] = self._paired(base, [variants[n] for n in rest], scouting)
-        return Estimate(*found.T)
+        found = np.zeros((3, len(rows), max(map(len, rows), default=1)))  # value, low and high
+        means = np.full(len(line_ups), np.nan)
+        if self.sampler.exact():
+            means[:] = self._exact(line_ups, partial(_exact_mean, measure))
+        for n, row in enumerate(rows):
+            found[:, n] = [sum(weight * means[line] for line, weight in c.items()) for c in row]
+        found = found.round(14) + 0.0  # adding 0.0 turns -0.0 into 0.0
+        if rest := np.flatnonzero(np.isnan(found[0]).any(axis=1)).tolist():
+            found[:, rest] = self._contrasted(line_ups, [rows[n] for n in rest], measure, scouting)
+        return Estimate(*found)
 
     def _exact(
         self, line_ups: Sequence[LineUp], read: Callable[[Endings], _Counts]
@@ -163,24 +181,42 @@ class FightEvaluator:
             known.update(zip(new, _evaluations(packer, tallies, readout), strict=True))
         return [known[key] for key in keys]
 
-    def _paired(
-        self, base: LineUp, variants: Sequence[LineUp], scouting: Scouting | None
+    def _contrasted(
+        self,
+        line_ups: Sequence[LineUp],
+        rows: Sequence[Sequence[Contrast]],
+        measure: Measure,
+        scouting: Scouting | None,
     ) -> Floats:
-        """Simulated gains, as [variant, (gain, low, high)]."""
-        # A variant that plays out as the base does gains exactly nothing. Others are played once.
-        everything = [base, *variants]
-        firsts = self.compiler.alike(everything)
-        new = sorted({*firsts} - {0})
-        played = [*(everything[n] for n in new), base]
-        job = JointJob(len(new), Packer(self.compiler, played).paired, _paired_estimate)
+        """Simulated contrasts, as [(value, low, high), row, contrast]."""
+        # Fights that play out alike are played once. Where they cancel out, no dice are needed.
+        firsts = self.compiler.alike(line_ups)
+        merged = [tuple(_merged(contrast, firsts) for contrast in row) for row in rows]
+        new = [row for row in dict.fromkeys(merged) if any(row)]
+        contrasts = [[*map(dict, row)] for row in new]
+        blocks = partial(Packer(self.compiler, line_ups).contrasted, contrasts, measure.in_trials)
+        job = JointJob(len(new), blocks, lambda *tally: measure.scaled(_paired_estimate(*tally)))
         if scouting:
             tallies = self.sampler.scout([job], len(new), scouting.trials, scouting.stream)
         else:
-            tallies = self.sampler.simulate([job], len(new), size=_work_in(played))
-        gains = np.zeros((len(everything), 3))
-        for n, tally in zip(new, tallies, strict=True):
-            gains[n] = tally.estimate.p, tally.estimate.low, tally.estimate.high
-        return gains[firsts[1:]]
+            played = {line for row in contrasts for contrast in row for line in contrast}
+            size = _work_in([line_ups[n] for n in played])
+            tallies = self.sampler.simulate([job], len(new), size=size)
+        found = np.zeros((3, len(rows), len(rows[0])))
+        by_row = dict(zip(new, tallies, strict=True))
+        for n, row in enumerate(merged):
+            if tally := by_row.get(row):
+                estimate = _paired_estimate(tally.counts, tally.trials)
+                found[:, n] = np.where([*map(bool, row)], [*vars(estimate).values()], 0)
+        return found
+
+
+def _merged(contrast: Contrast, firsts: Sequence[int]) -> tuple[tuple[int, float], ...]:
+    """Its line-ups and weights, with each line-up's weight moved to the first that is like it."""
+    weights: dict[int, float] = {}
+    for line, weight in contrast.items():
+        weights[firsts[line]] = weights.get(firsts[line], 0) + weight
+    return tuple(sorted((line, weight) for line, weight in weights.items() if abs(weight) > 1e-9))
 
 
 def _work_in(line_ups: Sequence[LineUp]) -> int:
@@ -210,7 +246,7 @@ def _exact_endings(compiler: Compiler, a: Side, b: Side, insist: bool) -> Ending
         return None
     if ends := foregone(compiler.fight([(a, b)])).get(0):
         return ends
-    if compiler.measuring:
+    if compiler.asking == "measures":
         raise RollunderError("Measures have no exact answer. Use --method simulate, or auto.")
     if len(a) + len(b) > 2:
         raise RollunderError("Only a duel has an exact answer. Use --method simulate, or auto.")
@@ -230,10 +266,10 @@ def _read_exactly(
     return [None if ends is None else read(ends) for ends in found]
 
 
-def _win_share(ends: Endings) -> float:
-    return float(wins(ends.outcomes))
+def _exact_mean(measure: Measure, ends: Endings) -> float:
+    return measure.sums(ends)[0]
 
 
 def _paired_estimate(sums: Floats, trials: int) -> Estimate:
-    """`sums` has the sum of a variant's differences from the base, and of their squares."""
-    return paired(sums[0], sums[1], trials)
+    """`sums` is [contrast, sum or sum of squares]."""
+    return paired(sums[:, 0], sums[:, 1], trials)

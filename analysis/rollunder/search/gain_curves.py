@@ -24,14 +24,14 @@ CURVE_TRIALS = 20_000
 def gains(
     match_up: MatchUp, sides: Sequence[Side], sampler: Sampler, sketch: bool = False
 ) -> pd.DataFrame:
-    """The gain in win share, with its low and high, of each of `sides` in place of side A.
+    """The gain in the measure, with its low and high, of each of `sides` in place of side A.
 
     A `sketch` has at most CURVE_TRIALS.
     """
     scouting = Scouting(min(sampler.effort.trials, CURVE_TRIALS)) if sketch else None
     variants = [(side, match_up.b) for side in sides]
     evaluator = FightEvaluator(match_up.compiler, sampler)
-    found = evaluator.gains((match_up.a, match_up.b), variants, scouting)
+    found = evaluator.gains((match_up.a, match_up.b), variants, match_up.measure, scouting)
     return pd.DataFrame({"gain": found.p, "low": found.low, "high": found.high})
 
 

@@ -10,6 +10,8 @@ from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.evaluate import is_quick
 from rollunder.search.levers.base import Lever
 from rollunder.search.levers.catalogue import Levers
+from rollunder.search.measures import WIN_SHARE, measure_named
+from rollunder.search.win_rates import WinRates
 from rollunder.words import listed
 
 
@@ -25,19 +27,26 @@ class MatchUp:
         a: parsing.Sides,
         b: parsing.Sides,
         circumstances: Circumstances,
+        measure: str = WIN_SHARE.name,
         growing: bool = False,
     ) -> None:
-        self.roster, self.compiler = roster, Compiler(roster.rules, circumstances)
+        judged_by = measure_named(measure, roster.rules)
+        self.roster, self.compiler = roster, Compiler(roster.rules, circumstances, judged_by.asking)
         self.a, self.b = roster.side(a), roster.side(b)
         self.compiler.admit([*self.a, *self.b])
         if len(self.a) + len(self.b) == 2 and not growing:
             self.compiler.notice_duels()
+        self.measure = judged_by.gauged(self.compiler, [(self.a, self.b)])
         self.distinct_on_a = list(dict.fromkeys(self.a))
         self.used = self.compiler.statistics_used(self.a)
         self.keys = self.compiler.keys([*self.a, *self.b])
-        self.assumed = self.compiler.assumed([*self.a, *self.b])
+        self.assumed = [*self.compiler.assumed([*self.a, *self.b]), *self.measure.assumed]
         self.labels = side_label(self.a), side_label(self.b)
         self.levers = Levers(roster, self.compiler)
+
+    def judged(self, sampler: Sampler) -> WinRates:
+        """What evaluates fights by its measure."""
+        return WinRates(self.compiler, sampler, self.measure)
 
     def is_quick(self, side: Side | None = None) -> bool:
         """Whether it has an exact answer, and soon, with side A as it stands or as changed."""

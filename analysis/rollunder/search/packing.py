@@ -4,19 +4,20 @@ How they are packed depends on the question alone, so a seed gives the same resu
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
-from rollunder.arrays import Floats, Ints
+from rollunder.arrays import Array, Floats, Ints
 from rollunder.game.combat.compile.compiler import Compiler, LineUp
 from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.endings import Endings
+from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, DiceByFighter, RandomSource
-from rollunder.game.combat.engine.simulate import batch_for, foregone, play, play_paired
+from rollunder.game.combat.engine.simulate import batch_for, foregone, play, play_each
 from rollunder.game.combat.model import Fight
 from rollunder.montecarlo.blocks import TrialBlock
 
@@ -24,6 +25,8 @@ _Counts = TypeVar("_Counts")
 Trials: TypeAlias = Mapping[int, int]  # by line-up
 # Makes a block's dice from its generator. It goes to a worker, so it must pickle.
 _Dice: TypeAlias = Callable[[Generator], RandomSource]
+# A weighted sum of line-ups' results, by line-up, such as one less another.
+Contrast: TypeAlias = Mapping[int, float]
 
 # With so many trials times fighters, a line-up gains more from programs of its own, in which the
 # sheets are constant, than it costs to compile them.
@@ -31,6 +34,7 @@ _WORTH_A_BLOCK = 2**19
 # These bound a block's tables, which have an entry for each two places of each line-up.
 _MOST_LINE_UPS, _MOST_ENTRIES = 2**11, 2**20
 _FEWEST_VARIANTS = 16  # that a block on common random numbers has room for
+_MOST_COMPARED = 512  # line-ups in a block of contrasts. Any more would each get too few trials.
 
 
 class Packer:
@@ -89,14 +93,51 @@ class Packer:
         for group in self._in_step(wanted):
             yield from self._blocks(group, read, detailed, dice)
 
-    def paired(self, wanted: Trials) -> Iterator[TrialBlock]:
-        """The same, but each is compared with the last line-up, which every block plays too."""
-        base = len(self.line_ups) - 1
-        for group in self._in_step(wanted):
-            for part, fight in self._compiled([*group], base):
-                trials = [group[n] for n in part]
-                roll = partial(_play_paired, fight, np.array([max(trials), *trials]))
-                yield TrialBlock(dict(zip(part, trials, strict=True)), roll)
+    def contrasted(
+        self,
+        contrasts: Sequence[Sequence[Contrast]],
+        read: Callable[[Batch, Ints], Array],
+        wanted: Trials,
+    ) -> Iterator[TrialBlock]:
+        """Here a simulation is not a line-up, but some `contrasts` of what is `read` from several.
+
+        Its counts are [contrast, sum or sum of squares]. A block plays all the line-ups that its
+        simulations need, on common random numbers, so that they can be compared trial by trial.
+        """
+        needs = {n: sorted({line for each in contrasts[n] for line in each}) for n in wanted}
+
+        def line_ups_of(simulations: Iterable[int]) -> list[int]:
+            return sorted({line for n in simulations for line in needs[n]})
+
+        def compiled(simulations: Sequence[int]) -> Fight:
+            return self.compiler.fight([self.line_ups[n] for n in line_ups_of(simulations)])
+
+        for group in self._sharing(needs):
+            for part, fight in in_parts(group, compiled):
+                lines = line_ups_of(part)
+                weights = {
+                    n: np.array([[each.get(line, 0) for line in lines] for each in contrasts[n]])
+                    for n in part
+                }
+                pace = max(self._capacity(len(fight)) // len(lines), 1)
+                for done in range(0, max(wanted[n] for n in part), pace):
+                    trials = {n: min(wanted[n] - done, pace) for n in part if wanted[n] > done}
+                    asked = [(weights[n], count) for n, count in trials.items()]
+                    yield TrialBlock(trials, partial(_play_contrasts, read, fight, asked))
+
+    def _sharing(self, needs: Mapping[int, Sequence[int]]) -> Iterator[list[int]]:
+        """Runs of simulations whose line-ups, which they may share, fit in one block."""
+        places = sum(map(max, zip(*self.sizes, strict=True)))
+        most = min(_MOST_COMPARED, _MOST_ENTRIES // places**2)
+        group, lines = list[int](), set[int]()
+        for n, own in needs.items():
+            if group and len(lines.union(own)) > most:
+                yield group
+                group, lines = [], set()
+            group.append(n)
+            lines.update(own)
+        if group:
+            yield group
 
     def _capacity(self, places: int) -> int:
         return batch_for(places, self.compiler.numbers_per_fighter)
@@ -139,11 +180,11 @@ class Packer:
                 counts, source = np.array([*of_each.values()]), dice(fight, of_each)
                 yield TrialBlock(trials, partial(_play, read, detailed, source, fight, counts))
 
-    def _compiled(self, numbers: Sequence[int], *first: int) -> list[tuple[Sequence[int], Fight]]:
-        """One fight if it can be, in which the line-ups `first` come before these."""
+    def _compiled(self, numbers: Sequence[int]) -> list[tuple[Sequence[int], Fight]]:
+        """One fight of these line-ups, if it can be."""
 
         def fight(part: Sequence[int]) -> Fight:
-            return self.compiler.fight([self.line_ups[n] for n in (*first, *part)])
+            return self.compiler.fight([self.line_ups[n] for n in part])
 
         if numbers != self._latest[0]:
             self._latest = numbers, [*in_parts(numbers, fight)]
@@ -173,5 +214,18 @@ def _dice_by_fighter(
     return DiceByFighter(rng, seed, sizes, line_ups, numbers)
 
 
-def _play_paired(fight: Fight, trials: Ints, rng: Generator) -> list[Floats]:
-    return [*play_paired(fight, trials, CommonRandomNumbers(rng, trials))]
+def _play_contrasts(
+    read: Callable[[Batch, Ints], Array],
+    fight: Fight,
+    asked: Sequence[tuple[Floats, int]],
+    rng: Generator,
+) -> list[Floats]:
+    """`asked` has each simulation's weights, as [contrast, line-up], and its trials."""
+    trials = np.max([weights.any(axis=0) * count for weights, count in asked], axis=0)
+    numbers = play_each(fight, trials, CommonRandomNumbers(rng, trials), read)
+    sums = []
+    for weights, count in asked:
+        own = weights.any(axis=0)
+        contrasts = np.einsum("cl,lt->ct", weights[:, own], numbers[own, :count])
+        sums.append(np.transpose([contrasts.sum(axis=1), (contrasts**2).sum(axis=1)]))
+    return sums

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from rollunder.arrays import Array, Flags, Floats, Ints
 from rollunder.game.combat.compile.compiler import Compiler, LineUp
-from rollunder.game.combat.endings import UNFINISHED, Endings, wins
+from rollunder.game.combat.endings import UNFINISHED, Endings
 from rollunder.montecarlo.intervals import Estimate, wilson
 from rollunder.montecarlo.sampler import Sampler
 from rollunder.search.evaluate import Evaluation, FightEvaluator, Readout, Scouting
+from rollunder.search.measures import WIN_SHARE, Measure
 
 _Index: TypeAlias = int | list[int] | Ints | Flags
 
@@ -52,42 +54,54 @@ class Shares:
     def stalled(self) -> Flags:
         return self.unfinished > MOST_UNFINISHED
 
-    def columns(self) -> dict[str, Array]:
+    def columns(self, measure: Measure = WIN_SHARE) -> dict[str, Array]:
         effort = {"trials": self.trials.astype(np.int64)} if self.trials.any() else {}
-        return {"unfinished": self.unfinished, **self.estimate.columns(), **effort}
+        ends = self.estimate.columns() if measure.is_chance else vars(self.estimate)
+        return {"unfinished": self.unfinished, **ends, **effort}
 
 
-def _summary(ends: Endings) -> Floats:
-    """Side A's wins, the unfinished, and the fights in which any of A is out, and any dead."""
-    return np.array([wins(ends.outcomes), ends.outcomes[UNFINISHED], *ends.anyone[0]])
+def _summary(measure: Measure, ends: Endings) -> Floats:
+    """The measure's two sums, the unfinished, and the fights in which any of A is out, or dead."""
+    return np.array([*measure.sums(ends), ends.outcomes[UNFINISHED], *ends.anyone[0]])
 
 
-_WINS, _UNFINISHED, _LOSSES = 0, 1, [2, 3]  # the columns of a summary
-# The two differ only in what must reach the user's precision.
-_SHARE = Readout(_summary, lambda counts, trials: wilson(counts[[_WINS]], trials))
-_SHARE_AND_LOSSES = Readout(
-    _summary, lambda counts, trials: wilson(counts[[_WINS, *_LOSSES]], trials)
-)
+_SUM, _SQUARES, _UNFINISHED, _LOSSES = 0, 1, 2, [3, 4]  # the columns of a summary
 
 
-def _estimated(found: Sequence[Evaluation[Floats]]) -> tuple[Shares, Estimate]:
-    """The win shares, and the losses as [fight, measure]."""
-    trials = np.array([each.trials for each in found], float)
-    p = np.array([each.counts for each in found], float).reshape(-1, 4)
-    low, high = p.copy(), p.copy()
-    for n in np.flatnonzero(trials).tolist():
-        estimate = wilson(*found[n])
-        p[n], low[n], high[n] = estimate.p, estimate.low, estimate.high
-    shares = Shares(p[:, _WINS], low[:, _WINS], high[:, _WINS], p[:, _UNFINISHED], trials)
-    return shares, Estimate(p[:, _LOSSES], low[:, _LOSSES], high[:, _LOSSES])
+def _measured(measure: Measure, with_losses: bool, counts: Floats, trials: int) -> Estimate:
+    """What must reach the user's precision."""
+    if with_losses:
+        return wilson(counts[[_SUM, *_LOSSES]], trials)
+    return measure.scaled(measure.estimate(counts[[_SUM]], counts[[_SQUARES]], trials))
 
 
 class WinRates:
-    """Evaluates fights for their win shares. Each method takes the two sides of each fight."""
+    """Evaluates fights for their win shares, or for another `measure` in their place.
 
-    def __init__(self, compiler: Compiler, sampler: Sampler) -> None:
-        self.compiler, self.sampler = compiler, sampler
+    Each method takes the two sides of each fight.
+    """
+
+    def __init__(self, compiler: Compiler, sampler: Sampler, measure: Measure = WIN_SHARE) -> None:
+        self.compiler, self.sampler, self.measure = compiler, sampler, measure
         self._evaluator = FightEvaluator(compiler, sampler)
+        self._alone, self._with_losses = (
+            Readout(partial(_summary, measure), partial(_measured, measure, n), measure.is_detailed)
+            for n in (False, True)
+        )
+
+    def _estimated(self, found: Sequence[Evaluation[Floats]]) -> tuple[Shares, Estimate]:
+        """The shares, and the losses as [fight, kind of loss]."""
+        trials = np.array([each.trials for each in found], float)
+        counts = np.array([each.counts for each in found], float).reshape(-1, 5)
+        p = counts / np.maximum(trials, 1)[:, None]
+        low, high = p.copy(), p.copy()
+        for n in np.flatnonzero(trials).tolist():
+            own = self.measure.estimate(counts[n, _SUM], counts[n, _SQUARES], found[n].trials)
+            lost = wilson(counts[n, _LOSSES], found[n].trials)
+            low[n, _SUM], high[n, _SUM] = own.low, own.high
+            low[n, _LOSSES], high[n, _LOSSES] = lost.low, lost.high
+        shares = Shares(p[:, _SUM], low[:, _SUM], high[:, _SUM], p[:, _UNFINISHED], trials)
+        return shares, Estimate(p[:, _LOSSES], low[:, _LOSSES], high[:, _LOSSES])
 
     def shares(
         self,
@@ -96,19 +110,19 @@ class WinRates:
         advance: Callable[[float], object] = lambda _: None,
     ) -> Shares:
         """Numbers to report, on dice that no search has seen. See `FightEvaluator.evaluate`."""
-        found = self._evaluator.evaluate(line_ups, _SHARE, stream=stream, advance=advance)
-        return _estimated(found)[0]
+        found = self._evaluator.evaluate(line_ups, self._alone, stream=stream, advance=advance)
+        return self._estimated(found)[0]
 
     def with_losses(self, line_ups: Sequence[LineUp]) -> tuple[Shares, Estimate]:
-        """The same, and the chance that any of side A is out, or dead, as [fight, measure]."""
-        return _estimated(self._evaluator.evaluate(line_ups, _SHARE_AND_LOSSES))
+        """The same, and the chance that any of side A is out, or dead, as [fight, kind of loss]."""
+        return self._estimated(self._evaluator.evaluate(line_ups, self._with_losses))
 
     def rough(
         self, line_ups: Sequence[LineUp], trials: int = FIRST_LOOK, stream: int = 1
     ) -> Shares:
         """Numbers to search by: exact for duels, and otherwise a few trials on the same dice."""
-        found = self._evaluator.evaluate(line_ups, _SHARE, scouting=Scouting(trials, stream))
-        return _estimated(found)[0]
+        found = self._evaluator.evaluate(line_ups, self._alone, scouting=Scouting(trials, stream))
+        return self._estimated(found)[0]
 
     def best_of(
         self, line_ups: Sequence[LineUp], merit: Callable[[Floats], Floats]

@@ -26,9 +26,12 @@ class Endings:
     # The rest are counted only on request.
     fates: Array  # [fighter, fate]
     losses: Array  # [side, measure, how many]
+    all_out: Array  # [side]
     health: Array  # [fighter]: summed over the fights in which it was left standing
     health_squared: Array
     totals: Array  # [sum or sum of squares, fighter, measure]: of the fight's own `measures`
+    # The same for side A's total, and then the fights in which any of side A had some.
+    totals_of_a: Array  # [sum, sum of squares or fights, measure]
 
     @staticmethod
     def none(fighters: int, measures: int = 0) -> "Endings":
@@ -38,8 +41,9 @@ class Endings:
             (2, 2),
             (fighters, len(FATES)),
             (2, 2, fighters),
+            (2,),
         )
-        of_each = (fighters,), (fighters,), (2, fighters, measures)
+        of_each = (fighters,), (fighters,), (2, fighters, measures), (3, measures)
         return Endings(*(np.zeros(shape) for shape in (*shapes, *of_each)))
 
     @staticmethod
@@ -63,6 +67,7 @@ class Endings:
             [np.count_nonzero(fates == n, axis=1) for n in range(len(FATES))]
         )
         for side, own in enumerate((fates[:size_a], fates[size_a:])):
+            self.all_out[side] += np.count_nonzero(own.min(axis=0) >= DOWN)
             for measure, mildest in enumerate(MEASURES.values()):
                 lost = (own >= mildest).sum(axis=0, dtype=np.uint8)
                 self.losses[side, measure] += np.bincount(lost, minlength=len(fates))

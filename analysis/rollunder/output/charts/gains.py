@@ -23,6 +23,7 @@ class Gains(Rows):
     """Bars either side of 0. Each series is a frame of the same names, with p, low and high."""
 
     series: Mapping[str, pd.DataFrame]
+    in_percent: bool = True  # or else they are plain numbers, such as means
 
     @property
     def names(self) -> Sequence[object]:
@@ -42,11 +43,13 @@ class Gains(Rows):
                 bar.set(hatch="///" if n % 2 else "", edgecolor=INK, linewidth=0.5)
             entries[name] = bars[0]
             if len(p) <= MOST_LABELS:
-                labels = [f"{gain:+.1%}" if gain else "0" for gain in p]
+                style = "+.1%" if self.in_percent else "+.1f"
+                labels = [format(gain, style) if gain else "0" for gain in p]
                 ax.bar_label(bars, labels, padding=3, fontsize=9, color=INK)
         self.name_rows(ax)
         ax.axvline(0, color=GREY, linewidth=1)
         ax.margins(x=0.45 if self.narrow else 0.2)
         ax.xaxis.set_major_locator(self.x_ticks())
-        ax.xaxis.set_major_formatter(chart.percent_axis(ax.get_xlim()))
+        if self.in_percent:
+            ax.xaxis.set_major_formatter(chart.percent_axis(ax.get_xlim()))
         return entries if len(entries) > 1 else {}

@@ -31,6 +31,7 @@ class Panels(Chart):
     captions: Mapping[str, str]  # under a panel's name
     marked: Mapping[str, Sequence[float]]  # where a line has markers
     mark: str  # what a marker means
+    in_percent: bool = True  # or else they are plain numbers, such as means
 
     @property
     def _columns(self) -> int:
@@ -54,6 +55,11 @@ class Panels(Chart):
     @property
     def height(self) -> float:
         return 0.35 + self._row * -(-len(self.series) // self._columns)
+
+    def _y_label(self, y: float) -> str:
+        if not y:
+            return "0"
+        return f"{100 * y:+.3g}%" if self.in_percent else f"{y:+.3g}"
 
     def draw(self, ax: Axes) -> Mapping[str, Artist]:
         # The scales and ticks that all the panels share.
@@ -84,9 +90,7 @@ class Panels(Chart):
             top -= LINE * len(heading.split("\n"))
             ax.text(across[1][0], top, caption, va="top", size=SMALLEST, color=INK)
             x_ticks |= {np.interp(x, *across): f"{x:+g}" if x else "0" for x in xs}
-            y_ticks |= {
-                at: f"{100 * y:+.3g}%" if y else "0" for at, y in zip(grid, ys, strict=True)
-            }
+            y_ticks |= dict(zip(grid, map(self._y_label, ys), strict=True))
 
         ax.set_xticks(list(x_ticks), list(x_ticks.values()))
         ax.set_yticks(list(y_ticks), list(y_ticks.values()))

@@ -308,7 +308,7 @@ class ItemLever(Lever):
         now = " / ".join(dict.fromkeys(self.value(character) or "as now" for character in a))
         if not (swaps := self.swaps(a)):
             why = self._why_no_swaps(a)
-            raise RollunderError(" ".join([f"Side A has no other {self.noun} to try.", *why]))
+            raise RollunderError(" ".join([f"There is no other {self.noun} to try.", *why]))
         sides = {now: a, **swaps}
         names = list(sides)
         if asked is not None:

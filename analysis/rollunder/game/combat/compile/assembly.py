@@ -47,10 +47,12 @@ class Assembly(Setup):
             side = "ab".index(given.charge)
             charging = [each for each in troops if self.line_ups.side_of(each[0]) == side]
             phases["charge"] = [self._troop(members, "charge") for members in charging]
-        # What comes after the fight changes nobody's chance to win, so no lever is offered for it.
-        self._in_the_fight, read = [*self.compiled], {*self.read}
+        in_the_fight, read = [*self.compiled], {*self.read}
         phases["melee"] = [*map(self._with_its_ending, phases["melee"])]
-        needed, self.read = self._needed(starts), read
+        needed, self._asked_about = self._needed(starts), self.compiled
+        if self.asking == "wins":
+            # What comes after the fight changes nobody's chance to win, so it gives no lever.
+            self._asked_about, self.read = in_the_fight, read
         volleys, shoots = self.volleys
         states = self.combat.state
         return Fight(
@@ -66,7 +68,7 @@ class Assembly(Setup):
             cycles=self.combat.turns_while is not None,
             targeting=self.quick_targeting,
             shoots=None if shoots.all() else shoots,
-            revives=any(each.opcode == "fate" for p, _ in self._in_the_fight for each in walk(p)),
+            revives=any(each.opcode == "fate" for p, _ in in_the_fight for each in walk(p)),
             remembering=tuple(name for name in states if states[name].remembers and name in needed),
             measures=self.measures,
             least_health=self.bounds["health"][0],
@@ -102,7 +104,7 @@ class Assembly(Setup):
         parts = [np.where(filled, each, 0) for each in (*fight.starts.values(), *resets)]
         parts = [np.moveaxis(each, -1, 0) for each in (fight.fates, *parts)]
         parts.append(self.volleys[1])
-        for program, cell_map in self._in_the_fight:
+        for program, cell_map in self._asked_about:
             # Cells are alike if every table that the program reads says the same of them.
             tables = [node.table for node in readers(program) if node.op == "by cell"]
             _, classes = distinct_rows(np.transpose([np.zeros(cell_map.count, int), *tables]))
@@ -145,7 +147,7 @@ class Assembly(Setup):
         return Troop(tuple(members), self.line_ups.side_of(members[0]), programs)
 
     def _with_its_ending(self, troop: Troop) -> Troop:
-        moments = ["after", *(["measures"] if self.measuring else [])]
+        moments = ["after", *(["measures"] if self.measures else [])]
         programs = {moment: self._program(moment, troop.members, "melee") for moment in moments}
         return replace(troop, programs={**troop.programs, **programs})
 

@@ -13,6 +13,7 @@ from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.compile.keys import Watch
 from rollunder.game.combat.compile.line_ups import AsGiven, Chooser, Kinds, LineUps
 from rollunder.game.combat.compile.names import FightNames
+from rollunder.game.combat.compile.setup import Asking
 from rollunder.game.combat.compile.splitting import in_parts
 from rollunder.game.combat.compile.tests import as_a_skill
 from rollunder.game.combat.fighter import SLOTS, AttackKind, Fighter, Stance
@@ -45,10 +46,9 @@ class Compiler:
     """
 
     def __init__(
-        self, rules: Rules, circumstances: Circumstances | None = None, measuring: bool = False
+        self, rules: Rules, circumstances: Circumstances | None = None, asking: Asking = "wins"
     ) -> None:
-        """With `measuring`, its fights count each fighter's measures."""
-        self.rules, self.measuring = rules, measuring
+        self.rules, self.asking = rules, asking
         self.circumstances = given = circumstances or Circumstances()
         self.charge, self.ambush = given.charge, given.ambush
         for option, how in self.lacking().items():
@@ -77,7 +77,7 @@ class Compiler:
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker is sent only the rules and the options, not all that is remembered."""
-        return _arrived, (pickle.dumps((self.rules, self.circumstances, self.measuring)),)
+        return _arrived, (pickle.dumps((self.rules, self.circumstances, self.asking)),)
 
     @property
     def symmetric(self) -> bool:
@@ -139,9 +139,7 @@ class Compiler:
         self, sides: Sequence[tuple[Kinds, Kinds]], chooser: Chooser, watch: Watch = "nothing"
     ) -> Assembly:
         line_ups = LineUps(sides, chooser)
-        return Assembly(
-            self.circumstances, self.procedure, line_ups, watch, measuring=self.measuring
-        )
+        return Assembly(self.circumstances, self.procedure, line_ups, watch, asking=self.asking)
 
     def fight(self, line_ups: Sequence[LineUp]) -> Fight:
         return self.assembly(line_ups).fight()

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -41,6 +42,10 @@ from rollunder.game.roster.derived import way_to
 from rollunder.game.rules.combat_references import BUILT_IN_MEASURES
 from rollunder.game.rules.combat_schema import OWN_COLUMNS, State
 
+# How much of a fight's end a question rests on. Each takes in those before it. The steps after a
+# fight bear on "fates", and each fighter's measures are counted only for "measures".
+Asking: TypeAlias = Literal["wins", "fates", "measures"]
+
 
 @dataclass
 class Setup:
@@ -51,7 +56,7 @@ class Setup:
     line_ups: LineUps
     watch: Watch = "nothing"
     changed: frozenset[str] = frozenset()  # side A's values that an adventure has changed
-    measuring: bool = False  # whether each fighter's measures are wanted
+    asking: Asking = "wins"
 
     def __post_init__(self) -> None:
         self.rules, self.sizes = self.procedure.rules, self.line_ups.sizes
@@ -196,7 +201,7 @@ class Setup:
 
     @property
     def measures(self) -> tuple[str, ...]:
-        return (*BUILT_IN_MEASURES, *self.combat.measures) if self.measuring else ()
+        return (*BUILT_IN_MEASURES, *self.combat.measures) if self.asking == "measures" else ()
 
     @property
     def _magazines(self) -> list[int]:

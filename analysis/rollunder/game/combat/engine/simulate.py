@@ -1,11 +1,11 @@
 """Plays trials of a compiled fight to their end, and counts how they ended."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from rollunder import limits
-from rollunder.arrays import Flags, Floats, Ints
+from rollunder.arrays import Array, Flags, Floats, Ints
 from rollunder.game.combat.endings import MEASURES, OUTCOMES, Endings
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomSource
@@ -105,8 +105,10 @@ def play(fight: Fight, trials: Ints, random: RandomSource, detailed: bool) -> li
                 parts = np.split(
                     batch.state[MEASURE + name][0].take(ended, 1).astype(float), cuts, 1
                 )
-                for ends, part, (own, _) in zip(endings, parts, fighters, strict=True):
+                for ends, part, (own, size_a) in zip(endings, parts, fighters, strict=True):
                     ends.totals[..., place] += part[own].sum(axis=1), (part[own] ** 2).sum(axis=1)
+                    of_a = part[:size_a].sum(axis=0)
+                    ends.totals_of_a[:, place] += of_a.sum(), of_a @ of_a, np.count_nonzero(of_a)
     decided = np.array(batch.decided)
     for n, ends in enumerate(endings):
         ends.outcomes[:], ends.anyone[:] = outcomes[:, n], anyone[..., n]
@@ -117,16 +119,16 @@ def play(fight: Fight, trials: Ints, random: RandomSource, detailed: bool) -> li
     return endings
 
 
-def play_paired(fight: Fight, trials: Ints, random: CommonRandomNumbers) -> Floats:
-    """Compare each line-up with the first, trial by trial. None may have more trials than that.
+def play_each(
+    fight: Fight, trials: Ints, random: CommonRandomNumbers, read: Callable[[Batch, Ints], Array]
+) -> Floats:
+    """A number from the end of each trial, as [line-up, trial], to compare line-ups trial by trial.
 
-    Returns [later line-up, sum or sum of squares], of each trial's gain in side A's win share.
+    `read` gives it for some of a batch's trials. Past a line-up's own `trials`, it is 0.
     """
-    leads = np.zeros((fight.line_ups, trials[0]), np.int8)  # 1 where side A wins, -1 where B does
+    numbers = np.zeros((fight.line_ups, trials.max()))
     batch = Batch(fight, trials, random)
     for over in played(batch):
         ended = np.flatnonzero(over)
-        a, b = (batch.standing.take(ended, 1) > 0).view(np.int8)
-        leads[batch.line_up.take(ended), random.nth.take(ended)] = a - b
-    gains = (leads[1:] - leads[0]) * (np.arange(trials[0]) < trials[1:, None])
-    return np.transpose([gains.sum(axis=1) / 2, (gains * gains).sum(axis=1) / 4])
+        numbers[batch.line_up.take(ended), random.nth.take(ended)] = read(batch, ended)
+    return numbers

@@ -43,7 +43,7 @@ def exact_duel(compiler: Compiler, a: Side, b: Side) -> Duel | None:
     if len(a) + len(b) != 2 or not has_exact_answers(compiler.rules):
         return None
     pair, settings = [compiler.fighter(a[0]), compiler.fighter(b[0])], compiler.rules.fight
-    plain = all(fighter.is_plain for fighter in pair) and not compiler.measuring
+    plain = all(fighter.is_plain for fighter in pair) and compiler.asking != "measures"
     if not (
         plain and _edges_touch_only_attacks(compiler) and _shoot_only_in_volleys(compiler, pair)
     ):
@@ -203,7 +203,7 @@ def endings_of(duel: Duel) -> Endings:
     down = ends.outcomes[[B_WINS, A_WINS]] + ends.outcomes[DRAW]  # [side]
     out, dead = range(len(MEASURES))
     ends.fates[:, DOWN] = down
-    ends.anyone[:, out] = down
+    ends.anyone[:, out] = ends.all_out[:] = down
     # Losses are [side, measure, how many].
     ends.losses[:, out, 0], ends.losses[:, out, 1] = ends.standing, down
     ends.losses[:, dead, 0] = 1
