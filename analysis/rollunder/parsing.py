@@ -44,6 +44,11 @@ def whole(
     return int(number)
 
 
+def number(typed: object, what: str) -> float:
+    """Any number, whole or not."""
+    return float(_decimal(typed, what, "10 or 2.5"))
+
+
 def values(typed: Values, what: str = "value") -> list[int]:
     """Whole numbers from `50`, `30..70`, `5..95:5` or a list of those, each given once.
 

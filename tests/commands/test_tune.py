@@ -102,3 +102,38 @@ def test_tune_picks_a_named_armour():
 def test_tune_refuses_what_the_rules_lack(stat, why):
     with pytest.raises(ru.RollunderError, match=why):
         ru.tune([human("A"), human("B")], "A", "B", stat=stat)
+
+
+def test_tune_changes_one_named_foe_to_reach_a_chance_of_falling(here):
+    # In a duel with no draws, side A is out just when it loses.
+    falls = {t: 1 - win_share(ROWS["Guardsman"], ROWS["Ogryn"] | {"T": t}) for t in range(50, 100)}
+    asked = {"stat": "ogryn:toughness", "range": "50..99", "goal": "25%"}
+    for measure in ("any_out", "all_out"):
+        row = ru.tune("warband.csv", "Guardsman", "Ogryn", measure=measure, **asked).table.iloc[0]
+        assert (row.stat, row.before) == ("Ogryn:T", ROWS["Ogryn"]["T"])
+        assert row.p == pytest.approx(falls[row.value])
+        assert abs(row.p - 0.25) == pytest.approx(min(abs(p - 0.25) for p in falls.values()))
+
+
+def test_a_named_character_changes_on_both_sides_and_nobody_else_does(here):
+    asked = {"stat": "Cultist:WS", "range": 90, "trials": 20_000, "seed": 1}
+    found = ru.tune("warband.csv", "Guardsman,Cultist", "Cultist*2", **asked).table.iloc[0]
+    better = [ROWS["Cultist"] | {"WS": 90, "name": n} for n in range(3)]
+    battle = Battle("imperium", [ROWS["Guardsman"], better[0]], better[1:])
+    assert found.p == pytest.approx(many_fights(battle, 1500, 1).outcomes["a_wins"], abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("asked", "why"),
+    [
+        ({"stat": "Citizen:WS"}, "Citizen is on neither side"),
+        ({"stat": "Orgyn:WS"}, 'Did you mean "Ogryn"'),
+        ({"stat": "Guardsman:count"}, "on both sides"),
+        ({"stat": "WS", "measure": "any_dead"}, "do not say who dies"),
+        ({"stat": "WS", "measure": "anyout"}, 'Did you mean "any_out"'),
+        ({"stat": "WS", "measure": "taken"}, "Give a --goal"),
+    ],
+)
+def test_tune_refuses_a_goal_that_means_nothing(here, asked, why):
+    with pytest.raises(ru.RollunderError, match=why):
+        ru.tune("warband.csv", "Guardsman", "Ogryn,Guardsman", **asked)

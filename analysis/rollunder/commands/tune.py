@@ -3,27 +3,31 @@
 from dataclasses import replace
 from typing import Unpack
 
+import numpy as np
 import pandas as pd
 
 from rollunder import parsing
 from rollunder.commands._declare import command
 from rollunder.commands._options import FightQuestion, roster_from
-from rollunder.commands._results import VersusResult, basis, full_name
+from rollunder.commands._results import JudgedResult, basis, full_name
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
+from rollunder.game.roster.characters import whose
 from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampling
-from rollunder.output.charts import Chart, Lines
+from rollunder.output.charts import Chart, Lines, short
 from rollunder.output.charts.makers import named_bars
 from rollunder.output.tables import Table, listing
 from rollunder.parsing import Share, Sides, Values
-from rollunder.search.levers.base import ItemLever
+from rollunder.search.levers.base import ItemLever, Value
 from rollunder.search.match_up import MatchUp
-from rollunder.search.win_rates import WinRates
-from rollunder.words import percent, ranging
+from rollunder.search.measures import WIN_SHARE, Measure
+from rollunder.search.tuning import Tuning
+from rollunder.search.win_rates import Shares
+from rollunder.words import ranging
 
 
-class TuneResult(VersusResult):
+class TuneResult(JudgedResult):
     """What `tune` returns."""
 
     curve: pd.DataFrame
@@ -32,20 +36,35 @@ class TuneResult(VersusResult):
     keys = ("stat", "value")
 
     def tables(self) -> list[Table]:
-        title = f"{self.subject}: nearest to {percent(self.goal)}"
-        shown = self.table[["stat", "before", "value"]].assign(win_share=self.table.p)
-        return [listing(title, shown, win_share=self.percents())]
+        measure = self.judged_by
+        title = f"{self.subject}: nearest to {measure.text(self.goal)}"
+        shown = self.table[["stat", "before", "value"]].assign(**{measure.words: self.table.p})
+        writers = {measure.words: self.percents()}
+        return [listing(title, shown, 1, **writers)]
 
     def chart(self, view: str | None) -> Chart:
-        row, goal = self.table.iloc[0], self.goal
-        name = full_name(self.basis.rules, row.stat)
+        row, goal, measure = self.table.iloc[0], self.goal, self.judged_by
+        owner, _, key = row.stat.rpartition(":")
+        name = full_name(self.basis.rules, key)
+        name = f"{short(owner)}'s {name}" if owner else name
         best = row.value if isinstance(row.value, str) else f"{name} {row.value}"
-        title = f"{self.short_subject}: {best} comes nearest to a win share of {percent(goal, 0)}"
+        wanted = f"a {measure.text(goal, 0)} {measure.words}"
+        if measure == WIN_SHARE or not measure.is_chance:
+            wanted = f"a {measure.words} of {measure.text(goal, 0)}"
+        title = f"{self.short_subject}: {best} comes nearest to {wanted}"
         if isinstance(row.value, str):
             curve = self.curve.sort_values("p", ascending=False)
-            return replace(named_bars(curve, curve.value, title, "win share"), level=goal)
-        series, at = {row.stat: self.curve.set_index("value")}, {row.stat: [row.value]}
-        return Lines(title=title, x=name, y="win share", series=series, level=goal, marked=at)
+            bars = named_bars(curve, curve.value, title, measure.words)
+            return replace(bars, level=goal, in_percent=measure.is_chance)
+        return Lines(
+            title=title,
+            x=name,
+            y=measure.words,
+            series={row.stat: self.curve.set_index("value")},
+            percents=measure.is_chance,
+            level=goal,
+            marked={row.stat: [row.value]},
+        )
 
 
 @command(
@@ -56,6 +75,7 @@ class TuneResult(VersusResult):
         "warband.csv Guardsman Ogryn --stat WS --goal 50%",
         "warband.csv Citizen Ogryn --stat count --range 1..6",
         "warband.csv Guardsman Ogryn --stat weapon",
+        "warband.csv Guardsman Ogryn --stat Ogryn:health --measure any_out --goal 25%",
     ],
 )
 def tune(
@@ -64,27 +84,29 @@ def tune(
     b: Sides,
     *,
     stat: str,
-    goal: Share = "50%",
+    goal: Share | None = None,
+    measure: str = WIN_SHARE.name,
     range: Values | None = None,
     **options: Unpack[FightQuestion],
 ) -> TuneResult:
-    """The statistic, skill or weapon for side A that comes nearest a goal.
+    """The statistic, skill, weapon or head count that comes nearest a goal.
 
     Parameters
     ----------
     stat : str
         A statistic, a skill such as Dodge, health, attacks, armour, weapon, worn (one of the rules'
-        armours), one of the rules' columns, or count: how many of the first named.
+        armours), one of the rules' columns, or count: how many of the first named. It is side A's,
+        unless it names one character on either side, as Ghoul:health.
     goal : float or str
-        The win share wanted.
+        The value of the measure that is wanted. Default: 50%, if that is a chance.
     range : range or str
         The values to try, such as 30..80, or axe,sword.
 
     Returns
     -------
     TuneResult
-        Its `table` has one row: stat, value, p, low, high and before. Its `curve` has the win share
-        at each value tried. `ok` is false when the range does not span the goal.
+        Its `table` has one row: stat, value, p (the measure), low, high and before. Its `curve` has
+        the measure at each value tried. `ok` is false when the range does not span the goal.
 
     Examples
     --------
@@ -93,50 +115,66 @@ def tune(
     """
     roster = roster_from(roster, options)
     circumstances = Circumstances.read(roster.rules, options)
-    match_up = MatchUp(roster, a, b, circumstances, growing=stat.casefold() == "count")
-    wanted = parsing.share(goal, "goal")
-    lever = match_up.levers.named(stat)
-    key, is_item = lever.key, isinstance(lever, ItemLever)
+    owner, typed = whose(stat, roster)
+    match_up = MatchUp(roster, a, b, circumstances, measure, growing=typed.casefold() == "count")
+    judged_by, lever = match_up.measure, match_up.levers.named(typed)
+    wanted = _goal(goal, judged_by)
+    key = f"{owner.name}:{lever.key}" if owner else lever.key
     # Of values that do equally well, the smallest change comes first and wins.
-    now, sides = lever.sides_to_tune(match_up.a, match_up.b, range)
-    sides = {value: side for value, side in sides.items() if match_up.can_fight(side)}
-    if not sides:
-        raise RollunderError(f"No value of {key} in that range leaves side A any health.")
-    if is_item:
-        span = "tried"
-    else:
-        span = f"from {min(sides)} to {max(sides)}" if len(sides) > 1 else f"of {min(sides)}"
-    pairings = [(side, match_up.b) for side in sides.values()]
+    tuning = Tuning(match_up, lever, owner)
+    now, fights = tuning.fights(range)
+    line_ups = [*fights.values()]
     with Sampling.read(options).start() as sampler:
-        win_rates = WinRates(match_up.compiler, sampler)
-        best, shares = win_rates.best_of(pairings, lambda p: -abs(p - wanted))
-        confirmed = win_rates.shares([pairings[best]])
-    value, fair = list(sides)[best], shares[~shares.stalled]
-    if not lever.matters(match_up.a, match_up.b):
-        notes = [f"These fights do not use {key}, so no value of it changes the win share."]
-    elif not fair.p.size:
-        fault = "leaves over 1% of fights unfinished, and a stalemate is not balance"
-        notes = [f"Every {key} {span} {fault}."]
-    elif not fair.low.min() - 1e-9 <= wanted <= fair.high.max() + 1e-9:
-        reached = ranging(percent(fair.p.min()), percent(fair.p.max()))
-        notes = [
-            f"No {key} {span} reaches {percent(wanted)}: the win share {reached}. The nearest is "
-            "shown. --range sets other values."
-        ]
+        judged = match_up.judged(sampler)
+        best, shares = judged.best_of(line_ups, lambda p: -abs(p - wanted))
+        confirmed = judged.shares([line_ups[best]])
+    value, is_item = list(fights)[best], isinstance(lever, ItemLever)
+    if not tuning.matters() and not np.ptp(shares.p):
+        notes = [f"These fights do not use {key}, so no value of it changes the {judged_by.words}."]
     else:
-        notes = []
-    curve = pd.DataFrame({"value": list(sides), **shares.columns()}).sort_values("value")
-    columns = {"stat": [key], "value": [value], **confirmed.estimate.columns(), "before": [now]}
+        notes = _why_not_met(f"{key} {_span([*fights])}", shares, wanted, judged_by)
+    curve = pd.DataFrame({"value": list(fights), **shares.columns(judged_by)}).sort_values("value")
+    found = {end: confirmed.columns(judged_by)[end] for end in ("p", "low", "high")}
     # Items that the user named need no note on how they were chosen.
-    about = [] if is_item and range is not None else lever.notes(match_up.a)
-    table, source = pd.DataFrame(columns), basis(roster, match_up.keys, sampler)
+    about = [] if is_item and range is not None else lever.notes(tuning.changed)
     return TuneResult(
-        table,
-        source,
+        pd.DataFrame({"stat": [key], "value": [value], **found, "before": [now]}),
+        basis(roster, match_up.keys, sampler),
         *match_up.labels,
+        judged_by,
         curve,
         wanted,
         notes=notes + about,
         ok=not notes,
         assumed=match_up.assumed,
     )
+
+
+def _goal(typed: Share | None, measure: Measure) -> float:
+    if measure.is_chance:
+        return parsing.share("50%" if typed is None else typed, "goal")
+    if typed is None:
+        raise RollunderError(f"The {measure.words} is not a chance. Give a --goal, such as 10.")
+    return parsing.number(typed, "goal")
+
+
+def _span(values: list[Value]) -> str:
+    """The values that were tried, in words that follow the lever's name."""
+    if isinstance(values[0], str):
+        return "tried"
+    return f"from {min(values)} to {max(values)}" if len(values) > 1 else f"of {values[0]}"
+
+
+def _why_not_met(tried: str, shares: Shares, wanted: float, measure: Measure) -> list[str]:
+    """A note, if the goal is outside what the values that were `tried` give."""
+    fair = shares[~shares.stalled]
+    if not fair.p.size:
+        fault = "leaves over 1% of fights unfinished, and a stalemate is not balance"
+        return [f"Every {tried} {fault}."]
+    if fair.low.min() - 1e-9 <= wanted <= fair.high.max() + 1e-9:
+        return []
+    reached = ranging(measure.text(fair.p.min()), measure.text(fair.p.max()))
+    return [
+        f"No {tried} reaches {measure.text(wanted)}: the {measure.words} {reached}. The nearest is "
+        "shown. --range sets other values."
+    ]
