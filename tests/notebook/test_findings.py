@@ -25,7 +25,7 @@ def about_shares(tiers, band=(0.45, 0.55)):
     table = pd.DataFrame(rows, columns=["name", "tier", "p"])
     table[["name", "tier"]].assign(WS=50, S=50, T=20, I=50).to_csv("r.csv", index=False)
     study = study_of("r.csv")
-    ranking = replace(study.ranking(band=band), table=table.assign(low=table.p, high=table.p))
+    ranking = replace(study.ranking(band=band), ranking=table.assign(low=table.p, high=table.p))
     return study.findings(ranking)[0].text
 
 

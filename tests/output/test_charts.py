@@ -43,8 +43,8 @@ VIEWS = {
     "fight": (lambda: ru.fight(*DUEL), ()),
     "fight by rounds": (lambda: ru.fight(*DUEL, by="rounds"), RUNNING),
     "fight by fighter": (lambda: ru.fight(*DUEL, by="fighter", trials=100, seed=1), ()),
-    "tournament": (lambda: ru.tournament(CAST), ("ranking",)),
-    "tournament by rank": (lambda: ru.tournament(CAST, by="rank"), ("ranking",)),
+    "tournament": (lambda: ru.tournament(CAST), ("ranking", "everyone")),
+    "tournament by rank": (lambda: ru.tournament(CAST, by="rank"), ("ranking", "everyone")),
     "encounters": (lambda: ru.encounters(CAST, "A", count=1), ()),
     "worth": (lambda: ru.worth(*DUEL), ()),
     "tune": (lambda: ru.tune(*DUEL, stat="T"), ()),
@@ -59,7 +59,7 @@ VIEWS = {
 def test_each_view_is_a_chart_of_its_own_or_is_refused(name):
     ask, views = VIEWS[name]
     result, charts = ask(), set()
-    for view in (*RUNNING, "extremes", "flat", "ranking", *MEASURES):
+    for view in (*RUNNING, "extremes", "flat", "ranking", "everyone", *MEASURES):
         if view in views:
             charts.add(repr(result._chart_and_footer(view)[0]))
         else:

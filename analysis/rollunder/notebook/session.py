@@ -31,7 +31,6 @@ from rollunder.montecarlo.sampler import USUAL
 from rollunder.notebook import tabulations
 from rollunder.notebook.findings import balance as balancing
 from rollunder.notebook.findings import characters, deadliness, differences, expectations, rolls
-from rollunder.notebook.ranking import Ranking
 from rollunder.output.markup import PLAIN_TEXT, as_html, html_list
 from rollunder.output.result import Result, ruled
 from rollunder.parsing import Share, Sides, Values
@@ -50,7 +49,7 @@ _MOST_SIMULATED = 16
 _ROWS_SHOWN = 15  # in a notebook, longer tables are folded away
 _OWN_WEIGHT = 90  # of a finding that a notebook's author wrote
 _FINDERS: dict[type[Result], Callable[..., Iterable[Finding]]] = {
-    Ranking: balancing.of_ranking,
+    TournamentResult: balancing.of_tournament,
     BalanceResult: balancing.of_balance,
     WorthResult: balancing.of_worth,
     PriceResult: balancing.of_prices,
@@ -227,11 +226,11 @@ class Session(Selection):
 
     def ranking(
         self, duels: TournamentResult | None = None, band: str | Iterable[Share] | None = None
-    ) -> Ranking:
+    ) -> TournamentResult:
         """Each fighter's mean win share against its own tier. Default: the study's duels."""
         edges = self.study.file.band if band is None else parsing.band(band)
         duels = duels or tournament(self.fighters, **self.sampling)
-        return Ranking.of(duels, self.fighters, edges)
+        return balancing.ranked(duels, edges)
 
     def encounters(
         self, party: Sides | None = None, foes: Sides | None = None, **keywords: Any

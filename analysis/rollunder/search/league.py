@@ -1,6 +1,6 @@
 """Every duel of a roster: win shares, a ranking and any cycles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from rollunder.arrays import Floats
 from rollunder.game.roster.characters import Character
+from rollunder.montecarlo.intervals import Estimate
 from rollunder.search.win_rates import Shares, WinRates
 from rollunder.words import counted, percent
 
@@ -71,6 +72,12 @@ class League:
         widths = np.linalg.norm(self.shares.high - self.shares.low, axis=1)
         return np.asarray(widths / 2 / (len(self.names) - 1))
 
+    def against(self, who: int, foes: Sequence[int]) -> Estimate:
+        """One character's mean win share against some of the others."""
+        duels = self.shares[who, list(foes)]
+        p, half = duels.p.mean(), np.linalg.norm(duels.high - duels.low) / 2 / len(foes)
+        return Estimate(p, p - half, p + half)
+
     def ranking(self) -> pd.DataFrame:
         p, half = self.means, self.doubts
         table = pd.DataFrame({"name": self.names, "p": p})
@@ -96,22 +103,13 @@ class League:
                 found.append((weakest.max(), (first, second, third)))
         return count, [trio for _, trio in sorted(found, reverse=True)[:_CYCLES_NAMED]]
 
-    def cycle_notes(self) -> list[str]:
-        count, trios = self.cycles
-        if not count and len(self.names) > 2:
-            clear = "clear " if self.shares.trials.any() else ""
-            return [f"There is no {clear}rock-paper-scissors cycle among any three."]
-        notes = []
-        for trio in trios:
-            steps = zip(trio, (*trio[1:], trio[0]), strict=True)
-            told = ", ".join(
-                f"{self.names[i]} beats {self.names[j]} ({percent(self.shares.p[i, j])})"
-                for i, j in steps
-            )
-            notes.append(f"A rock-paper-scissors cycle: {told}.")
-        if count > len(trios):
-            notes.append(f"There are {counted(count, 'such cycle')} in all.")
-        return notes
+    def told(self, trio: tuple[int, int, int]) -> str:
+        """A cycle in words."""
+        steps = zip(trio, (*trio[1:], trio[0]), strict=True)
+        return ", ".join(
+            f"{self.names[i]} beats {self.names[j]} ({percent(self.shares.p[i, j])})"
+            for i, j in steps
+        )
 
     def stalemate_notes(self) -> list[str]:
         stalled = np.argwhere(np.triu(self.shares.stalled | self.shares.stalled.T))
@@ -120,3 +118,28 @@ class League:
             f"{self.names[i]} and {self.names[j]}. An unfinished fight counts as half a win."
             for i, j in stalled[:1]
         ]
+
+
+def ranking_among_peers(tiers: Mapping[str, League]) -> pd.DataFrame:
+    """Each tier's ranking in turn: rank, name, tier, p, low and high."""
+    columns = ["rank", "name", "tier", "p", "low", "high"]
+    rankings = [league.ranking().assign(tier=tier)[columns] for tier, league in tiers.items()]
+    if not rankings:
+        kinds = [int, str, str, float, float, float]
+        return pd.DataFrame(columns=columns).astype(dict(zip(columns, kinds, strict=True)))
+    return pd.concat(rankings, ignore_index=True)
+
+
+def cycle_notes(tiers: Mapping[str, League]) -> list[str]:
+    """The most marked cycles among peers, or that there is none."""
+    leagues = [league for league in tiers.values() if len(league.names) > 2]
+    count = sum(league.cycles[0] for league in leagues)
+    if leagues and not count:
+        clear = "clear " if any(league.shares.trials.any() for league in leagues) else ""
+        three = "three peers" if any(tiers) else "three"
+        return [f"There is no {clear}rock-paper-scissors cycle among any {three}."]
+    told = [league.told(trio) for league in leagues for trio in league.cycles[1]]
+    notes = [f"A rock-paper-scissors cycle: {cycle}." for cycle in told[:_CYCLES_NAMED]]
+    if count > len(notes):
+        notes.append(f"There are {counted(count, 'such cycle')} in all.")
+    return notes

@@ -188,15 +188,45 @@ class Roster:
         return {character.name.casefold(): character for character in self}
 
     @property
+    def tier_column(self) -> str:
+        """The column that says who is whose peer. Empty if everyone is a peer.
+
+        It is `tier`. If nobody has one, it is the rules' stand-in, such as `level`, unless
+        everyone has the same value there.
+        """
+        if any(character.tier for character in self):
+            return "tier"
+        key = self.rules.settings.characters.tier
+        declared = (*self.rules.character_names, *self.rules.combat_columns)
+        varies = key in declared and len({self._stand_in(each) for each in self}) > 1
+        return key if varies else ""
+
+    def _stand_in(self, character: Character) -> int | None:
+        """Its number in the column that stands in for a tier, if it has one."""
+        key = self.rules.settings.characters.tier
+        column = self.rules.settings.columns.get(key)
+        default = column.default if column and key not in character.unusable else None
+        return character.numbers.get(key, default)
+
+    @property
     def tiers(self) -> dict[str, list[Character]]:
-        """The peers in each tier. With no tier given at all, everyone is a peer."""
-        if not any(character.tier for character in self):
-            return {"": list(self)}
-        spelt: dict[str, str] = {}
+        """The peers in each tier, by its name. Whoever has no tier is in none of them.
+
+        A stand-in gives names such as "level 3", from the highest down. Where everyone is a peer,
+        the one tier's name is empty.
+        """
         tiers: dict[str, list[Character]] = {}
-        for character in filter(lambda each: each.tier, self):
-            name = spelt.setdefault(character.tier.casefold(), character.tier)
-            tiers.setdefault(name, []).append(character)
+        if not (column := self.tier_column):
+            return {"": list(self)}
+        if any(character.tier for character in self):
+            spelt: dict[str, str] = {}
+            for character in filter(lambda each: each.tier, self):
+                name = spelt.setdefault(character.tier.casefold(), character.tier)
+                tiers.setdefault(name, []).append(character)
+            return tiers
+        numbers = {each: n for each in self if (n := self._stand_in(each)) is not None}
+        for character in sorted(numbers, key=lambda each: -numbers[each]):
+            tiers.setdefault(f"{column} {numbers[character]}", []).append(character)
         return tiers
 
     def find(self, name: object) -> Character | None:

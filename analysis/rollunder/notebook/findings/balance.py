@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rollunder.commands._peers import across_tiers
 from rollunder.commands.balance import BalanceResult
 from rollunder.commands.price import PriceResult
+from rollunder.commands.tournament import TournamentResult, peer_leagues
 from rollunder.commands.worth import WorthResult
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
@@ -17,8 +20,7 @@ from rollunder.game.roster.characters import Roster
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.notebook.findings import finding
-from rollunder.notebook.ranking import Ranking
-from rollunder.search.league import League
+from rollunder.search.league import League, cycle_notes
 from rollunder.search.win_rates import WinRates
 from rollunder.studies.claims import Finding, reversals
 from rollunder.studies.selection import Selection
@@ -34,35 +36,50 @@ def _compiler(rules: Rules, options: Mapping[str, Any]) -> Compiler:
     return Compiler(rules, Circumstances.read(rules, options))
 
 
-def of_ranking(selection: Selection, ranking: Ranking) -> Iterator[Finding]:
-    """Who is too strong or too weak, and then any cycle or stalemate among the duels."""
+def ranked(duels: TournamentResult, band: tuple[float, float]) -> TournamentResult:
+    """The same duels as a ranking, which says who is outside `band`. Findings tell its notes."""
+    by = "rank" if duels.by == "pair" else duels.by
+    call = partial(duels.call, by=by) if duels.call else None
+    return replace(duels, table=duels.ranking, by=by, band=band, notes=(), exact=None, call=call)
+
+
+def of_tournament(selection: Selection, duels: TournamentResult) -> Iterator[Finding]:
+    """Who is too strong or too weak, and then any cycle, wrong tier or stalemate."""
+    band = duels.band or selection.study.file.band
+    ranking, league = ranked(duels, band), duels.league
     if ranking.table.empty:
         yield Finding(f"{ranking.headline}.")
-    elif ranking.beyond(+1).empty and ranking.beyond(-1).empty:
+    elif all(ranking.standings.beyond(band, way).empty for way in (+1, -1)):
         yield finding(ranking, f"{ranking.headline}.", "ranking")
     else:
-        yield _uneven(selection, ranking)
-    league = ranking.league
-    for note in league.cycle_notes()[:1]:
-        yield finding(ranking, note, "tournament", 40 if league.cycles[0] else 0)
+        yield _uneven(selection, ranking, band)
+    peers = peer_leagues(league, duels.tiers)
+    has_cycle = any(each.cycles[0] for each in peers.values())
+    for note in cycle_notes(peers)[:1]:
+        yield finding(ranking, note, "tournament", 40 if has_cycle else 0)
+    for note in across_tiers(league, duels.tiers):
+        yield finding(ranking, note, "tournament", 40)
     for note in league.stalemate_notes():
         yield finding(ranking, note, "tournament", 60)
 
 
-def _uneven(selection: Selection, ranking: Ranking) -> Finding:
+def _uneven(selection: Selection, ranking: TournamentResult, band: tuple[float, float]) -> Finding:
     """With a warning for each reading of the rules that would turn strong to weak, or back."""
-    roster, sentences = ranking.roster, [f"{ranking.headline}.", *ranking.other_tiers()]
-    furthest = {name: way for way in (+1, -1) for name in ranking.beyond(way).index[:1]}
+    roster, standings = selection.fighters, ranking.standings
+    options = ranking.call.keywords if ranking.call else {}
+    sentences = [f"{ranking.headline}.", *standings.other_faults(band)]
+    furthest = {name: way for way in (+1, -1) for name in standings.beyond(band, way).index[:1]}
+    # A ranking of weapons, or of another roster, has nobody in the study to try again.
+    furthest = furthest if all(map(roster.find, ranking.characters)) else {}
 
     def opposite(rules: Rules) -> str:
         for name, way in furthest.items():
-            who = roster[name]
-            [peers] = (peers for peers in roster.tiers.values() if who in peers)
+            [peers] = (peers for peers in ranking.tiers.values() if name in peers)
             with Sampling(seed=selection.study.seed).start() as sampler:
-                duels = [([who], [foe]) for foe in peers if foe is not who]
-                win_rates = WinRates(_compiler(rules, ranking.options), sampler)
+                duels = [([roster[name]], [roster[foe]]) for foe in peers if foe != name]
+                win_rates = WinRates(_compiler(rules, options), sampler)
                 share = win_rates.rough(duels, _ROUGH_TRIALS).p.mean()
-            if way * (share - ranking.band[way < 0]) < 0:
+            if way * (share - band[way < 0]) < 0:
                 fault = "weak" if way > 0 else "strong"
                 return f"{name} is then too {fault}, at about {percent(share, 0)}."
         return ""
