@@ -112,10 +112,11 @@ class Heat(Rows):
         values = self.cells.to_numpy(float, na_value=np.nan)
         most = float(np.nanmax(values, initial=0)) or 1
         top = most if self.write or (most < 0.5 and not self.turns) else 1
+        least = float(np.nanmin(values, initial=0)) if self.write else 0
         shades = self._shades().with_extremes(bad="white")
         # An exact half must not fall on the losing side through rounding.
         image = ax.imshow(
-            values.round(6), shades, vmin=0, vmax=top, aspect="auto", interpolation="nearest"
+            values.round(6), shades, vmin=least, vmax=top, aspect="auto", interpolation="nearest"
         )
 
         # The scale, below them.
@@ -146,7 +147,7 @@ class Heat(Rows):
             for row, column in np.argwhere(~np.isnan(values)):
                 value = values[row, column]
                 text = self.write(value) if self.write else percent(value, 0).removesuffix("%")
-                dark = np.dot(shades(round(value, 6) / top)[:3], (0.3, 0.59, 0.11)) < 0.5
+                dark = np.dot(shades(image.norm(round(value, 6)))[:3], (0.3, 0.59, 0.11)) < 0.5
                 ink = "white" if dark else "black"
                 written = ax.text(column, row, text, ha="center", va="center", color=ink)
                 written.set(fontsize=SMALLEST, in_layout=False)

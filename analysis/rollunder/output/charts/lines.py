@@ -58,9 +58,10 @@ class Lines(Chart):
             ax.axhline(self.level, color=GREY, linewidth=1, zorder=1)
         if self.from_zero:
             ax.set_ylim(bottom=0)
-        _number_axes(ax, self.narrow, self.percents)
+        whole = all((line.index % 1 == 0).all() for line in self.series.values())
+        _number_axes(ax, self.narrow, self.percents, whole)
         lines = dict(zip(distinct(self.series), handles, strict=True))
-        if len(lines) == 1 or name_inside(ax, lines):
+        if len(lines) == 1 or name_inside(ax, lines, self.level):
             return {}
         return {} if not self.narrow and name_beside(ax, lines) else lines
 

@@ -28,8 +28,11 @@ def _in_inches(ax: Axes, lines: Mapping[str, Line2D]) -> tuple[Floats, list[Floa
     return size, [(each - limits[0]) / (limits[1] - limits[0]) * size for each in points]
 
 
-def name_inside(ax: Axes, lines: Mapping[str, Line2D]) -> bool:
-    """Name each line where it is farthest from the others, unless one of them has no such place."""
+def name_inside(ax: Axes, lines: Mapping[str, Line2D], rule: float | None = None) -> bool:
+    """Name each line where it is farthest from the others, unless one of them has no such place.
+
+    No name is put across a `rule`, which is the y of a level line.
+    """
     from matplotlib.colors import to_rgb
 
     size, points = _in_inches(ax, lines)
@@ -38,6 +41,9 @@ def name_inside(ax: Axes, lines: Mapping[str, Line2D]) -> bool:
     # Where a line has ended it may still lie along another, as the tails of distributions do.
     level = np.array([np.interp(xs, each[:, 0], each[:, 1]) for each in points])
     boxes: list[tuple[float, float, float, float]] = []
+    if rule is not None:
+        across = float(np.interp(rule, ax.get_ylim(), (0, size[1])))
+        boxes.append((0, size[0], across, across))
     texts = [wrapped(name, 1.7) for name in lines]
     # Greedily, a line at a time: slide its name along it, above and below, and keep the clearest
     # place that no earlier name has taken. A box is left, right, foot and top, in inches.
@@ -69,7 +75,9 @@ def name_inside(ax: Axes, lines: Mapping[str, Line2D]) -> bool:
         boxes.append(max(places)[1])
 
     # Every name has a place, so write them.
-    for line, text, (left, right, foot, top) in zip(lines.values(), texts, boxes, strict=True):
+    for line, text, (left, right, foot, top) in zip(
+        lines.values(), texts, boxes[-len(texts) :], strict=True
+    ):
         red, green, blue = to_rgb(line.get_color())
         ink = (0.75 * red, 0.75 * green, 0.75 * blue)  # darker than the line, to be legible
         x, y = (left + right) / 2 / size[0], (foot + top) / 2 / size[1]
