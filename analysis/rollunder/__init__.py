@@ -19,6 +19,7 @@ _HOMES = {name: f"commands.{name}" for name in commands.names()} | {
     "RollunderError": "errors",
     "Roster": "game.roster.characters",
     "Rules": "game.rules.rules",
+    "VariedResult": "output.varied",
     "explore": "notebook.explore",
     "load_roster": "game.roster.reading",
     "load_rules": "game.rules.rules",
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     from rollunder.notebook.explore import explore as explore
     from rollunder.notebook.session import open_study as open_study
     from rollunder.output.result import Result as Result
+    from rollunder.output.varied import VariedResult as VariedResult
 else:
     __all__ = sorted(_HOMES)
 

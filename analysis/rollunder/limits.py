@@ -17,6 +17,7 @@ FORMULA_LENGTH = 1_000
 ALL_FORMULAS_LENGTH = 20_000
 NESTING = 50
 ROWS = 5_000_000  # of a result
+VARIED_KEYS, VARIED_VALUES = 2, 1_000  # of --vary. With two keys, a value is a pair.
 TRIALS = 10**12
 ROUNDS = 1_000  # of a fight
 # Of an adventure.

@@ -9,7 +9,7 @@ An `Option` serves every parameter of its name, also with `_a` or `_b` after it,
 command lists that parameter itself.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict, get_type_hints
 
@@ -19,6 +19,7 @@ from rollunder.words import counted, listed
 
 SideName: TypeAlias = Literal["a", "b"]
 Method: TypeAlias = Literal["auto", "exact", "simulate"]
+Vary: TypeAlias = Mapping[str, object] | Iterable[str] | str | None
 # An address, or a Dask client. Dask is optional, so its own type cannot be named.
 Scheduler: TypeAlias = str | object | None
 
@@ -211,6 +212,20 @@ class SamplingOptions(TypedDict, total=False):
     ]
 
 
+class VaryOptions(TypedDict, total=False):
+    """Asking at several values. `@command` does that, so the command itself is asked at one."""
+
+    vary: Annotated[
+        Vary,
+        Option(
+            "Ask at each value of one or two keys: an option (volleys=0..3), a rule setting "
+            "(fight.attacks=1..3), everyone's column (level=1..5), one character's "
+            "(Ogryn:T=60..90:10) or its number (Ghoul:count=1..6). The answer is then a curve.",
+            takes="str, list of str or dict",
+        ),
+    ]
+
+
 # These are in no group here, since their types belong to the layers above or to each command.
 _UNGROUPED = {
     "roster": Option("The characters.", takes="path, DataFrame, list of dicts or Roster"),
@@ -253,7 +268,7 @@ def _declared_in(*groups: type) -> dict[str, Option]:
 
 # Every shared option by its name, in the order in which a result states them.
 SHARED = _UNGROUPED | _declared_in(
-    ValueOptions, TargetOptions, RollOptions, FightOptions, SamplingOptions
+    ValueOptions, TargetOptions, RollOptions, FightOptions, SamplingOptions, VaryOptions
 )
 
 

@@ -83,7 +83,7 @@ FILES = "roster file study output report"
 # What the rows, axes or titles are made of.
 ASKED = """a b action armour armour_step by combatants count deadly deadly_deaths easy easy_deaths
 expression foes goal line_ups more name party replay skip_empty span stat step target_value targets
-measure tests top unit values weapons"""
+measure tests top unit values vary weapons"""
 
 
 def options_of(name):

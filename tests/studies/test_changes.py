@@ -232,3 +232,19 @@ def test_a_large_table_does_not_hide_a_move_in_a_small_one(here, half):
     # 13 points are 4.1 standard errors. Two or four figures need 3.7, and ten thousand 5.3.
     told = between(tables(99.0), tables(112.0)).findings[0].text
     assert told == "The odds moved. Prices: N1 went from 99 points to 112 points."
+
+
+def test_a_curve_is_compared_value_by_value(here):
+    def duels(**changes):
+        return {
+            "duels": ru.fight("warband.csv", "Guardsman", "Ogryn", vary="volleys=0,1", **changes)
+        }
+
+    def tests(**changes):
+        return {"tests": ru.test(50, by="passed", vary="situation=none,off-hand", **changes)}
+
+    assert "No odds really moved" in between(duels(), duels()).findings[0].text
+    moves = between(tests(), tests(set="situations.off-hand.modifier=-40")).exhibits[-1].table
+    assert sorted(moves.row) == ["not passed, situation off-hand", "passed, situation off-hand"]
+    moves = between(duels(), duels(set="fight.health=T")).exhibits[-1].table
+    assert "Guardsman wins, volleys 1" in moves.row.tolist()

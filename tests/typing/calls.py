@@ -10,6 +10,8 @@ def right() -> None:
     ru.fight("a.csv", "A", "B", volleys=2, targeting="first", modifier_b=-10, trials="2M")
     ru.opposed(60, 40, flip_a=True, situations_b=["dark"], rules="coc7")
     ru.test(50, modifier="0..20:10", bonus_dice=1, seed=1)
+    ru.tournament("a.csv", vary="level=1..5")
+    ru.sheet("a.csv", vary={"level": range(1, 6)})
 
 
 def wrong() -> None:
@@ -17,4 +19,5 @@ def wrong() -> None:
     ru.fight("a.csv", "A", "B", volleys="two")  # type: ignore[arg-type]
     ru.tournament("a.csv", charge="c")  # type: ignore[arg-type]
     ru.opposed(60, 40, flip_a="yes")  # type: ignore[arg-type]
+    ru.check("study.toml", vary="level=1..5")  # type: ignore[call-arg]
     ru.dice("D6", encoding="cp1251")  # type: ignore[call-arg]

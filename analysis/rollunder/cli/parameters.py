@@ -13,7 +13,7 @@ from rollunder.files import PathLike
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.rules.layers import Changes, presets
 from rollunder.game.rules.rules import RulesLike, load_rules
-from rollunder.options import Scheduler
+from rollunder.options import Scheduler, Vary
 from rollunder.output.charts.chart import STYLES
 from rollunder.output.exports import FORMATS
 from rollunder.output.result import Result
@@ -40,6 +40,7 @@ _METAVARS = {
     RulesLike: "NAME|FILE",
     Changes: "KEY=VALUE",
     Renames: "HEADING=NAME",
+    Vary: "KEY=RANGE",
 }
 
 

@@ -39,6 +39,10 @@ class _Command(click.Command):
         for option in given:
             if given.count(option) > 1 and not (option.multiple or ctx.resilient_parsing):
                 raise RollunderError(f"{option.opts[-1]} is given twice. Keep one.")
+        if any(option.name == "vary" for option in given):
+            # An option that is needed may be the one that is varied, which the library checks.
+            for option in self.params:
+                option.required = option.required and isinstance(option, click.Argument)
         return super().parse_args(ctx, args)
 
 
@@ -117,6 +121,8 @@ def _call(function: Callable[..., object], /, **typed: object) -> int:
     look = {name: shown[name] for name in ("view", "title", "style") if name in shown}
     if look and "plot" not in shown:
         raise RollunderError(f"--{next(iter(look))} is for a chart, so it needs --plot FILE.")
+    if "view" in look and "vary" in given:
+        raise RollunderError("With --vary the chart is the curve, so there is no --view.")
     choose("style", look.get("style", "screen"), STYLES)
 
     result = function(**given)

@@ -2,10 +2,10 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from rollunder import limits
 from rollunder.errors import RollunderError, choose, unknown
@@ -46,13 +46,37 @@ def _normalised(value: object, parameter: inspect.Parameter) -> object:
     return value
 
 
-def _state_conditions(result: Result, call: inspect.BoundArguments) -> None:
+def _state_conditions(result: Result, call: inspect.BoundArguments, varied: Sequence[str]) -> None:
     """Put the options that changed the odds into words, unless the command has done so itself."""
-    given = {name: value for name, value in call.arguments.items() if name not in result.said}
+    said = [*result.said, *varied]
+    given = {name: value for name, value in call.arguments.items() if name not in said}
     parameters = call.signature.parameters.values()
     defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
     words = result.conditions or conditions.in_words(given, defaults, result.sides)
     object.__setattr__(result, "conditions", words)
+
+
+def _varied(
+    function: Callable[..., Any], signature: inspect.Signature, given: Mapping[str, Any]
+) -> Result:
+    """The answers at each value of `vary`, which is among the arguments `given`."""
+    from rollunder.commands._vary.asking import ask_at_each_value
+
+    def ask(arguments: dict[str, Any], varied: Sequence[str]) -> Result:
+        call = signature.bind_partial()
+        call.arguments.update(arguments)
+        for name in varied:
+            call.arguments[name] = _normalised(arguments[name], signature.parameters[name])
+        result: Result = function(*call.args, **call.kwargs)
+        _state_conditions(result, call, varied)
+        return result
+
+    # Each value reads the arguments again, which would use an iterator up.
+    lasting = {
+        name: list(islice(value, limits.ROWS)) if isinstance(value, Iterator) else value
+        for name, value in given.items()
+    }
+    return ask_at_each_value(ask, signature.parameters, lasting)
 
 
 def command(
@@ -65,6 +89,7 @@ def command(
 
     The signature and docstring gain the keywords of the group in `**options`. A call refuses an
     unknown keyword or choice, can be stopped by Ctrl-C, and states its conditions in its result.
+    With `vary`, if the group has that, it asks at each value and gives a `VariedResult`.
     """
 
     def declare(function: Callable[_Keywords, _Returned]) -> Callable[_Keywords, _Returned]:
@@ -77,11 +102,18 @@ def command(
                 if name not in parameters:
                     raise RollunderError(unknown("option", name, parameters))
                 keywords[name] = _normalised(value, parameters[name])
+            vary = keywords.pop("vary", None)
             with interruptible():
-                result = function(*args, **keywords)
+                if vary:
+                    keywords["vary"] = vary
+                    given = signature.bind_partial(*args, **keywords).arguments
+                    result = cast(_Returned, _varied(function, signature, given))
+                else:
+                    result = function(*args, **keywords)
+                    if isinstance(result, Result):
+                        _state_conditions(result, signature.bind(*args, **keywords), ())
             if isinstance(result, Result):
                 object.__setattr__(result, "call", functools.partial(checked, *args, **keywords))
-                _state_conditions(result, signature.bind(*args, **keywords))
             return result
 
         vars(checked)["__signature__"] = signature

@@ -3,8 +3,10 @@
 A function can unpack only one TypedDict, so each mix of groups has a name here.
 """
 
+from collections.abc import Callable, Mapping
 from typing import TypedDict, cast
 
+from rollunder.commands._vary.point import VariedPoint
 from rollunder.game.roster.characters import Roster
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike, load_roster
@@ -17,6 +19,7 @@ from rollunder.options import (
     SamplingOptions,
     TargetOptions,
     ValueOptions,
+    VaryOptions,
 )
 
 
@@ -34,11 +37,23 @@ class RosterOptions(RulesOptions, total=False):
     column: Renames
 
 
-class RulesQuestion(RulesOptions, SamplingOptions):
+class RulesQuestion(RulesOptions, SamplingOptions, VaryOptions):
     """The options of a question that needs no characters."""
 
 
-class RosterQuestion(RosterOptions, SamplingOptions):
+class SheetQuestion(RosterOptions, VaryOptions):
+    """The options of `sheet`, which rolls no dice."""
+
+
+class CompareQuestion(SamplingOptions, VaryOptions):
+    """The options of `compare`, which lists its rules and roster itself."""
+
+
+class StudyQuestion(RosterOptions, SamplingOptions):
+    """The options of `check`. It is each expectation that can vary, and not the whole."""
+
+
+class RosterQuestion(StudyQuestion, VaryOptions):
     """The options of a question about characters."""
 
 
@@ -67,7 +82,13 @@ def rules_from(options: RulesOptions) -> Rules:
 
 
 def roster_from(roster: RosterLike, options: RosterOptions) -> Roster:
-    return load_roster(roster, **roster_options(options))
+    return as_varied(lambda: load_roster(roster, **roster_options(options)), options)
+
+
+def as_varied(read: Callable[[], Roster], options: Mapping[str, object]) -> Roster:
+    """The roster that `read` gives, with any changes that --vary makes at its present value."""
+    point = options.get("vary")
+    return point.roster(read) if isinstance(point, VariedPoint) else read()
 
 
 def roster_options(options: RosterOptions) -> RosterOptions:

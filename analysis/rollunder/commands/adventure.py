@@ -12,8 +12,8 @@ import pandas as pd
 
 from rollunder.arrays import Floats
 from rollunder.commands._declare import command
-from rollunder.commands._options import RosterQuestion, roster_options
-from rollunder.commands._results import basis
+from rollunder.commands._options import RosterQuestion, as_varied, roster_options
+from rollunder.commands._results import LOSSES, basis
 from rollunder.errors import NothingToChartError, RollunderError, notice, quoted
 from rollunder.files import PathLike
 from rollunder.game.adventure import replay as replays
@@ -31,6 +31,7 @@ from rollunder.montecarlo.sampler import Sampling
 from rollunder.output import conditions
 from rollunder.output.charts import Chart, Lines, Stacks, short
 from rollunder.output.charts.makers import distribution, named_bars, some_lines
+from rollunder.output.key_figures import KeyFigures, means, named
 from rollunder.output.result import Result
 from rollunder.output.shapes import plus_minus, wide
 from rollunder.output.tables import Percents, Table, grid, listing
@@ -77,6 +78,10 @@ class AdventureResult(Result):
     @property
     def subject(self) -> str:
         return f"{self.name}, for {self.party.in_words}"
+
+    @property
+    def short_subject(self) -> str:
+        return short(self.name)
 
     @property
     def stored_subject(self) -> str:
@@ -137,6 +142,17 @@ class AdventureResult(Result):
         rows = self.values[self.values.stat == stat]
         cells = wide(rows, "value", "name").sort_index()
         return grid(f"The chance of each final {spaced(stat)}", cells, Percents(rows))
+
+    def key_figures(self) -> KeyFigures:
+        if self.by == "value":
+            names = self.values.name + ": " + self.values.stat.map(spaced)
+            return means(self.values, "value", names, self.trials, "mean at the end")
+        if self.by != "step":
+            return super().key_figures()
+        lost = [f"chance that somebody is {LOSSES[measure]}" for measure in self.losses.measure]
+        through = named(self.endings[-1:], ["chance to get through"])
+        rows = pd.concat([through, named(self.losses, lost)])
+        return KeyFigures(rows, "chance", level=0.5, asides=lost)
 
     def chart(self, view: str | None) -> Chart:
         if view == "fates" or (view is None and self.by == "fate"):
@@ -264,7 +280,10 @@ def adventure(
     sampling = Sampling.read(options)
     if sampling.method == "exact":
         raise RollunderError("An adventure is always simulated. Leave out --method exact.")
-    read = read_adventure(Path(file), party, roster, fights=fights, **roster_options(options))
+    vary = partial(as_varied, options=options)
+    read = read_adventure(
+        Path(file), party, roster, fights=fights, vary=vary, **roster_options(options)
+    )
     planner = Planner(read.roster, read.party, str(file), "everything" if replay else "nothing")
     plan = planner.plan(read.file.step)
     if replay and (by != "step" or sampling.trials or sampling.precision):
@@ -281,7 +300,8 @@ def adventure(
             teller, sampler.trials_run = replays.Teller(planner.setups), 1
             play(plan, generator(sampler.effort.seed), 1, teller)
         else:
-            job = Job(partial(play, plan), block_for(plan), partial(_reported, by))
+            roll = partial(play, plan, shared=sampler.varied)
+            job = Job(roll, block_for(plan), partial(_reported, by))
             [tally] = sampler.simulate([job], size=size_of(plan))
     source = basis(read.roster, dict.fromkeys(planner.used), sampler)
     source = replace(source, inputs=[*source.inputs, Path(file)])

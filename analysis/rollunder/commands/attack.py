@@ -20,6 +20,7 @@ from rollunder.montecarlo.sampler import Sampling
 from rollunder.output import shapes
 from rollunder.output.charts import Chart, Heat, short
 from rollunder.output.charts.makers import RUNNING, distribution, leaders, refuse_view
+from rollunder.output.key_figures import KeyFigures, means
 from rollunder.output.shapes import mean_of, plus_minus, wide
 from rollunder.output.tables import Table, grid
 from rollunder.parsing import Names, Values
@@ -58,6 +59,10 @@ class AttackResult(VersusResult):
         title = f"{self.a} attacks {self.b}: mean damage per attack, by weapon and armour"
         footnote = f"Each mean's 95% interval is within ±{half:.{digits + 1}f}. {percents.footnote}"
         return replace(grid(title, shown, str), footnote=footnote if half else "")
+
+    def key_figures(self) -> KeyFigures:
+        names = self.row_names(self.table, "damage", "hit")
+        return means(self.table, "damage", names, self.trials, "mean damage of an attack")
 
     def chart(self, view: str | None) -> Chart:
         if self.by == "damage":

@@ -1,7 +1,7 @@
 """`check`: a study's expectations as a regression test."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,15 +12,19 @@ import pandas as pd
 
 from rollunder import commands
 from rollunder.commands._declare import command
-from rollunder.commands._options import RosterQuestion, roster_options
+from rollunder.commands._options import StudyQuestion, roster_options
+from rollunder.commands._vary.keys import OF_FILES, varied_keys
 from rollunder.errors import RollunderError, choose, quoted, unknown
 from rollunder.files import PathLike
+from rollunder.game.rules.layers import presets
 from rollunder.montecarlo.intervals import Z95
 from rollunder.montecarlo.progress import progress
 from rollunder.montecarlo.sampler import Sampling
+from rollunder.options import Vary
 from rollunder.output.charts import Chart, Spans
 from rollunder.output.result import Basis, Result
 from rollunder.output.tables import Percents, Table, listing
+from rollunder.output.varied import VariedResult, at_values
 from rollunder.studies.adventures import inherited
 from rollunder.studies.study import Expectation, Study, beside, read_study
 from rollunder.words import counted
@@ -93,7 +97,7 @@ class CheckResult(Result):
 @command("STUDY.toml", examples=["study.toml"])
 def check(
     study: PathLike | Study,
-    **options: Unpack[RosterQuestion],
+    **options: Unpack[StudyQuestion],
 ) -> CheckResult:
     """Test a study's expectations. Exits 1 when one fails.
 
@@ -124,14 +128,14 @@ def check(
         study = read_study(Path(study), seed=options.get("seed"), **roster_options(options))
     if not study.file.expect:
         raise RollunderError(f"{study.path or study.name} has no [[expect]] to check.")
-    rows, used, assumed = [], list[str](), dict[str, None]()
+    rows, used, assumed = list[dict[str, object]](), list[str](), dict[str, None]()
     with progress("Checking", len(study.file.expect)) as advance:
         for number, expectation in enumerate(study.file.expect, 1):
             try:
-                row, result = _judged(study, expectation, sampling)
+                found, result = _judged(study, expectation, sampling)
             except RollunderError as error:
                 raise RollunderError(f"{study.path}, expect[{number}]: {error}") from None
-            rows.append(row)
+            rows += found
             used += result.basis.used
             assumed |= dict.fromkeys(result.assumed)
             advance(1)
@@ -164,39 +168,57 @@ def _checkable() -> dict[str, Callable[..., Result]]:
 
 def _judged(
     study: Study, expectation: Expectation, sampling: dict[str, object]
-) -> tuple[dict[str, object], Result]:
-    """An expectation's row, and the result that it was judged on."""
+) -> tuple[list[dict[str, object]], Result]:
+    """An expectation's row, or with `vary` one for each value, and the result that was judged."""
     function = _checkable()[choose("question", expectation.question, _checkable())]
     arguments = {"seed": study.seed, **_arguments(study, function, expectation.args), **sampling}
     # A command that is always exact has no seed or trials.
     arguments = {k: v for k, v in arguments.items() if k in inspect.signature(function).parameters}
-    least, most = expectation.between
     while True:
         result = function(**arguments)
-        rows = _matching(result.table, expectation.where)
-        # Adding the intervals is safe however the rows depend on each other.
-        p, low, high = (
-            float(rows[column].sum()) for column in _judged_columns(result, expectation)
-        )
-        low_end, high_end = p - (p - low) * _SURE / Z95, p + (high - p) * _SURE / Z95
-        floor, ceiling = 0.0 if result.measure == "p" else -1, 1 if p <= 1 else np.inf
-        if in_points := result.measure == "points":
-            floor, ceiling = -np.inf, np.inf
-        inside = least - _SLACK <= max(low_end, floor) and min(high_end, ceiling) <= most + _SLACK
-        outside = high_end < least - _SLACK or low_end > most + _SLACK
-        if inside or outside or (result.trials or _MOST_TRIALS) >= _MOST_TRIALS:
-            break
-        if in_points:
+        rows = [
+            {"expectation": name, **_verdict(part, result, expectation)}
+            for name, part in _parts(result, expectation)
+        ]
+        if all(row["decided"] for row in rows) or (result.trials or _MOST_TRIALS) >= _MOST_TRIALS:
+            return rows, result
+        if result.measure != "points":
+            arguments |= {"trials": min(4 * (result.trials or 1), _MOST_TRIALS), "precision": None}
+        elif "precision" in arguments:
+            return rows, result
+        else:
             # More line-ups narrow a price, where more trials of the same ones would not.
-            if "precision" in arguments:
-                break
             arguments["precision"] = _PRICE_PRECISION
-            continue
-        arguments |= {"trials": min(4 * (result.trials or 1), _MOST_TRIALS), "precision": None}
-    row = {"expectation": expectation.name or _described(expectation), "holds": not outside}
-    row |= {"p": p, "low": low, "high": high, "least": least, "most": most}
-    row |= {"decided": inside or outside, "trials": result.trials or 0, "in_points": in_points}
-    return row, result
+
+
+def _parts(result: Result, expectation: Expectation) -> list[tuple[str, pd.DataFrame]]:
+    """The rows to add up, under a name. Those at different values of `vary` are never added."""
+    rows = _matching(result.table, expectation.where)
+    name = expectation.name or _described(expectation)
+    varied = result.varied if isinstance(result, VariedResult) else ()
+    if not (free := [key for key in varied if rows[key].nunique() > 1]):
+        return [(name, rows)]
+    parts = rows.groupby(free, sort=False)
+    return [(f"{name} ({at_values(free, values)})", part) for values, part in parts]
+
+
+def _verdict(rows: pd.DataFrame, result: Result, expectation: Expectation) -> dict[str, object]:
+    """Whether the sum of these rows is in the range, as the columns of the table."""
+    least, most = expectation.between
+    # Adding the intervals is safe however the rows depend on each other.
+    p, low, high = (float(rows[column].sum()) for column in _judged_columns(result, expectation))
+    low_end, high_end = p - (p - low) * _SURE / Z95, p + (high - p) * _SURE / Z95
+    floor, ceiling = 0.0 if result.measure == "p" else -1, 1 if p <= 1 else np.inf
+    if in_points := result.measure == "points":
+        floor, ceiling = -np.inf, np.inf
+    inside = least - _SLACK <= max(low_end, floor) and min(high_end, ceiling) <= most + _SLACK
+    outside = high_end < least - _SLACK or low_end > most + _SLACK
+    row = {"holds": not outside, "p": p, "low": low, "high": high, "least": least, "most": most}
+    return row | {
+        "decided": inside or outside,
+        "trials": result.trials or 0,
+        "in_points": in_points,
+    }
 
 
 def _judged_columns(result: Result, expectation: Expectation) -> list[str]:
@@ -246,11 +268,29 @@ def _arguments(
         # Typed values take the place of a roster.
         elif key not in arguments and "values" not in arguments and study.roster:
             arguments[key] = study.roster
+    varied = _varied_options(given.get("vary"), parameters)
+    # What is varied takes the place of the study's own.
+    arguments = {key: each for key, each in arguments.items() if key in given or key not in varied}
     for name, parameter in parameters.items():
-        if name in known and parameter.default is parameter.empty and name not in arguments:
+        if (
+            name in known
+            and parameter.default is parameter.empty
+            and name not in {*arguments, *varied}
+        ):
             where = "args or in the study" if name == "roster" else "args"
             raise RollunderError(f"{function.__name__} needs {name}, in {where}.")
     return arguments
+
+
+def _varied_options(vary: object, parameters: Mapping[str, inspect.Parameter]) -> list[str]:
+    """The keywords that an expectation varies. Files are refused, since only `args` finds them."""
+    keys = varied_keys(cast(Vary, vary), parameters) if vary else []
+    for key in keys:
+        if key.name in OF_FILES and not {str(each) for each in key.values} <= {*presets()}:
+            raise RollunderError(
+                f"vary cannot name files. Write an expectation for each {key.name}."
+            )
+    return [key.name for key in keys if key.kind == "option"]
 
 
 def _matching(table: pd.DataFrame, where: dict[str, object]) -> pd.DataFrame:

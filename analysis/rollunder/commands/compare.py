@@ -11,6 +11,7 @@ import pandas as pd
 
 from rollunder import limits, parsing
 from rollunder.commands._declare import command
+from rollunder.commands._options import CompareQuestion, as_varied
 from rollunder.commands._results import basis, labels
 from rollunder.errors import NothingToChartError, RollunderError, notice, notice_ignored
 from rollunder.files import PathLike
@@ -25,7 +26,6 @@ from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import Rules, RulesLike, load_rules
 from rollunder.montecarlo.intervals import Estimate
 from rollunder.montecarlo.sampler import DEFAULT_TRIALS, Sampler, Sampling
-from rollunder.options import SamplingOptions
 from rollunder.output import conditions
 from rollunder.output.charts import Chart, Lines, Spans, short
 from rollunder.output.result import Result
@@ -221,7 +221,7 @@ def compare(
     set: Changes = None,
     encoding: str | None = None,
     column: Renames = None,
-    **options: Unpack[SamplingOptions],
+    **options: Unpack[CompareQuestion],
 ) -> CompareResult:
     """Where rule sets differ, and by how much.
 
@@ -268,7 +268,10 @@ def compare(
     if roster is None:
         notice_ignored("without a roster", encoding=encoding, column=column)
     else:
-        cast = load_roster(roster, next(iter(rule_sets.values())), encoding=encoding, column=column)
+        under = next(iter(rule_sets.values()))
+        cast = as_varied(
+            lambda: load_roster(roster, under, encoding=encoding, column=column), options
+        )
     with sampling.start() as sampler:
         measured = [_measured(each, needed, rival, sampler) for each in rule_sets.values()]
         comparer = Comparer(needed, rival, sampler, sampling.method, cast, _sample, fight_keywords)

@@ -21,6 +21,7 @@ from rollunder.montecarlo.intervals import Estimate
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, short
 from rollunder.output.charts.makers import RUNNING, distribution
+from rollunder.output.key_figures import KeyFigures, means
 from rollunder.output.result import Result
 from rollunder.output.tables import Table, distribution_table
 
@@ -45,6 +46,9 @@ class DiceResult(Result):
         percents = self.percents()
         rest = percents(p[kept:].sum())
         return [replace(shown, rows=[*shown.rows[:kept], ["more", rest, rest, percents(1)]])]
+
+    def key_figures(self) -> KeyFigures:
+        return means(self.table, "total", [""] * len(self.table), self.trials, "mean total")
 
     def chart(self, view: str | None) -> Chart:
         parts = {short(self.expression): self.table.set_index("total").p}

@@ -18,6 +18,7 @@ from rollunder.game.roster.characters import side_label
 from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Heat, short
+from rollunder.output.key_figures import KeyFigures, named
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Percents, Table, grid
@@ -189,6 +190,13 @@ class EncountersResult(Result):
         worst = foes.index[foes.high >= foes.low.max() - 1e-9]
         word = "Deadliest" if view == "any_dead" else "Costliest"
         return f"{word} for {short(self.subject)}: {listed(map(short, worst), 3)}"
+
+    def key_figures(self) -> KeyFigures:
+        table = self.table
+        names = (
+            table.foe if table["count"].nunique() == 1 else map(copies, table["count"], table.foe)
+        )
+        return KeyFigures(named(table, names), "party's win share", level=0.5)
 
     def chart(self, view: str | None) -> Chart:
         if view == "any_dead" and not (self.basis.rules.combat.kills or self.table[view].any()):

@@ -17,8 +17,9 @@ from rollunder.game.rolls.extended import MOST_TESTS, race, runner_for
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart
 from rollunder.output.charts.makers import RUNNING, distribution
+from rollunder.output.key_figures import KeyFigures, means, named
 from rollunder.output.result import Result
-from rollunder.output.shapes import mean_of, plus_minus, wide
+from rollunder.output.shapes import mean_of, plus_minus, wide, with_interval
 from rollunder.output.tables import Table, grid, listing, until_the_tail
 from rollunder.words import percent
 
@@ -50,6 +51,13 @@ class ExtendedResult(Result):
         totals = grid("The race", chances.sum().rename_axis("outcome").to_frame("chance"), percents)
         by_test = until_the_tail(chances, percents, title, rest)
         return [totals, by_test] if chances.shape[1] > 1 else [by_test]
+
+    def key_figures(self) -> KeyFigures:
+        ended = self.table[self.table.outcome != "unfinished"]
+        if ended.outcome.isin(WINS).any():
+            won = with_interval(pd.Series([ended.p[ended.outcome == "a_wins"].sum()]), self.trials)
+            return KeyFigures(named(won, [""]), "chance that A wins the race", level=0.5)
+        return means(ended, "tests", [""] * len(ended), self.trials, "mean number of tests")
 
     def chart(self, view: str | None) -> Chart:
         ended = self.table[self.table.outcome != "unfinished"]

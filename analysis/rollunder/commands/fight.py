@@ -20,7 +20,8 @@ from rollunder.montecarlo.intervals import Estimate
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Bars, Chart, Heat, Stacks, short
 from rollunder.output.charts.makers import RUNNING, distribution, named_bars, refuse_view
-from rollunder.output.shapes import plus_minus, wide
+from rollunder.output.key_figures import KeyFigures, means, named
+from rollunder.output.shapes import plus_minus, wide, with_interval
 from rollunder.output.tables import Percents, Table, grid, listing, until_the_tail
 from rollunder.parsing import Sides
 from rollunder.search.one_fight import one_fight, replayed
@@ -143,6 +144,33 @@ class FightResult(VersusResult):
         cells = self._cells()
         return cells.dying + cells.dead
 
+    def key_figures(self) -> KeyFigures:
+        table = self.table
+        if self.by == "rounds":
+            ended = table[~table.unfinished]
+            return means(ended, "rounds", [""] * len(ended), self.trials, "mean number of rounds")
+        if self.by == "fighter":
+            return KeyFigures(named(table, self._lines), "chance to be left standing")
+        if self.by == "fate":
+            return KeyFigures(named(table, self._lines + ": " + table.fate), "chance")
+        losses = self.losses if self._kills else self.losses[self.losses.measure == "out"]
+        if self.by == "losses":
+            names = "side " + losses.side.str.upper() + ": " + losses.measure.map(LOSSES)
+            return KeyFigures(named(losses, names), "chance that at least one is lost")
+        p = table.set_index("outcome").p
+        share = with_interval(pd.Series([p.a_wins + (p.draw + p.unfinished) / 2]), self.trials)
+        deaths = losses[(losses.side == "a") & (losses.measure == "dead")]
+        death = "chance of a death on side A"
+        rows = pd.concat(
+            [named(share, ["win share of side A"]), named(deaths, [death] * len(deaths))]
+        )
+        return KeyFigures(rows, "chance", level=0.5, asides=[death])
+
+    @property
+    def _lines(self) -> pd.Series:
+        """Each row's fighter, by a name that is the same whatever the size of the fight."""
+        return self.table.name + " (" + self.table.side.str.upper() + ")"
+
     def chart(self, view: str | None) -> Chart:
         table = self.table
         if self.by == "rounds":
@@ -220,6 +248,10 @@ class MeasuresResult(FightResult):
                 footnote=f"{footnote} {percents.footnote if is_chance.any() else ''}".strip(),
             )
         ]
+
+    def key_figures(self) -> KeyFigures:
+        names = self._lines + ": " + self.table.measure.map(spaced)
+        return KeyFigures(named(self.table, names, "mean"), "mean in a fight", "number")
 
     @property
     def headline(self) -> str:

@@ -34,6 +34,7 @@ from rollunder.montecarlo.intervals import Estimate
 from rollunder.montecarlo.sampler import Sampler, Sampling
 from rollunder.output.charts import Chart, short
 from rollunder.output.charts.makers import RUNNING, distribution
+from rollunder.output.key_figures import KeyFigures, named
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Table, distribution_table, listing
 from rollunder.parsing import Names, Values
@@ -66,6 +67,10 @@ class GroupResult(Result):
             distribution_table(self.table, "passes", "How many pass", self.trials),
             listing("Each one's chance to pass", own, p=percents),
         ]
+
+    def key_figures(self) -> KeyFigures:
+        every, most, some = (f"chance that {share} pass" for share in self.summary.index)
+        return KeyFigures(named(self.summary, [every, most, some]), "chance", asides=[every, some])
 
     def chart(self, view: str | None) -> Chart:
         size, chance = len(self.members), self.summary.p

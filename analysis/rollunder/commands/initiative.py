@@ -32,6 +32,7 @@ from rollunder.montecarlo.sampler import Sampler, Sampling
 from rollunder.output import shapes
 from rollunder.output.charts import Bars, Chart, Heat, short
 from rollunder.output.charts.makers import RUNNING, leaders, refuse_view
+from rollunder.output.key_figures import KeyFigures, means
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Percents, Table, grid, listing, text
@@ -75,6 +76,11 @@ class InitiativeResult(Result):
         if table.shared.any():
             places["with another"] = table[table.shared].groupby("name").p.sum()
         return [grid("Chance of acting in each position", places, percents)]
+
+    def key_figures(self) -> KeyFigures:
+        if self.by == "order":
+            return super().key_figures()
+        return means(self.table, "position", self.table.name, self.trials, "mean position")
 
     def chart(self, view: str | None) -> Chart:
         table = self.table

@@ -15,6 +15,7 @@ from rollunder.game.rolls.opposed import OUTCOMES, contest, keys_for_contest
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Heat, Lines
 from rollunder.output.charts.makers import named_bars
+from rollunder.output.key_figures import KeyFigures, named
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide
 from rollunder.output.tables import Table, grid
@@ -47,6 +48,13 @@ class OpposedResult(Result):
             return [grid("Opposed test", chances, percents, ["A", "B"])]
         sides = {words: wide(table[table.outcome == won], "a", "b") for won, words in WINS.items()}
         return [grid(f"Chance that {side}", p, percents, ["A \\ B"]) for side, p in sides.items()]
+
+    def key_figures(self) -> KeyFigures:
+        won = self.table[self.table.outcome == "a_wins"]
+        names = won.a.astype(str) + " against " + won.b.astype(str)
+        return KeyFigures(
+            named(won, names if len(won) > 1 else [""]), "chance that A wins", level=0.5
+        )
 
     def chart(self, view: str | None) -> Chart:
         table = self.table

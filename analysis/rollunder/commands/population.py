@@ -25,6 +25,7 @@ from rollunder.montecarlo.sampler import Sampling
 from rollunder.output import shapes
 from rollunder.output.charts import Chart, Spans
 from rollunder.output.charts.makers import RUNNING, distribution
+from rollunder.output.key_figures import KeyFigures, means
 from rollunder.output.result import Result
 from rollunder.output.shapes import mean_of, plus_minus
 from rollunder.output.tables import Table, text
@@ -52,6 +53,9 @@ class PopulationResult(Result):
         ]
         header = ["statistic", "mean", *shares, "most"]
         return [Table(f"Characters made from {self.name}", header, rows)]
+
+    def key_figures(self) -> KeyFigures:
+        return means(self.table, "value", self.table.stat.map(spaced), self.trials, "mean")
 
     def chart(self, view: str | None) -> Chart:
         groups = self.table.groupby("stat", sort=False)

@@ -23,6 +23,7 @@ from rollunder.montecarlo.progress import progress
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Spans, short
 from rollunder.output.charts.makers import both_ends
+from rollunder.output.key_figures import KeyFigures
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Table, listing
 from rollunder.parsing import Names
@@ -147,6 +148,9 @@ class PriceResult(Result):
             header = ["side A", "side B", "win share of A"]
             tables.append(Table("The least even fresh fights of equal points", header, rows, 2))
         return tables
+
+    def key_figures(self) -> KeyFigures:
+        return replace(super().key_figures(), what="price in points")
 
     def chart(self, view: str | None) -> Chart:
         table = self._ranked.set_index(self.key_columns[0])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rollunder.arrays import Array, Flags, Ints
 from rollunder.commands._declare import command
-from rollunder.commands._options import RosterOptions, roster_from
+from rollunder.commands._options import SheetQuestion, roster_from
 from rollunder.commands._results import basis, full_name
 from rollunder.errors import notice
 from rollunder.game.combat.understood import understood
@@ -64,7 +64,7 @@ class SheetResult(Result):
 @command("ROSTER", examples=["party.csv"])
 def sheet(
     roster: RosterLike,
-    **options: Unpack[RosterOptions],
+    **options: Unpack[SheetQuestion],
 ) -> SheetResult:
     """What was understood of each character.
 

@@ -19,6 +19,7 @@ from rollunder.game.rolls.tables import FACES
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Bars, Chart, Heat, Lines
 from rollunder.output.charts.makers import RUNNING, distribution, refuse_view
+from rollunder.output.key_figures import KeyFigures, means, named
 from rollunder.output.result import Result
 from rollunder.output.shapes import wide, with_interval
 from rollunder.output.tables import Table, distribution_table, grid
@@ -86,6 +87,14 @@ class TestResult(Result):
         rows = table.assign(test=tests).drop_duplicates(["test", *{"passed", by} & {*table}])
         chances = wide(rows, by, "test").sort_index().fillna(0)
         return grid(f"Chance of each {by}", chances, self.percents())
+
+    def key_figures(self) -> KeyFigures:
+        names = pd.Series(self.row_names(self.table, "outcome", "passed", "margin", "roll"))
+        if self.by in ("margin", "roll"):
+            return means(self.table, self.by, names, self.trials, f"mean {self.by}")
+        passing = (self.table.p * self.table.passed).groupby(names, sort=False).sum()
+        rows = named(with_interval(passing, self.trials), passing.index)
+        return KeyFigures(rows, "chance to pass", level=0.5)
 
     def chart(self, view: str | None) -> Chart:
         if view in ("extremes", "flat"):

@@ -22,6 +22,7 @@ from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Bars, Chart, Heat, Spans, short
 from rollunder.output.charts.makers import both_ends
+from rollunder.output.key_figures import KeyFigures, named
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Table, grid, listing
 from rollunder.parsing import Names
@@ -107,6 +108,11 @@ class TournamentResult(Result):
             shares = shares.set_axis([f"v {n}" for n in numbers], axis=1)
         return [*ranking, grid(title, shares, self.percents(), [""])]
 
+    def key_figures(self) -> KeyFigures:
+        # In the roster's order, so that each keeps its colour from one chart to the next.
+        rows = named(self.ranking, self.ranking.name).reindex(self.league.names)
+        return KeyFigures(rows, "mean win share", level=0.5, peers=True)
+
     def chart(self, view: str | None) -> Chart:
         if view == "ranking" or (view is None and self.by != "pair"):
             return self._ranking_chart()
@@ -174,8 +180,8 @@ def _unranked(league: League, tiers: Mapping[str, Sequence[str]]) -> list[str]:
     alone = [name for name in league.names if len(tiers.get(tier_of.get(name, ""), ())) < 2]
     if not alone:
         return []
-    named = listed(with_tier(name, tier_of.get(name, "")) for name in alone)
-    return [f"With no peer, and so no rank: {named}. --by overall ranks everyone together."]
+    names = listed(with_tier(name, tier_of.get(name, "")) for name in alone)
+    return [f"With no peer, and so no rank: {names}. --by overall ranks everyone together."]
 
 
 @command("ROSTER", examples=["warband.csv", "warband.csv --character Guardsman --by rank"])

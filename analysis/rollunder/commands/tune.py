@@ -17,6 +17,7 @@ from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Lines, short
 from rollunder.output.charts.makers import named_bars
+from rollunder.output.key_figures import KeyFigures, Unit, named
 from rollunder.output.tables import Table, listing
 from rollunder.parsing import Share, Sides, Values
 from rollunder.search.levers.base import ItemLever, Value
@@ -41,6 +42,16 @@ class TuneResult(JudgedResult):
         shown = self.table[["stat", "before", "value"]].assign(**{measure.words: self.table.p})
         writers = {measure.words: self.percents()}
         return [listing(title, shown, 1, **writers)]
+
+    def key_figures(self) -> KeyFigures:
+        row, measure = self.table.iloc[0], self.judged_by
+        if isinstance(row.value, str):
+            unit: Unit = "chance" if measure.is_chance else "number"
+            return KeyFigures(named(self.table, [row.value]), f"nearest {measure.words}", unit)
+        # Where the goal is out of reach, the nearest value would pass for one that meets it.
+        found = named(pd.DataFrame({"p": [row.value if self.ok else np.nan]}), [""])
+        what = f"{row.stat} for a {measure.words} of {measure.text(self.goal, 0)}"
+        return KeyFigures(found, what, "number", plainly="value that meets the goal")
 
     def chart(self, view: str | None) -> Chart:
         row, goal, measure = self.table.iloc[0], self.goal, self.judged_by

@@ -21,6 +21,7 @@ from rollunder.output.charts import Chart, short
 from rollunder.output.charts.gains import Gains
 from rollunder.output.charts.makers import leaders
 from rollunder.output.charts.panels import Panels
+from rollunder.output.key_figures import KeyFigures, Unit, named
 from rollunder.output.tables import Percents, Table, listing
 from rollunder.parsing import Names, Sides
 from rollunder.search.gain_curves import CURVE_TRIALS, gain_curves, gains, in_units
@@ -118,6 +119,13 @@ class WorthResult(JudgedResult):
             else:
                 names.append(f"{row.step:+} {full_name(self.basis.rules, row.stat)}")
         return table.set_axis(names)
+
+    def key_figures(self) -> KeyFigures:
+        table = self.table.set_axis(self.table.name) if self.by == "character" else self._changes()
+        unit: Unit = "gain" if self.judged_by.is_chance else "number"
+        return KeyFigures(
+            named(table, table.index, "gain"), self.gain_in_words, unit, plainly="change"
+        )
 
     def chart(self, view: str | None) -> Chart:
         axis, in_percent = self.gain_in_words, self.judged_by.is_chance

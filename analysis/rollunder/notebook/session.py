@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rollunder import parsing
+from rollunder.commands._vary.keys import without_varied
 from rollunder.commands.actions import ActionsResult
 from rollunder.commands.adventure import AdventureResult, adventure
 from rollunder.commands.balance import BalanceResult
@@ -94,7 +95,8 @@ class Session(Selection):
         usual = self.sampling if "volleys" in parameters else {"seed": self.study.seed}
         if "targeting" in parameters:
             usual |= self.fight_options
-        return self._simulated(command(*args, **{"rules": self.rules, **usual, **keywords}))
+        usual = without_varied({"rules": self.rules, **usual}, keywords.get("vary"), parameters)
+        return self._simulated(command(*args, **{**usual, **keywords}))
 
     def _simulated(self, exact: _Result) -> _Result:
         """The same question simulated, beside its exact answer, if it can be and is not large."""
@@ -244,6 +246,9 @@ class Session(Selection):
         if not foes:
             return None
         usual = {"seed": self.study.seed, **self.fight_options}
+        usual = without_varied(
+            usual, keywords.get("vary"), inspect.signature(encounters).parameters
+        )
         return encounters(self._whole_roster, party, foes=foes, **usual | keywords)
 
     def adventure(self, file: str, **keywords: Any) -> AdventureResult:

@@ -15,6 +15,8 @@ from rollunder.game.rules.rules import Rules
 from rollunder.interrupts import interruptible
 from rollunder.output import exports, markup, terminal
 from rollunder.output.charts.chart import STYLES, Chart, Style
+from rollunder.output.charts.labels import short
+from rollunder.output.key_figures import KeyFigures, named
 from rollunder.output.tables import Percents, Printout, Table, listing
 from rollunder.words import counted, listed, spaced
 
@@ -27,17 +29,17 @@ if TYPE_CHECKING:
 # What subclasses and reports use, and so Tab does not offer to a designer.
 _INTERNAL = {"keys", "measure", "tables", "chart", "comparable", "subject", "characters", "basis"}
 _INTERNAL |= {"assumed", "scope", "key_columns", "percents", "printout", "pieces", "picture"}
-_INTERNAL |= {"call", "sides", "said", "stored_subject"}
-_INTERNAL |= {"topic", "units", "row_label", "key_phrases"}
+_INTERNAL |= {"call", "sides", "said", "stored_subject", "short_subject"}
+_INTERNAL |= {"topic", "units", "row_label", "key_phrases", "key_figures", "row_names"}
 
 
 def ruled(title: str, house_rules: list[str]) -> str:
     """A game's title with its house rules, so that nobody takes their odds for the game's own."""
     if not house_rules:
         return title
-    named = listed(house_rules)
+    names = listed(house_rules)
     # A whole game built on a preset has too many to name.
-    which = f" ({named})" if len(house_rules) <= 3 and len(named) <= 100 else ""
+    which = f" ({names})" if len(house_rules) <= 3 and len(names) <= 100 else ""
     return f"{title} with {counted(len(house_rules), 'house rule')}{which}"
 
 
@@ -142,10 +144,41 @@ class Result(_Record):
         """What `plot` draws. `view` is None or one of `views`."""
         raise RollunderError(f"There is no chart for {self.command}.")
 
+    def key_figures(self) -> KeyFigures:
+        """The lines of its curve, with --vary. As it stands, each row's measure is one."""
+        table = self.table
+        if self.measure is None:
+            # With no one measure, every number in the table is a line.
+            numbers = table.drop(columns=self.key_columns).select_dtypes("number")
+            cells = numbers.set_axis(self.row_names(table)).melt(ignore_index=False)
+            names = cells.index + ": " + cells.variable.map(spaced)
+            return KeyFigures(named(cells, names, "value"), "value", "number")
+        rows = named(table, self.row_names(table), self.measure)
+        if not (self.units(table) == "chance").all():
+            return KeyFigures(rows, spaced(self.measure), "number")
+        return (
+            KeyFigures(rows, "gain", "gain")
+            if self.measure == "gain"
+            else KeyFigures(rows, "chance")
+        )
+
+    def row_names(self, rows: pd.DataFrame, *but: str) -> list[str]:
+        """Some of its rows in words, by the keys that differ among them, `but` for these."""
+        keys = [k for k in self.key_columns if k not in but and rows[k].nunique(dropna=False) > 1]
+        if not keys:
+            return [""] * len(rows)
+        cells = rows[keys].astype(object).fillna("").astype(str)
+        return [*map(self.row_label, cells.to_dict("records"))]
+
     @property
     def subject(self) -> str:
         """Who it is about, in words, where the table does not say."""
         return ""
+
+    @property
+    def short_subject(self) -> str:
+        """The subject, for the start of a title."""
+        return short(self.subject)
 
     @property
     def stored_subject(self) -> str:

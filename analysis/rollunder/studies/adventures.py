@@ -1,6 +1,7 @@
 """Reads an adventure file."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -61,18 +62,28 @@ def read_adventure(
     encoding: str | None = None,
     column: Renames = None,
     fights: Changes = None,
+    vary: Callable[[Callable[[], Roster]], Roster] = lambda read: read(),
 ) -> Adventure:
     """Read an adventure file, with the rules, roster and party that it names.
 
     Each other argument overrides the file, except `fights`, which its steps override.
+    `vary` is given a way to read the roster, and returns the roster to use.
     """
     file, options = _file(path), fight_options(fights)
     file = file.model_copy(update={"step": [step.under(options) for step in file.step]})
-    _, cast = opened(file, path.parent, rules, set, encoding, column, roster)
-    party = file.party if party is None else party
-    if cast is None or not party:
-        wanted = 'roster = "heroes.csv"' if cast is None else f'party = "{cast.names[0]}"'
-        raise RollunderError(f"{path} needs a line such as {wanted}, above its first step.")
+
+    def lacking(line: str) -> RollunderError:
+        return RollunderError(f"{path} needs a line such as {line}, above its first step.")
+
+    def read() -> Roster:
+        _, found = opened(file, path.parent, rules, set, encoding, column, roster)
+        if found is None:
+            raise lacking('roster = "heroes.csv"')
+        return found
+
+    cast, party = vary(read), file.party if party is None else party
+    if not party:
+        raise lacking(f'party = "{cast.names[0]}"')
     try:
         return Adventure(file.title or path.stem, file, cast, cast.side(party))
     except RollunderError as error:

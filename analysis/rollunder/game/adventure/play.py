@@ -29,7 +29,7 @@ from rollunder.game.adventure.model import (
 from rollunder.game.adventure.party import HEALTH, Party
 from rollunder.game.adventure.watcher import Watcher
 from rollunder.game.combat.endings import DOWN, FATES, MEASURES
-from rollunder.game.combat.engine.randomness import RandomSource
+from rollunder.game.combat.engine.randomness import DiceByFighter, RandomSource
 from rollunder.game.combat.engine.simulate import WORK, batch_for, played
 from rollunder.game.combat.model import Fight
 from rollunder.game.combat.program.nodes import ACTOR, OPPONENT
@@ -37,6 +37,7 @@ from rollunder.game.rolls.changes import Roller
 from rollunder.game.rolls.tables import FACES, roll_table
 from rollunder.game.roster.derived import way_to
 from rollunder.montecarlo import draws
+from rollunder.montecarlo.blocks import generator
 from rollunder.montecarlo.histogram import Histograms
 
 _BLOCK = 2**18
@@ -57,10 +58,19 @@ def size_of(plan: AdventurePlan) -> int:
 
 
 def play(
-    plan: AdventurePlan, rng: Generator, trials: int, watcher: Watcher | None = None
+    plan: AdventurePlan,
+    rng: Generator,
+    trials: int,
+    watcher: Watcher | None = None,
+    shared: bool = False,
 ) -> Counts:
-    """Play one block of trials with dice from `rng`, and tally them."""
-    return _Playthrough(plan, rng, trials, watcher).counts()
+    """Play one block of trials with dice from `rng`, and tally them.
+
+    With `shared`, a trial's dice in a fight or a plain test do not depend on what went before. So
+    another adventure with the same steps and `rng` meets the same dice there.
+    """
+    seed = int(rng.integers(2**63)) if shared else None
+    return _Playthrough(plan, rng, trials, watcher, seed).counts()
 
 
 class _Playthrough:
@@ -72,8 +82,14 @@ class _Playthrough:
     """
 
     def __init__(
-        self, plan: AdventurePlan, rng: Generator, trials: int, watcher: Watcher | None
+        self,
+        plan: AdventurePlan,
+        rng: Generator,
+        trials: int,
+        watcher: Watcher | None,
+        shared_seed: int | None,
     ) -> None:
+        self.shared_seed = shared_seed
         self.plan, self.rng, self.random = plan, rng, RandomSource(rng)
         self.party, self.watcher = Party(plan.sheets, trials), watcher or Watcher()
         self.everyone, self.going = np.arange(trials), np.ones(trials, bool)
@@ -217,8 +233,11 @@ class _Playthrough:
             for row, roller in enumerate(Roller.for_rows(rules, table, roll_changes)):
                 picks = np.flatnonzero(rows == row)
                 faces[picks] = roller(self.rng, len(picks))
-        else:
+        elif self.shared_seed is None:
             faces = draws.faces(self.rng, FACES, len(trials))
+        else:
+            own = generator(self.shared_seed, (len(self.moments), member))
+            faces = draws.faces(own, FACES, len(self.everyone)).take(trials)
         cells = rows * FACES + faces
         rolled = {
             name: table.broadcast(table.scope[name]).take(cells)
@@ -231,7 +250,11 @@ class _Playthrough:
         """Hand the party to the engine, and take it back. Gives [trial]: whether it won."""
         party, trials, won = self.party, np.flatnonzero(playing), np.zeros_like(playing)
         self._refuse_new_zeros(playing)
-        batch = self.watcher.batch(fight, len(trials), self.random)
+        random = self.random
+        if self.shared_seed is not None:
+            seed, sides = (self.shared_seed, len(self.moments)), [*map(range, fight.sizes)]
+            random = DiceByFighter(self.rng, seed, fight.sizes, {0: sides}, [trials])
+        batch = self.watcher.batch(fight, len(trials), random)
         party.enter(batch, trials)
         with self.watcher.fighting():
             # The batch drops trials as they end, and `trials` follows it.
