@@ -45,6 +45,11 @@ def test_a_range_that_runs_down_is_told_upwards():
     assert "from 1 to 3, the share falls" in trend_of(curve({"": [0.1, 0.2, 0.3]}, xs=(3, 2, 1)))
 
 
+def test_a_small_move_gets_the_digits_that_show_it():
+    found = trend_of(curve({"": [0.649, 0.648, 0.646]}, others=(0, 0.2)))
+    assert "falls from 64.9% to 64.6% with y 0," in found
+
+
 def test_peers():
     apart = {"Ann": [0.5, 0.8, 0.6], "Bo": [0.5, 0.2, 0.4]}
     assert trend_of(curve(apart, peers=True)) == (

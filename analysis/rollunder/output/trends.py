@@ -13,6 +13,7 @@ from rollunder.words import counted, percent
 _Series = Mapping[str, pd.DataFrame]  # as `Curve.series` gives them
 
 _SLACK = 1e-9
+_MOST_EXTRA_DIGITS = 2
 _GAP = "the gap from best to worst"
 
 
@@ -51,13 +52,21 @@ def _above(one: pd.Series, other: pd.Series) -> bool:
     return bool(one.low > other.high + _SLACK)
 
 
-def _said(curve: Curve, number: float) -> str:
-    """A figure in a sentence, to fewer digits than in the grid."""
-    if curve.about.unit == "number":
-        return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
-    if curve.about.unit == "gain":
-        return f"{100 * number:+.1f}%"
-    return percent(number, 0 if np.ptp(curve.points.p) > 0.05 else 1)
+def _said(curve: Curve, *points: pd.Series) -> list[str]:
+    """Points' figures for a sentence, to as few digits as tell apart those that differ."""
+
+    def written(number: float, more: int) -> str:
+        if curve.about.unit == "number":
+            return f"{number:,.{more}f}" if abs(number) >= 100 else f"{number:.{3 + more}g}"
+        if curve.about.unit == "gain":
+            return f"{100 * number:+.{1 + more}f}%"
+        return percent(number, more + (0 if np.ptp(curve.points.p) > 0.05 else 1))
+
+    different = len({round(point.p, 9) for point in points})
+    for more in range(_MOST_EXTRA_DIGITS + 1):
+        if len({*(words := [written(point.p, more) for point in points])}) >= different:
+            break
+    return words
 
 
 def _course(curve: Curve, rows: pd.DataFrame) -> str:
@@ -65,8 +74,9 @@ def _course(curve: Curve, rows: pd.DataFrame) -> str:
     first, last = rows.iloc[0], rows.iloc[-1]
     top, foot = rows.iloc[rows.p.argmax()], rows.iloc[rows.p.argmin()]
     if not _above(top, foot):
-        return f"stays {'at' if top.p - foot.p < _SLACK else 'near'} {_said(curve, rows.p.mean())}"
-    start, end, most, least = (_said(curve, each.p) for each in (first, last, top, foot))
+        [mean] = _said(curve, rows[["p"]].mean())
+        return f"stays {'at' if top.p - foot.p < _SLACK else 'near'} {mean}"
+    (start, end), (most, least) = _said(curve, first, last), _said(curve, top, foot)
     if _above(top, first) and _above(top, last):
         return f"starts at {start}, peaks at {most} at {top.x} and ends at {end}"
     if _above(first, foot) and _above(last, foot):
@@ -99,7 +109,7 @@ def _movers(curve: Curve, series: _Series) -> str:
         if not moves:
             continue
         most = max(moves, key=moves.__getitem__)
-        span = " to ".join(_said(curve, end.p) for end in ends[most])
+        span = " to ".join(_said(curve, *ends[most]))
         ties = sum(move > moves[most] - _SLACK for move in moves.values())
         if ties == len(series):
             return f"{verb} alike on every line, as for {short(most, 40)} ({span})"
@@ -142,7 +152,8 @@ def _extremes(curve: Curve, series: _Series, what: str) -> str:
     if not _above(top, foot):
         return f"no value of {curve.key} makes a clear difference to the {what}"
     whose = f" moves most for {short(name, 40)}, where it" if len(series) > 1 else ""
+    most, least = _said(curve, top, foot)
     return (
-        f"the {what}{whose} is highest with {at_value(curve.key, top.x)} ({_said(curve, top.p)}), "
-        f"and lowest with {foot.x} ({_said(curve, foot.p)})"
+        f"the {what}{whose} is highest with {at_value(curve.key, top.x)} ({most}), "
+        f"and lowest with {foot.x} ({least})"
     )
