@@ -3,11 +3,13 @@
 import csv
 import datetime
 import zipfile
+from dataclasses import replace
 
 import openpyxl
 import pandas as pd
 import pytest
 
+import rollunder as ru
 from game.roster.kit import (
     SAMPLES,
     expected,
@@ -247,3 +249,11 @@ def test_a_copy_of_markdown_or_json(tmp_path, name, text, suffix, caplog):
         {"name": "=Zoë И", "WS": 11, "S": 2},
         {"name": "Bo", "WS": 14, "S": 5},
     ]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_new_tiers_get_a_column(tmp_path, suffix):
+    before = ru.load_roster([{"name": name, "WS": 50, "S": 50} for name in "AB"], "imperium")
+    after = before.only([before["A"], replace(before["B"], choices={"tier": "boss"})])
+    written = ru.load_roster(write_roster(before, after, tmp_path / f"new{suffix}"), "imperium")
+    assert [each.tier for each in written] == ["", "boss"]

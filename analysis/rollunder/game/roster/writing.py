@@ -15,7 +15,9 @@ from rollunder.game.roster.cells import printed, tidy, unguarded
 from rollunder.game.roster.characters import Character, Origin, Roster
 from rollunder.game.roster.io import workbooks
 from rollunder.game.roster.io.grids import UNCALCULATED, Cell, Grid, Sheet, shown
+from rollunder.game.roster.layout.blocks import blocks_of
 from rollunder.game.roster.layout.headers import AT, OF_WEAPON, SKILLS
+from rollunder.game.roster.layout.model import Layout
 from rollunder.spreadsheets import Typed
 from rollunder.words import listed
 
@@ -37,6 +39,7 @@ def write_roster(before: Roster, after: Roster, path: PathLike) -> Path:
         for old, new in zip(before, after, strict=True)
         for cell, text in _edits(old, new).items()
     }
+    changes |= _tier_edits(before, after)
     totals = _totals(before, after)
     with files.whole_file(target) as draft:
         if suffix == ".xlsx" and source in (".xlsx", ".xlsm"):
@@ -105,6 +108,28 @@ def _edits(old: Character, new: Character) -> _Edits:
     return edits
 
 
+def _tier_edits(before: Roster, after: Roster) -> _Edits:
+    """The cells for any new tiers. A table with no tier column gets one, past all that it has."""
+    pairs = zip(before, after, strict=True)
+    moved = [new for old, new in pairs if old.choices.get("tier") != new.choices.get("tier")]
+    if not moved:
+        return {}
+    layout, edits = before.layout, _Edits()
+    if "tier" in before.rules.character_names:
+        notice(
+            "The tiers are not written, since these rules have a value of their own called tier."
+        )
+        return edits
+    spare = 1 + max(n for row in layout.rows for n, text in enumerate(row) if text)
+    headers = {row: block.top for block in blocks_of(layout) for row in block.rows}
+    for character in moved:
+        origin = character.origin
+        if "tier" not in origin.columns:
+            edits[_cell_at(layout, headers[origin.row], spare)] = "tier"
+        edits[_cell_at(layout, origin.row, origin.columns.get("tier", spare))] = character.tier
+    return edits
+
+
 def _weapon_cell(old: Character, new: Character) -> str:
     """The new text of a weapon cell, keeping any skill such as Dodge that is listed there."""
     rules, held = old.origin.layout.headings.rules, old.origin.text("weapon")
@@ -118,8 +143,12 @@ def _weapon_cell(old: Character, new: Character) -> str:
 
 def _cell(origin: Origin, key: str) -> Cell:
     """Where a character's value is on its sheet, whichever way the characters run."""
-    place = origin.row, origin.columns[key]
-    return Cell(origin.layout.sheet.name, *(place[::-1] if origin.layout.across else place))
+    return _cell_at(origin.layout, origin.row, origin.columns[key])
+
+
+def _cell_at(layout: Layout, row: int, column: int) -> Cell:
+    """Where a cell of `layout.rows` is on its sheet."""
+    return Cell(layout.sheet.name, *((column, row) if layout.across else (row, column)))
 
 
 def _like(origin: Origin, key: str, number: float) -> str:
@@ -176,9 +205,11 @@ def _changed(roster: Roster, changes: _Edits, as_typed: bool) -> Grid:
     The rows are padded to one length, since a short row in a text file is open to doubt.
     """
     sheet = roster.layout.sheet
-    width = max(map(len, sheet.rows))
-    limits.at_most(width * len(sheet.rows), limits.ROSTER_CELLS, f"cells in {sheet.label}")
+    width = max([*map(len, sheet.rows), *(cell.column + 1 for cell in changes)])
+    height = max([len(sheet.rows), *(cell.row + 1 for cell in changes)])
+    limits.at_most(width * height, limits.ROSTER_CELLS, f"cells in {sheet.label}")
     rows = [[*map(unguarded, row), *[""] * (width - len(row))] for row in sheet.rows]
+    rows += [[""] * width for _ in range(height - len(rows))]
     names = {_cell(c.origin, "name") for c in roster}
     for top, row in enumerate(rows):
         for left, text in enumerate(row):

@@ -141,6 +141,16 @@ class Editor:
 
     def _insert(self, cell: Cell) -> Element:
         """Make the element for an empty cell, which the file leaves out."""
+        root = self.roots[cell.sheet]
+        # The sheet's stated extent is optional, and a reader that trusts it would stop short.
+        for extent in _all(root, "dimension"):
+            _remove(extent)
+        if (cell.sheet, cell.row) not in self.rows:
+            [data] = _all(root, "sheetData")
+            below = (r for r in _all(data, "row") if int(r.getAttribute("r")) > cell.row + 1)
+            added = self.rows[cell.sheet, cell.row] = _new(data, "row")
+            added.setAttribute("r", str(cell.row + 1))
+            data.insertBefore(added, next(below, None))
         row = self.rows[cell.sheet, cell.row]
         later = (c for c in _all(row, "c") if column_of(c.getAttribute("r"), 0) > cell.column)
         element = self.cells[cell] = _new(row, "c")
