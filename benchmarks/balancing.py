@@ -29,5 +29,7 @@ def workloads() -> None:
         result = ru.balance(roster, workers=1, **options)
         search = time.perf_counter() - began
         before, after = (each.p.between(0.45, 0.55).sum() for each in (result.before, result.after))
-        rows.append([label, f"{search:.1f}", f"{search / league:.1f}", f"{before} to {after}"])
-    table("Balancing", ["characters", "seconds", "in tournaments", "inside the band"], rows)
+        cost, tiers = [f"{search:.1f}", f"{search / league:.1f}"], str(len(result.tiers) or 1)
+        rows.append([label, *cost, f"{before} to {after}", tiers])
+    headings = ["characters", "seconds", "in tournaments", "inside the band", "in tiers"]
+    table("Balancing", headings, rows)

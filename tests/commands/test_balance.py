@@ -25,7 +25,7 @@ HUMAN = {"WS": 50, "S": 50, "T": 50, "I": 50, "weapon": "sword"}
 )
 def test_a_wide_range_brings_both_samples_inside_the_band(cli, roster, game, wide, unused):
     original = Path(roster).read_bytes()
-    ran = cli(f"balance {roster} --range {wide} -o new.csv --format csv")
+    ran = cli(f"balance {roster} --range {wide} --reshape -o new.csv --format csv")
     assert (ran.status, Path(roster).read_bytes()) == (0, original)
     assert all(0.45 <= p <= 0.55 for p in mean_shares(rows_of("new.csv"), game).values())
     old, new = (pd.read_csv(path).set_index("name") for path in (roster, "new.csv"))
@@ -68,14 +68,14 @@ def test_only_those_who_share_a_tier_are_levelled(here):
     assert "with no peer: Citizen, Cultist and Inquisitor" in " ".join(result.notes)
 
 
-@pytest.mark.parametrize(("options", "most"), [({}, 0.2), ({"most_change": "5%"}, 0.05)])
+@pytest.mark.parametrize(("options", "most"), [({}, 0.2), ({"most_change": "10%"}, 0.1)])
 def test_no_value_moves_further_than_allowed_even_to_succeed(here, options, most):
-    result = ru.balance("warband.csv", **options)
+    result = ru.balance("warband.csv", reshape=True, **options)
     moves = (result.table.after - result.table.before) / result.table.before
     assert not result.ok
-    assert 0.8 * most <= moves.abs().max() <= most
+    assert 0.6 * most <= moves.abs().max() <= most
     assert (np.sign(moves).groupby(result.table.name).nunique() == 1).all()
-    assert "different tiers" in " ".join(result.notes)
+    assert "so it proposes" in result.headline
 
 
 def test_several_small_changes_go_before_one_large_one():
@@ -120,7 +120,9 @@ def test_two_with_the_same_strong_weapon_are_not_told_that_weapons_do_not_matter
 
 
 def test_equipment_reaches_what_statistics_cannot_and_is_written_out(here):
-    result = ru.balance("warband.csv", change="statistics,equipment", output="new.csv")
+    result = ru.balance(
+        "warband.csv", change="statistics,equipment", reshape=True, output="new.csv"
+    )
     assert "weapon" in set(result.table.stat)
     assert all(0.45 <= p <= 0.55 for p in mean_shares(rows_of("new.csv")).values())
 
@@ -155,7 +157,7 @@ def test_ctrl_c_gives_the_best_so_far(here, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Balancer, "_trim", interrupted)
-    result = ru.balance("warband.csv", range="20..100", output="new.csv")
+    result = ru.balance("warband.csv", range="20..100", reshape=True, output="new.csv")
     assert (result.ok, "Stopped early" in " ".join(result.notes)) == (False, True)
     shares = mean_shares(rows_of("new.csv"))
     assert dict(zip(result.after.name, result.after.p, strict=True)) == pytest.approx(shares)
@@ -167,7 +169,7 @@ def test_ctrl_c_gives_the_best_so_far(here, monkeypatch):
 )
 def test_a_value_that_balance_changes_ends_among_those_allowed(typed, allowed):
     roster = [human("Ogryn", S=90, T=85, weapon="sword"), human("Man", WS=57, weapon="sword")]
-    table = ru.balance(roster, range=typed, lock="Man").table
+    table = ru.balance(roster, range=typed, lock="Man", reshape=True).table
     assert len(table)
     assert set(table.after) <= set(allowed)
 
@@ -179,4 +181,5 @@ def test_balance_does_not_depend_on_how_a_processor_sorts_equal_numbers(monkeypa
         return np.asarray(numbers).argsort(axis=axis, kind=kind)
 
     monkeypatch.setattr(np, "argsort", argsort)
-    assert ru.balance([human("A", WS=70), human("B"), human("C")], lock="S,T,I").ok
+    roster = [human("A", WS=60), human("B"), human("C"), human("D", weapon="6D10")]
+    assert ru.balance(roster, lock="S,T,I").tiers == {"A": ["D"], "B": ["A", "B", "C"]}

@@ -65,6 +65,7 @@ CONDITIONS = {
     "band": ("40%..60%", "band 40% to 60%"),
     "most_change": ("10%", "changes of at most 10%"),
     "range": ("40..42", "range 40..42"),
+    "reshape": (True, "even what sets a character apart may change"),
     "anchor": ("Bo=10", "anchor Bo=10"),
 }
 # These cannot go with some of the others.

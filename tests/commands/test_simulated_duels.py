@@ -58,7 +58,7 @@ def test_spend_finds_the_one_statistic_that_helps_and_admits_the_noise():
 
 
 def test_balance_reaches_the_band():
-    result = ru.balance("r.csv", lock="Q", **ASKED)
+    result = ru.balance("r.csv", lock="Q", reshape=True, **ASKED)
     assert result.ok
     valour, dodge = result.roster["A"].numbers["V"], result.roster["B"].numbers["Dodge"]
     assert 0.45 <= valour / 100 * (1 - dodge / 100) <= 0.55

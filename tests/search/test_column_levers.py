@@ -121,7 +121,7 @@ def test_spend_buys_a_column_only_if_it_has_a_cost(toy):
 def test_balance_moves_a_column_that_has_a_cost(toy):
     # Only an edge of 3 is inside the band: 2, 3 and 4 win 37%, 50% and 60% of the fights.
     roster = toy({"costs.edge": 2}, [HERO | {"Body": 3, "edge": 4}, FOE])
-    result = ru.balance(roster, lock="Foe,Body,Speed", most_change="50%", **DICE)
+    result = ru.balance(roster, lock="Foe,Body,Speed", most_change="50%", reshape=True, **DICE)
     assert result.table.to_numpy().tolist() == [["Hero", "edge", 4, 3]]
 
 

@@ -1,44 +1,48 @@
-"""`balance`: small changes that make peers level, or the reason why there are none."""
+"""`balance`: small changes that make peers level, or else the tiers in which they would."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, count
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from rollunder import files, limits, parsing
+from rollunder.commands._balance_changes import changed_in_all, changes_between, changes_by_name
 from rollunder.commands._declare import command
 from rollunder.commands._options import RosterQuestion, roster_from
+from rollunder.commands._peers import stand_in_notes
 from rollunder.commands._results import basis
 from rollunder.errors import RollunderError, notice_ignored
 from rollunder.files import PathLike
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Character, Roster
+from rollunder.game.roster.io.grids import letters
 from rollunder.game.roster.reading import RosterLike
 from rollunder.game.roster.writing import SUFFIXES, can_write, write_roster
 from rollunder.montecarlo.progress import progress
 from rollunder.montecarlo.sampler import Sampling
-from rollunder.output.charts import Chart, Spans
+from rollunder.output.charts import Chart, Spans, short
 from rollunder.output.result import Result
-from rollunder.output.tables import Percents, Table, grid, listing
+from rollunder.output.tables import Percents, Printout, Table, listing
 from rollunder.parsing import Names, Share, Values
-from rollunder.search.balancer import MOST_CHANGE, Balancer, Variable
+from rollunder.search.balancer import MOST_CHANGE, Band, Variable
 from rollunder.search.causes import causes
-from rollunder.search.league import League
-from rollunder.search.levers.base import Lever, Value
+from rollunder.search.league import League, ranking_among_peers
+from rollunder.search.levers.base import Lever
 from rollunder.search.levers.catalogue import Levers, kinds_in
-from rollunder.search.levers.equipment import WEAPON, WORN
 from rollunder.search.match_up import left_alone
+from rollunder.search.standing_out import Room, rooms_of
 from rollunder.search.stopping import STOPPED, Stopping
+from rollunder.search.tiering import Tier, Tiering
 from rollunder.search.win_rates import WinRates
 from rollunder.words import counted, listed, percent
 
-_REMEDY = (
-    "Give those who are not meant to be equals different tiers, in a column headed tier, and let "
-    "`price` say what each should cost."
-)
+# So that the answer fits a screen. The result has the rest.
+_MOST_ROWS, _MOST_NAMED, _MOST_IN_TIERS = 10, 3, 100
+_PROPOSED = "The proposed tiers are"
 
 
 class BalanceResult(Result):
@@ -50,6 +54,9 @@ class BalanceResult(Result):
     band: tuple[float, float]
     causes: Sequence[str]  # why the band is out of reach, if it is
     verdict: str  # whether the search reached the band, which only it can tell
+    tiers: Mapping[str, Sequence[str]]  # the names in each proposed tier. Empty if none is needed.
+    kept: pd.DataFrame  # name, stat and value of what stands out, the most marked first
+    unchanged: pd.DataFrame  # the ranking among the same peers as `after`, without the changes
 
     keys = ("name", "stat")
     measure = None
@@ -62,26 +69,57 @@ class BalanceResult(Result):
     def headline(self) -> str:
         return self.verdict
 
+    def _shares(self) -> pd.DataFrame:
+        """For each who had a peer: its share as `given`, its tier, and its share in that tier
+        `before` and `after` the changes. The strongest of each tier is first."""
+        rankings = {"given": self.before, "before": self.unchanged, "after": self.after}
+        shares = pd.DataFrame({key: each.set_index("name").p for key, each in rankings.items()})
+        shares = shares.reindex(self.before.name).reset_index()
+        tiers = self.tiers or self.before.groupby("tier", sort=False).name.agg(list).to_dict()
+        parts = (shares[shares.name.isin(names)].assign(tier=tier) for tier, names in tiers.items())
+        return pd.concat(
+            part.sort_values("before", ascending=False, kind="stable") for part in parts
+        )
+
     def tables(self) -> list[Table]:
-        before = self.before.set_index("name")
-        after = self.after.set_index("name").reindex(before.index)
-        both = pd.DataFrame({"before": before.p, "after": after.p})
-        title = "Mean win share"
-        if before.tier.any():
-            both, title = both.set_index([before.tier, both.index]), f"{title} among peers"
-        changes = self.table.assign(change=[*map(_moved, self.table.before, self.table.after)])
-        signed = {"change": lambda n: f"{n:+.0f}" if pd.notna(n) else ""}
-        changed = [listing("Changes", changes, 2, **signed)] if len(changes) else []
-        return [*changed, grid(title, both, Percents(after))]
+        shares, told = self._shares(), changes_by_name(self.table)
+        alone = shares[shares.after.isna()]
+        for name, given in zip(alone.name, alone.given, strict=True):
+            told[name] = f"none: no peer (it had {percent(given, 0)})"
+        shares["changes"] = [told.get(name, "none") for name in shares.name]
+        title = "Mean win share among peers" if shares.tier.any() else "Mean win share"
+        title += ", in the proposed tiers" if self.tiers else ""
+        if len(shares) > _MOST_ROWS:
+            title += f": the {_MOST_ROWS} of {len(shares)} who move most"
+            moves = (shares.after - shares.before).abs().round(9).fillna(-1)
+            shares = shares[moves.rank(method="first", ascending=False) <= _MOST_ROWS]
+        labels = ["tier", "name"] if shares.tier.any() else ["name"]
+        write = Percents(pd.concat([self.unchanged, self.after]))
+        shown = shares[[*labels, "before", "after", "changes"]]
+        return [listing(title, shown, len(labels), before=write, after=write)]
+
+    def printout(self) -> Printout:
+        whole = super().printout()
+        if len(self.before) > _MOST_ROWS:
+            return whole
+        # The table shows everyone's tier. Only a CSV or JSON file needs the note on them.
+        return replace(whole, notes=[n for n in whole.notes if not n.startswith(_PROPOSED)])
 
     def chart(self, view: str | None) -> Chart:
-        before = self.before.set_index("name").p
-        after = self.after.set_index("name").p.reindex(before.index)
+        shares = self._shares()
+        if shares.tier.nunique() > 1:
+            alone = np.where(shares.after.isna(), ", no peer", "")
+            shares["name"] += " (" + shares.tier + alone + ")"
+        shares = shares.set_index("name")
+        x = "mean win share among peers" if shares.tier.any() else "mean win share"
+        points = {"before": shares.before, "after": shares.after}
+        if self.tiers:
+            points = {"among its old peers": shares.given, **points}
         return Spans(
             title=self.headline,
-            x="mean win share among peers" if self.before.tier.any() else "mean win share",
-            stretches=pd.DataFrame({"low": before, "high": after}),
-            points={"before": before, "after": after},
+            x=f"{x}, in the proposed tiers" if self.tiers else x,
+            stretches=pd.DataFrame({"low": shares.before, "high": shares.after}),
+            points=points,
             band=self.band,
         )
 
@@ -95,6 +133,7 @@ def balance(
     most_change: Share | None = None,
     lock: Names = None,
     range: Values | None = None,
+    reshape: bool = False,
     output: PathLike | None = None,
     volleys: int | None = None,
     variant: str | None = None,
@@ -102,7 +141,8 @@ def balance(
 ) -> BalanceResult:
     """Small changes that bring peers' mean win shares inside a band.
 
-    Peers share a tier. In a roster with no tiers, everyone is a peer.
+    Peers share a tier, or else a level. With neither, everyone is a peer. What sets a character
+    apart is kept. Where the band is out of reach, it proposes tiers, and balances those.
 
     Parameters
     ----------
@@ -114,15 +154,18 @@ def balance(
         How far a value may move from where it is. Default: 20%.
     range : range or str
         In place of that, the values that a statistic or skill may be given, such as 30..90.
+    reshape : bool
+        Also change what sets a character apart, and go past the roster's highest and lowest.
     output : path
-        Write the new roster: .csv .tsv .xlsx
+        Write the new roster, with any proposed tiers: .csv .tsv .xlsx
 
     Returns
     -------
     BalanceResult
         Its `table` has name, stat, before and after. Its `roster` is the changed roster, and
-        `before` and `after` are the rankings within each tier. `ok` is false if the band was out
-        of reach.
+        `before` and `after` are the rankings among peers. `kept` has the values that stand out.
+        If the band was out of reach, `ok` is false and `tiers` has the names in each proposed
+        tier. The changes, `roster` and `after` are then for those tiers.
 
     Examples
     --------
@@ -141,53 +184,63 @@ def balance(
     given = None if range is None else sorted(parsing.values(range))
     tiers = {name: peers for name, peers in roster.tiers.items() if len(peers) > 1}
     if not tiers:
-        raise RollunderError("Balancing needs at least two characters who share a tier.")
+        shared = roster.tier_column or "tier"
+        raise RollunderError(f"Balancing needs at least two characters who share a {shared}.")
     everyone = [character for peers in tiers.values() for character in peers]
-    pairs = sum(len(peers) * (len(peers) - 1) for peers in tiers.values())
-    limits.rows(pairs)
+    pairs = {name: len(peers) * (len(peers) - 1) for name, peers in tiers.items()}
+    limits.rows(sum(pairs.values()))
     compiler = Compiler(
         roster.rules, Circumstances.read(roster.rules, {"volleys": volleys, "variant": variant})
     )
     compiler.admit(everyone)
-    levers, possible = Levers(roster, compiler), ends[0] <= 0.5 <= ends[1]
-    free = levers.unlocked(everyone, kinds, lock) if possible else []
-    searches: dict[str, Balancer] = {}
-    after: dict[str, League] = {}
+    possible = ends[0] <= 0.5 <= ends[1]
+    free = Levers(roster, compiler).unlocked(everyone, kinds, lock) if possible else []
+    # To change a level would be to change who the peers are.
+    free = [(character, lever) for character, lever in free if lever.key != roster.tier_column]
+    rooms = {} if reshape else rooms_of(free, roster, compiler)
+
+    searches: dict[str, Tiering] = {}
     explained: list[str] = []
     with (
         Stopping() as stopping,
         Sampling.read(options).start() as sampler,
-        progress("Balancing", 1.2 * pairs) as advance,
+        progress("Balancing", 1.1 * sum(pairs.values())) as advance,
     ):
         win_rates = WinRates(compiler, sampler)
-        before = {name: League.of(peers, win_rates) for name, peers in tiers.items()}
-        stopping.has_answer = True
-        advance(0.1 * pairs)
         for name, peers in tiers.items():
-            variables = _variables(peers, free, most, given)
-            search = searches[name] = Balancer(peers, variables, ends, win_rates)
-            size = len(peers) * (len(peers) - 1)
-            search.search(advance, size)
-            new = search.roster(search.best)
-            after[name] = before[name] if search.best == search.start else League.of(new, win_rates)
-            if possible:
-                explained += causes(new, after[name], _astray(after[name], ends), win_rates)
-            advance(0.1 * size)
-    # After Ctrl-C, a search's own duels stand in for fresh ones.
-    after = before | {name: search.league for name, search in searches.items()} | after
-    new_of = {c.name: c for search in searches.values() for c in search.roster(search.best)}
-    changed = roster.only(new_of.get(character.name, character) for character in roster)
-    table = _changes(roster, changed)
+            variables = _variables(peers, free, most, given, rooms)
+            searches[name] = Tiering(peers, League.of(peers, win_rates), variables, ends, win_rates)
+            advance(0.1 * pairs[name])
+        stopping.has_answer = True
+        for name, search in searches.items() if possible else ():
+            search.search(advance, pairs[name])
+            if len(search.tiers) > 1:
+                astray = search.league.outside(ends)
+                explained += causes(search.peers, search.league, astray, win_rates)
+
+    found = _named(searches, roster)
+    is_split = len(found) > len(tiers)
+    changed = _changed(roster, found, is_split)
+    table, kept = changes_between(roster, changed), _kept(rooms)
+    after = {name: tier.league for name, tier in found.items() if len(tier.after) > 1}
+    unchanged = {
+        name: search.league.only(league.names)
+        for search in searches.values()
+        for name, league in after.items()
+        if league.names[0] in search.league.names
+    }
     ok, verdict = _verdict([*after.values()], table, ends)
     notes = [f"{verdict}."]
-    if explained:
-        bounds = f"by at most {percent(most, 0)}" if given is None else "within --range"
-        others = "" if "equipment" in kinds else " Or try --change statistics,skills,equipment."
-        notes += [f"The nearest is shown. Values moved {bounds}.", *explained, _REMEDY + others]
+    if is_split:
+        ok, verdict = False, _verdict_on_a_split([*searches.values()], ends)
+        notes = [f"{verdict}.", *_in_new_tiers(found, tiers, notes[0]), *explained[:1]]
+        notes.append(_remedies(kinds, reshape, "--most-change" if given is None else "--range"))
     if stopping.stopped:
         notes.append(STOPPED)
-    notes += [note for league in after.values() for note in league.stalemate_notes()]
-    notes.append(_lopsided([*after.values()]))
+    notes += _kept_notes(kept)
+    notes += [note for league in after.values() for note in league.stalemate_notes()][:1]
+    notes += _lopsided([*after.values()])
+    notes += stand_in_notes(roster)
     if alone := [character.name for character in roster if character not in everyone]:
         notes.append(f"Left as they are, with no peer: {listed(alone)}.")
     notes += _kept_traits(free)
@@ -196,15 +249,21 @@ def balance(
         notes.append(
             f"Wrote {write_roster(roster, changed, output)}." if possible else "No file is written."
         )
+    elif len(everyone) > _MOST_ROWS and (is_split or len(table)):
+        notes.append("-o writes the whole roster, and --format csv lists every change.")
+    proposed = {name: [each.name for each in peers] for name, peers in changed.tiers.items()}
     return BalanceResult(
         table,
         basis(roster, compiler.keys(everyone), sampler),
         changed,
-        _ranking(before),
-        _ranking(after),
+        ranking_among_peers({name: search.league for name, search in searches.items()}),
+        ranking_among_peers(after),
         ends,
         explained,
         verdict,
+        {name: proposed[name] for name in [*found, *proposed]} if is_split else {},
+        kept,
+        ranking_among_peers(unchanged),
         notes=notes,
         ok=ok and not stopping.stopped,
         assumed=compiler.assumed(everyone),
@@ -216,15 +275,119 @@ def _variables(
     free: list[tuple[Character, Lever]],
     most: float,
     given: list[int] | None,
+    rooms: Mapping[tuple[Character, Lever], Room],
 ) -> list[Variable]:
-    """Those of the `free` levers that are these peers', and that have a cell to be written to."""
+    """Those of the `free` levers that are these peers', with room to move and a cell to write."""
     variables = []
     for character, lever in free:
         now = lever.value(character)
         if character in peers and now is not None and can_write(character, lever.cells(character)):
             allowed = lever.values_to_balance(character, most, given)
-            variables.append(Variable(peers.index(character), lever, now, allowed))
+            if room := rooms.get((character, lever)):
+                allowed = [value for value in allowed if room.least <= int(value) <= room.most]
+            if any(value != now for value in allowed):
+                variables.append(Variable(peers.index(character), lever, now, allowed))
     return variables
+
+
+def _named(searches: Mapping[str, Tiering], roster: Roster) -> dict[str, Tier]:
+    """Every tier by its name. One that was split gives "veteran A", "veteran B" and so on."""
+    taken, named = {name.casefold() for name in roster.tiers}, {}
+    for name, search in searches.items():
+        names = (f"{name} {letters(n)}".strip() for n in count())
+        unused = (each for each in names if each.casefold() not in taken)
+        for tier in search.tiers:
+            named[next(unused) if len(search.tiers) > 1 else name] = tier
+    return named
+
+
+def _changed(roster: Roster, found: Mapping[str, Tier], is_split: bool) -> Roster:
+    """The roster with its changes and, after a split, with a tier for all who had peers."""
+    new = {each.name: each for tier in found.values() for each in tier.after}
+    if is_split:
+        # Once anybody has a tier, a level no longer stands in for one, so all need theirs.
+        tier_of = {each.name: name for name, peers in roster.tiers.items() for each in peers}
+        tier_of |= {each.name: name for name, tier in found.items() for each in tier.after}
+        for name, tier in tier_of.items():
+            character = new.get(name, roster[name])
+            if character.tier.casefold() != tier.casefold():
+                new[name] = replace(character, choices={**character.choices, "tier": tier})
+    return roster.only(new.get(character.name, character) for character in roster)
+
+
+def _in_words(band: Band) -> str:
+    return f"{percent(band[0])} to {percent(band[1])}"
+
+
+def _verdict(leagues: list[League], changes: pd.DataFrame, ends: Band) -> tuple[bool, str]:
+    """Whether everyone is inside the band after the changes, and the same in words."""
+    band = _in_words(ends)
+    if not ends[0] <= 0.5 <= ends[1]:
+        return False, f"Mean win shares average 50%, so they cannot all be inside {band}"
+    astray, near = (
+        [league.names[who] for league in leagues for who in league.outside(ends, sure)]
+        for sure in (1, -1)
+    )
+    if astray:
+        return False, f"The search did not bring {listed(astray, _MOST_NAMED)} inside {band}"
+    if any(league.shares.stalled.any() for league in leagues):
+        return False, "Some duels never finish, so the roster is not level"
+    changed = f"with {changed_in_all(changes)} changed"
+    if near:
+        unsure = f"Too near an edge for these trials to call: {listed(near, _MOST_NAMED)}"
+        return True, f"Nobody is clearly outside {band}, {changed}. {unsure}"
+    return True, f"Everyone is inside {band}, {changed}"
+
+
+def _verdict_on_a_split(searches: list[Tiering], band: Band) -> str:
+    split = [search.tiers for search in searches if len(search.tiers) > 1]
+    alone = [short(tier.before[0].name) for tier in chain(*split) if len(tier.before) == 1]
+    # Where a tier is split into several groups, none of them is the one at fault.
+    if any(sum(len(tier.before) > 1 for tier in tiers) > 1 for tiers in split):
+        alone = ["everyone"]
+    return (
+        f"The search could not bring {listed(alone, _MOST_NAMED)} inside {_in_words(band)}, so it "
+        f"proposes {counted(sum(map(len, split)), 'tier')}"
+    )
+
+
+def _in_new_tiers(found: Mapping[str, Tier], given: Iterable[str], verdict: str) -> Iterator[str]:
+    """Who is in each proposed tier, and the `verdict` on them."""
+    new = {name: tier.league.names for name, tier in found.items() if name not in given}
+    most = max(_MOST_IN_TIERS // len(new), _MOST_NAMED)
+    told = (f"{name} ({listed(map(short, names), most)})" for name, names in new.items())
+    yield f"{_PROPOSED} {listed(told)}."
+    if any(len(tier.after) > 1 for tier in found.values()):
+        yield f"In those tiers, {verdict[0].lower()}{verdict[1:]}"
+
+
+def _remedies(kinds: Sequence[str], reshape: bool, limit: str) -> str:
+    remedies = [f"a wider {limit}"]
+    if "equipment" not in kinds:
+        remedies.append("equipment in --change")
+    if not reshape:
+        remedies.append("--reshape")
+    return f"For fewer tiers, try {listed(remedies, last='or')}."
+
+
+def _kept(rooms: Mapping[tuple[Character, Lever], Room]) -> pd.DataFrame:
+    marked = sorted(rooms, key=lambda pair: -abs(rooms[pair].stands_out))
+    rows = [
+        (character.name, lever.key, lever.value(character))
+        for character, lever in marked
+        if rooms[character, lever].stands_out
+    ]
+    return pd.DataFrame(rows, columns=["name", "stat", "value"])
+
+
+def _kept_notes(kept: pd.DataFrame) -> list[str]:
+    if kept.empty:
+        return []
+    told = (f"{short(name)}'s {stat} {value}" for name, stat, value in kept.to_numpy().tolist())
+    return [
+        "What sets a character apart (over a fifth above the median, or a third below) is kept, "
+        f"and nobody overtakes it: {listed(told, 3)}."
+    ]
 
 
 def _kept_traits(free: list[tuple[Character, Lever]]) -> list[str]:
@@ -240,77 +403,13 @@ def _kept_traits(free: list[tuple[Character, Lever]]) -> list[str]:
     return [f"Left as they are, with a trait and no column to write to: {listed(kept, 8)}."]
 
 
-def _moved(before: Value, after: Value) -> float:
-    return math.nan if isinstance(before, str) or isinstance(after, str) else after - before
-
-
-def _changed_in_all(changes: pd.DataFrame) -> str:
-    """Such as "12 points and 1 weapon"."""
-    moves = np.array([*map(_moved, changes.before, changes.after)])
-    named = changes.stat[np.isnan(moves)].value_counts(sort=False)
-    points = [counted(int(np.nansum(abs(moves))), "point")]
-    points = points if named.empty or named.sum() < len(moves) else []
-    return listed([*points, *(counted(count, str(what)) for what, count in named.items())])
-
-
-def _changes(before: Roster, after: Roster) -> pd.DataFrame:
-    rows: list[tuple[str, str, object, object]] = []
-    for old, new in zip(before, after, strict=True):
-        keys = [
-            key for key in old.origin.columns if old.numbers.get(key, 0) != new.numbers.get(key, 0)
-        ]
-        if (worn := new.choices.get(WORN)) != old.choices.get(WORN):
-            keys = [key for key in keys if not key.startswith("armour")]
-            was = old.choices.get(WORN, str(old.numbers.get("armour", 0)))
-            rows.append((old.name, "armour", was, worn))
-        rows += [(old.name, key, old.numbers.get(key, 0), new.numbers[key]) for key in keys]
-        if old.weapons != new.weapons:
-            was = old.weapons.get(WEAPON, before.rules.unarmed)
-            rows.append((old.name, WEAPON, was, new.weapons[WEAPON]))
-    return pd.DataFrame(rows, columns=["name", "stat", "before", "after"])
-
-
-def _ranking(leagues: dict[str, League]) -> pd.DataFrame:
-    rankings = (league.ranking().assign(tier=tier) for tier, league in leagues.items())
-    return pd.concat(rankings, ignore_index=True)
-
-
-def _astray(league: League, band: tuple[float, float], sure: int = 1) -> list[int]:
-    """Those clearly outside the band, or with `sure` -1 those who may be."""
-    outside = np.maximum(band[0] - league.means, league.means - band[1])
-    return np.flatnonzero(outside > sure * league.doubts + 1e-9).tolist()
-
-
-def _verdict(
-    leagues: list[League], changes: pd.DataFrame, ends: tuple[float, float]
-) -> tuple[bool, str]:
-    """Whether everyone is inside the band after the changes, and the same in words."""
-    band = f"{percent(ends[0])} to {percent(ends[1])}"
-    if not ends[0] <= 0.5 <= ends[1]:
-        return False, f"Mean win shares average 50%, so they cannot all be inside {band}"
-    astray, near = (
-        [league.names[who] for league in leagues for who in _astray(league, ends, sure)]
-        for sure in (1, -1)
-    )
-    if astray:
-        return False, f"The search could not bring {listed(astray)} inside {band}"
-    if any(league.shares.stalled.any() for league in leagues):
-        return False, "Some duels never finish, so the roster is not level"
-    changed = f"with {_changed_in_all(changes)} changed"
-    if near:
-        unsure = f"Too near an edge for these trials to call: {listed(near)}"
-        return True, f"Nobody is clearly outside {band}, {changed}. {unsure}"
-    return True, f"Everyone is inside {band}, {changed}"
-
-
-def _lopsided(leagues: list[League]) -> str:
-    pairs = []
-    for league in leagues:
-        p, names = league.shares.p, league.names
-        for cell in np.argsort(-p.round(12), axis=None, kind="stable")[:3].tolist():
-            pairs.append((p.flat[cell], names[cell // len(p)], names[cell % len(p)]))
-    worst = sorted(
-        (pair for pair in pairs if pair[0] > 0.5 + 1e-9), key=lambda pair: -round(pair[0], 12)
-    )
-    told = listed(f"{a} over {b} ({percent(share)})" for share, a, b in worst[:3])
-    return f"The most lopsided {'pair' if len(worst) == 1 else 'pairs'} left: {told or 'none'}."
+def _lopsided(leagues: list[League]) -> list[str]:
+    """A note on the least even duel between peers, since level means can hide one."""
+    if not leagues:
+        return []
+    league = max(leagues, key=lambda each: round(each.shares.p.max(), 12))
+    p, names = league.shares.p.round(12), league.names
+    a, b = divmod(int(p.argmax()), len(p))
+    if p[a, b] <= 0.5 + 1e-9:
+        return []
+    return [f"The most lopsided pair left: {names[a]} over {names[b]} ({percent(p[a, b])})."]

@@ -35,6 +35,7 @@ WORDS: dict[str, Callable[[Any], str]] = {
     "band": lambda typed: f"band {' to '.join(map(_share, parsing.band(typed)))}",
     "change": lambda typed: f"changing only {_as_typed(typed)}",
     "most_change": lambda typed: f"changes of at most {_share(typed)}",
+    "reshape": lambda _: "even what sets a character apart may change",
     "range": lambda typed: f"range {_as_typed(typed)}",
     "lock": lambda typed: f"{_as_typed(typed)} locked",
     "anchor": lambda typed: f"anchor {_as_typed(typed)}",

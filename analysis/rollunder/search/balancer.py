@@ -13,6 +13,7 @@ Later rounds measure nearer to the values chosen. Last, changes that are not nee
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -102,15 +103,15 @@ class _Effects:
     shifts: Floats  # [value]: the change in the log odds of its character's duels, from the start
 
 
-def _log_odds(p: Floats, trials: Floats) -> Floats:
+def log_odds(p: Floats, trials: Floats) -> Floats:
     """Half a trial stands in for none, so that a share of 0 or 1 has finite odds."""
     least = np.where(trials > 0, 0.5 / np.maximum(trials, 1), 1e-9)
     p = p.clip(least, 1 - least)
     return np.log(p / (1 - p))
 
 
-def _logistic(log_odds: Floats) -> Floats:
-    return np.asarray(0.5 + np.tanh(log_odds / 2) / 2)
+def _logistic(odds: Floats) -> Floats:
+    return np.asarray(0.5 + np.tanh(odds / 2) / 2)
 
 
 def _outside(means: Floats, band: Band) -> Floats:
@@ -143,6 +144,10 @@ class Balancer:
         self.small = len(characters) <= _SMALL_TIER
         # Aim a little inside the band, and further with simulated duels, so that fresh dice agree.
         self.band, self.aim = band, _narrowed(band, 0.002 if self.exact else 0.01)
+        self.needs_change = bool(
+            _outside(self.league.means, band).any() or self.league.shares.stalled.any()
+        )
+        self._first_league = self.league
         self._variables_of = [
             [n for n, variable in enumerate(variables) if variable.who == who]
             for who in range(len(characters))
@@ -179,22 +184,32 @@ class Balancer:
         chosen = zip(self.variables, solution, strict=True)
         return self._violation(league), sum(variable.penalty(value) for variable, value in chosen)
 
+    @cached_property
+    def _first_model(self) -> dict[int, _Effects]:
+        """The effects of each variable's whole range, from the start."""
+        return self._measured(self.start, self._first_league, 1, None)
+
+    def reach(self) -> tuple[Floats, Floats]:
+        """How far each character's log odds can fall (below 0) and rise, by all its levers."""
+        down, up = np.zeros((2, len(self.characters)))
+        for n, effects in self._first_model.items():
+            down[self.variables[n].who] += effects.shifts.min()
+            up[self.variables[n].who] += effects.shifts.max()
+        return down.round(6), up.round(6)
+
     def search(self, advance: Callable[[float], object], total: float) -> None:
         """Improve `best`. `advance` is given the work done, which adds up to `total`."""
         # One round for each. They say how far from the current values to measure.
         reaches = (1, 0.5, 1, 0.25, 0.1) if self.small and self.exact else (1, 0.3)
         part = total / (2 * len(reaches) + 1)
-        needs_change = (
-            _outside(self.league.means, self.band).any() or self.league.shares.stalled.any()
-        )
         solution, league, model = self.start, self.league, dict[int, _Effects]()
         for reach in reaches:
-            if not (self.variables and needs_change and self._violation(self.league)):
+            if not (self.variables and self.needs_change and self._violation(self.league)):
                 advance(2 * part)
                 continue
             # In a large tier, only those who are still outside are measured again.
             only = _outside(league.means, self.aim) > 0 if model and not self.small else None
-            model |= self._measured(solution, league, reach, only)
+            model |= self._measured(solution, league, reach, only) if model else self._first_model
             advance(part)
             for solution, league in self._passes(model, solution, league):  # noqa: B020
                 if self._ranking(solution, league) < self._ranking(self.best, self.league):
@@ -234,7 +249,7 @@ class Balancer:
             rows = dealt + np.arange(len(values) * foe_count).reshape(-1, foe_count)
             own = shares[rows]  # [value, foe]
             dealt += rows.size
-            strengths = _log_odds(own.p, own.trials).mean(axis=1)
+            strengths = log_odds(own.p, own.trials).mean(axis=1)
             penalties = np.array([*map(variable.penalty, values)], float)
             penalties += _STALEMATE_PENALTY * own.stalled.sum(axis=1)
             start = values.index(variable.start) if variable.start in values else 0
@@ -272,7 +287,7 @@ class Balancer:
         Returns the values of the least penalty, and the mean win shares that the model expects.
         """
         size = len(self.characters)
-        log_odds = _log_odds(league.shares.p, league.shares.trials)  # [character, foe]
+        odds = log_odds(league.shares.p, league.shares.trials)  # [character, foe]
         means = league.means
         # Each variable's value, as a place among those measured.
         confirmed = {n: effects.values.index(solution[n]) for n, effects in model.items()}
@@ -284,9 +299,9 @@ class Balancer:
                 who, shifts = self.variables[n].who, effects.shifts
 
                 # Predict everyone's mean win share, for each value of this variable.
-                duels = log_odds[who] + (shifts - shifts[picks[n]])[:, None]  # [value, foe]
+                duels = odds[who] + (shifts - shifts[picks[n]])[:, None]  # [value, foe]
                 duels[:, who] = 0
-                gains = (_logistic(duels) - _logistic(log_odds[who])) / (size - 1)
+                gains = (_logistic(duels) - _logistic(odds[who])) / (size - 1)
                 predicted = means - gains  # [value, character]
                 predicted[:, who] += gains.sum(axis=1)
 
@@ -306,7 +321,7 @@ class Balancer:
 
                 # Take the best value, and bring the model up to date.
                 picks[n] = pick = int(objective.round(9).argmin())
-                log_odds[who], log_odds[:, who], means = duels[pick], -duels[pick], predicted[pick]
+                odds[who], odds[:, who], means = duels[pick], -duels[pick], predicted[pick]
         return tuple(model[n].values[picks[n]] for n in range(len(solution))), means
 
     def _trim(self) -> None:

@@ -72,6 +72,11 @@ class League:
         widths = np.linalg.norm(self.shares.high - self.shares.low, axis=1)
         return np.asarray(widths / 2 / (len(self.names) - 1))
 
+    def outside(self, band: tuple[float, float], sure: int = 1) -> list[int]:
+        """Those whose means are clearly outside the band, or with `sure` -1 those who may be."""
+        distances = np.maximum(band[0] - self.means, self.means - band[1])
+        return np.flatnonzero(distances > sure * self.doubts + 1e-9).tolist()
+
     def against(self, who: int, foes: Sequence[int]) -> Estimate:
         """One character's mean win share against some of the others."""
         duels = self.shares[who, list(foes)]

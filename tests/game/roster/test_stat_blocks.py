@@ -108,7 +108,9 @@ def test_a_game_can_read_the_bracket_as_its_bonus():
 
 def test_a_changed_statistic_keeps_its_bracket_and_dice(here):
     Path("r.csv").write_text("name,WS,S,T,I\nA,75 (9),60 (3D6x5),20,50\nB,45,50,20,50\n")
-    ru.balance("r.csv", rules="imperium", lock="B,T,I", output="out.csv")
+    ru.balance(
+        "r.csv", rules="imperium", lock="B,T,I", range="30..80", reshape=True, output="out.csv"
+    )
     a = Path("out.csv").read_text("utf-8-sig").splitlines()[1].split(",")
     assert (a[1] != "75 (9)", a[1][-3:], a[2][-7:]) == (True, "(9)", "(3D6x5)")
 

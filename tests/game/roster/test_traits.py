@@ -127,6 +127,8 @@ def test_balance_writes_nothing_over_a_list_of_traits(tmp_path, heading):
     lines += [f"{name},{numbers},{cell}" for name, cell in zip(SIDES, traits, strict=True)]
     source, saved = save_lines(tmp_path / "band.csv", lines), tmp_path / "new.csv"
     result = ru.balance(source, rules="wfrp4", change="equipment", output=saved, trials=300, seed=1)
-    assert [line.rpartition(",")[2] for line in saved.read_text().splitlines()[1:]] == traits
+    assert [
+        line.split(",")[len(PROFILE) + 1] for line in saved.read_text().splitlines()[1:]
+    ] == traits
     assert result.table.empty
     assert "Bog Raider's armour" in str(result)

@@ -98,14 +98,12 @@ def _furthest_from_even(roster: Roster, compiler: Compiler, seed: int) -> float:
 
 
 def of_balance(selection: Selection, balanced: BalanceResult) -> Iterator[Finding]:
-    """The changes that level the roster, or why none do. Nothing, if it is level as it is."""
-    table, after = balanced.table, balanced.after.p
-    span = f"between {percent(after.min(), 0)} and {percent(after.max(), 0)}"
+    """The changes that level the roster, or the tiers that it needs. Nothing, if it is level."""
+    table = balanced.table
     if not balanced.ok:
-        text = f"{balanced.headline}. The best changes found leave win shares {span}."
-        advice = "Give those who are not meant to be equals different tiers."
-        remedy = balanced.causes[:1] if any(balanced.roster.tiers) else [advice]
-        yield finding(balanced, " ".join([text, *remedy]), "balance", 80)
+        # After a split, the first notes are the headline and who is in each proposed tier.
+        told = balanced.notes[:2] if balanced.tiers else [f"{balanced.headline}."]
+        yield finding(balanced, " ".join([*told, *balanced.causes[:1]]), "balance", 80)
     elif len(table):
         changes = [f"{r.name}'s {r.stat} from {r.before} to {r.after}" for r in table.itertuples()]
         text = f"Small changes would level the roster. {balanced.headline}"
