@@ -60,7 +60,7 @@ def write_rosters(folder):
     rows = [
         f"C{n},{','.join(str(dice.randint(25, 70)) for _ in range(5))},sword\n" for n in range(400)
     ]
-    for name, count in (("many.csv", 400), ("some.csv", 48)):
+    for name, count in (("many.csv", 400), ("some.csv", 120)):
         (folder / name).write_text("name,WS,S,T,I,Wp,weapon\n" + "".join(rows[:count]))
 
 
