@@ -4,6 +4,7 @@ import pytest
 
 import rollunder as ru
 from reference.characters import human
+from reference.samples import EMBERS, rows_of
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.search.levers.catalogue import Levers
 
@@ -88,3 +89,17 @@ def test_a_sword_is_swapped_for_neither_itself_nor_a_gun():
 def test_locks(lock, left):
     levers, a = levers_of(human("A"), "imperium")
     assert [lever.key for _, lever in levers.unlocked([a], ["statistics"], lock)] == left
+
+
+@pytest.mark.parametrize(
+    ("stat", "own"), [("health", 14), ("aim", 0), ("armour", 2), ("attacks", 1)]
+)
+def test_what_a_talent_adds_is_counted_once(stat, own):
+    # The Knight has 5 + 60 // 10 + 3 health.
+    asked = {"rules": "embers", "set": {f"talents.gift.adds.{stat}": 2}, "trials": 8_000, "seed": 1}
+    gifted = ru.tune(EMBERS, "Knight+gift", "Troll", stat=stat, range=own + 1, **asked).table
+    rows = rows_of(EMBERS)
+    plain = [rows["Knight"] | {stat: own + 3}, rows["Troll"]]
+    truth = ru.fight(plain, "Knight", "Troll", **asked | {"seed": 2}).table
+    assert gifted.before[0] == own
+    assert gifted.p[0] == pytest.approx(truth.p[0], abs=0.025)

@@ -122,7 +122,11 @@ class NumberLever(Lever):
 
     def default(self, character: Character) -> int | None:
         """The value that the rules work out for an empty cell."""
-        return self.compiler.value(character, self.key)
+        return self._before_talents(character, self.compiler.value(character, self.key))
+
+    def _before_talents(self, character: Character, in_fights: int | None) -> int | None:
+        """What its cell would hold. Talents add to that, and must not be counted twice."""
+        return None if in_fights is None else in_fights - character.added(self.key, self.rules)
 
     def raised(self, character: Character, amount: int) -> Character:
         """The character with `amount` more, or as it is if it has no one value."""

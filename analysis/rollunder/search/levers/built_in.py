@@ -18,8 +18,8 @@ class HealthLever(NumberLever):
     def keys(cls, roster: Roster) -> Iterable[str]:
         return ["health"]
 
-    def default(self, character: Character) -> int:
-        return self.compiler.health(character)
+    def default(self, character: Character) -> int | None:
+        return self._before_talents(character, self.compiler.health(character))
 
     def with_more(self, character: Character, amount: int) -> Character:
         given = {cell: character.numbers[cell] + amount for cell in self.cells(character)}
@@ -148,10 +148,10 @@ class ArmourLever(NumberLever):
     def keys(cls, roster: Roster) -> Iterable[str]:
         return ["armour"]
 
-    def value(self, character: Character) -> int:
-        return min(self.compiler.fighter(character).armour)
+    def value(self, character: Character) -> int | None:
+        return self._before_talents(character, min(self.compiler.fighter(character).armour))
 
-    def side_value(self, side: Side) -> int:
+    def side_value(self, side: Side) -> int | None:
         """The general figure where there is one, since that is what a designer would type."""
         return side[0].numbers.get("armour", self.value(side[0]))
 
