@@ -246,7 +246,8 @@ class SideNames(FightNames):
         """The "total" or the "highest" of a value, over the allies or the foes."""
         if not (found := self._survey(side, value, self.one, self._passing(read))):
             return self.zero
-        survey, args, _ = found
+        survey, inputs, candidates = found
+        args = self._if_anybody(self.one, candidates), *inputs
         times = len(survey.members) if op == "total" else 1
         low, high = min(survey.value.low, 0) * times, max(survey.value.high, 0) * times
         site = self.build.unused(self.build.site())
@@ -266,13 +267,23 @@ class SideNames(FightNames):
         """
         if not (found := self._survey(side, key, wanted[0], {**self._passing(read), **passing})):
             return None
-        (survey, (_, *inputs), candidates), picks = found, list[Node]()
+        (survey, inputs, candidates), picks = found, list[Node]()
         for each in wanted[: len(survey.members)]:
-            args = self.build.runnable(each), *inputs, *picks
+            args = self._if_anybody(each, candidates), *inputs, *picks
             site, last = self.build.unused(self.build.site()), survey.members[-1]
             node = Node("pick", args, NOBODY, last, role=self.role, survey=survey, site=site)
             picks.append(self.build.new(node))
         return Picked(picks, candidates)
+
+    def _if_anybody(self, wanted: Node, candidates: Flags) -> Node:
+        """Where to make a survey. Many line-ups of a batch may have nobody whom it could find."""
+        has_one, build = candidates.any(axis=0), self.build
+        if not has_one.all():
+            line_up = build.given("line-up", 0, len(has_one) - 1)
+            wanted = build.op(
+                "and", wanted, build.truth(build.lookup(has_one.astype(int), line_up))
+            )
+        return build.runnable(wanted)
 
     def _passing(self, read: Iterable[str]) -> dict[str, Node]:
         """What a formula that reads these names takes from here: the steps' own, and the foe's."""
@@ -290,7 +301,7 @@ class SideNames(FightNames):
         wanted: Node,
         passing: Mapping[str, Node],
     ) -> tuple[Survey, tuple[Node, ...], Flags] | None:
-        """The survey, the arguments of a node that makes it, and who can have a value in it."""
+        """The survey, the nodes that it reads from here, and who can have a value in it."""
         line_ups, actors = self.setup.line_ups, self.able(self.role, wanted)
         if not actors.any():
             return None
@@ -303,7 +314,7 @@ class SideNames(FightNames):
         if not candidates.any():
             return None
         _, inputs = inner.finish([Instruction("result", node)])
-        args = tuple(map(self.build.runnable, (wanted, *inputs.values())))
+        args = tuple(map(self.build.runnable, inputs.values()))
         return Survey(places(candidates), node, tuple(inputs)), args, candidates
 
 
