@@ -119,11 +119,14 @@ class Packer:
                     n: np.array([[each.get(line, 0) for line in lines] for each in contrasts[n]])
                     for n in part
                 }
-                pace = max(self._capacity(len(fight)) // len(lines), 1)
-                for done in range(0, max(wanted[n] for n in part), pace):
-                    trials = {n: min(wanted[n] - done, pace) for n in part if wanted[n] > done}
+                left = {n: wanted[n] for n in part}
+                while left:
+                    # As simulations end, the others take up their room.
+                    pace = max(self._capacity(len(fight)) // len(line_ups_of(left)), 1)
+                    trials = {n: min(count, pace) for n, count in left.items()}
                     asked = [(weights[n], count) for n, count in trials.items()]
                     yield TrialBlock(trials, partial(_play_contrasts, read, fight, asked))
+                    left = {n: count - pace for n, count in left.items() if count > pace}
 
     def _sharing(self, needs: Mapping[int, Sequence[int]]) -> Iterator[list[int]]:
         """Runs of simulations whose line-ups, which they may share, fit in one block."""
