@@ -26,7 +26,7 @@ from rollunder.output.tables import Percents, Table, listing
 from rollunder.parsing import Names, Sides
 from rollunder.search.gain_curves import CURVE_TRIALS, gain_curves, gains, in_units
 from rollunder.search.levers.base import ItemLever, NumberLever
-from rollunder.search.levers.catalogue import KINDS, kinds_in
+from rollunder.search.levers.catalogue import KINDS
 from rollunder.search.levers.equipment import WEAPON, WORN
 from rollunder.search.match_up import MatchUp, left_alone
 from rollunder.search.measures import WIN_SHARE
@@ -54,6 +54,8 @@ class WorthResult(JudgedResult):
     def tables(self) -> list[Table]:
         table, percents = self.table, self.percents()
         steps = table.step.map("{:+}".format)
+        if self.by == "stat":
+            steps = steps.mask(self._is_talent(table), "taken")
         if "item" in table:
             steps = table["item"].where(table["item"] != "", steps)
         shown = pd.DataFrame({"statistic": table.stat, "step": steps, "gain": table.gain})
@@ -71,6 +73,9 @@ class WorthResult(JudgedResult):
         title = f"{self.topic}{' for' if self.judged_by == WIN_SHARE else ':'} {self.subject}"
         gains = listing(title, shown, 2, gain=percents.signed)
         return [replace(gains, footnote=percents.footnote)]
+
+    def _is_talent(self, table: pd.DataFrame) -> pd.Series:
+        return table.stat.isin(self.basis.rules.talents)
 
     @property
     def headline(self) -> str:
@@ -116,6 +121,8 @@ class WorthResult(JudgedResult):
             if item := getattr(row, "item", ""):
                 usual = f"{spaced(str(row.stat))} {item}"
                 names.append({WEAPON: item, WORN: f"wearing {item}"}.get(str(row.stat), usual))
+            elif row.stat in self.basis.rules.talents:
+                names.append(spaced(str(row.stat)))
             else:
                 names.append(f"{row.step:+} {full_name(self.basis.rules, row.stat)}")
         return table.set_axis(names)
@@ -129,7 +136,7 @@ class WorthResult(JudgedResult):
 
     def chart(self, view: str | None) -> Chart:
         axis, in_percent = self.gain_in_words, self.judged_by.is_chance
-        if "item" in self.table:
+        if "item" in self.table or self._is_talent(self.table).any():
             gains = {"gain": self._changes().rename(columns={"gain": "p"})}
             return Gains(title=self.headline, x=axis, series=gains, in_percent=in_percent)
         curve = self.curve.rename(columns={"gain": "p"})
@@ -256,7 +263,7 @@ def worth(
         curve lists every step, with its breakpoints. character compares side A with and without
         each member, in this fight and in actions.
     change : str or list of str
-        What to try: statistics, skills or equipment. Default: the first two.
+        What to try: statistics, skills, equipment or talents. Default: the first two.
     weight : str or list of str
         By character, how often an action comes up, as search=3 or others=0. Default: the rules'
         weight, or else 1.
@@ -290,7 +297,7 @@ def worth(
         notice_ignored("with --by character", change=change, span=span != 15)
         return _by_character(match_up, weight, sampling)
     notice_ignored("without --by character", weight=weight)
-    kinds, reach = kinds_in(change), parsing.whole(span, "span", 1, 200)
+    kinds, reach = match_up.levers.kinds(change), parsing.whole(span, "span", 1, 200)
     side, levers = match_up.a, match_up.levers
 
     # The table has a row for a step of each number, and for each swap of an item.
@@ -359,7 +366,10 @@ def _steps(
 ) -> dict[NumberLever, int]:
     """What to add to each lever: as its option says, or else what suits the first character."""
     if not levers:
-        raise RollunderError("This fight tests no skill of side A's. Try --change statistics.")
+        raise RollunderError(
+            "Side A has no skill that this fight tests, or no talent left to take. "
+            "Try --change statistics."
+        )
     typed = {name: parsing.whole(n, spaced(name)) for name, n in options.items() if n is not None}
     return {
         lever: typed[lever.step_option] if lever.step_option in typed else lever.step(first)

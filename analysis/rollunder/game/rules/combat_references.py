@@ -204,6 +204,15 @@ class _NameChecker:
         for name, talent in self.talents.items():
             for key in talent.adds.keys() - known:
                 yield f"talents.{name}.adds.{key}", unknown("statistic or column", key, known)
+            key, on_the_sheet = f"talents.{name}", [*character_names(settings), *self.talents]
+            for read in sorted(talent.requires.names if talent.requires else ()):
+                if read not in on_the_sheet:
+                    yield f"{key}.requires", unknown("name", read, on_the_sheet)
+            for other in talent.excludes:
+                if other == name:
+                    yield f"{key}.excludes", "A talent cannot exclude itself."
+                elif other not in self.talents:
+                    yield f"{key}.excludes", unknown("talent", other, self.talents)
 
     def in_settings(self) -> Iterator[Fault]:
         for key, node in self.combat:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
-from pydantic import ConfigDict, Field, PlainValidator, StrictBool, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, StrictBool, model_validator
 
-from rollunder import limits
+from rollunder import limits, parsing
 from rollunder.errors import RollunderError, quoted
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.formulas.syntax import TABLE
@@ -213,10 +213,20 @@ class Parts(Section):
     after: Steps = {}
 
 
+def _requirement(setting: object) -> Formula:
+    """A condition, or a list of those that must all hold."""
+    if isinstance(setting, list):
+        return Formula(" and ".join(f"({formula_text(each)})" for each in setting) or "true")
+    return Formula(formula_text(setting))
+
+
 class Talent(Parts):
     says: str = ""
     cost: Price | None = None
     adds: Named[Number] = {}  # to statistics, columns, health, armour and attacks
+    # Who may take it. These bind advice, but not a fight, in which a sheet is played as it is.
+    requires: Annotated[Formula, PlainValidator(_requirement)] | None = None
+    excludes: Annotated[list[str], BeforeValidator(parsing.names), Field(max_length=200)] = []
 
 
 class Combat(Parts):

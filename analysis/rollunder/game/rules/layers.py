@@ -24,7 +24,7 @@ _LISTINGS = (
     *("assumptions", "headings", "initiative.variants", "fight.locations", "armours", "costs"),
     *(f"combat.{key}" for key in ("columns", "values", "state", "locations")),
     *(f"combat.{key}" for key in ("weapon_kinds", "tables", "routines", "targeting", "measures")),
-    "talents",
+    *("talents", "limits"),
 )
 # So it does with a step or one of its keys, except where false is a value of its own.
 _STEPS = rf"(combat|talents\.[^.]+)\.({'|'.join(MOMENTS)}|routines\.[^.]+)"

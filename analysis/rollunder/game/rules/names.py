@@ -40,7 +40,7 @@ BY = "by_"  # before a step's name: whether that step's `do` has led here
 _WORDS_IN_COMBAT = re.compile(
     r"^(unarmed|charge|left_out|initiative|printed|attack_skills)\b"
     r"|^(traits|weapon_kinds|not_damage|damage_with)\b"
-    r"|\.(printed|one_of|headings|before|on|says|do|from)\b|^qualities\b"
+    r"|\.(printed|one_of|headings|before|on|says|do|from|excludes)\b|^qualities\b"
 )
 
 

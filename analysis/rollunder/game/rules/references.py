@@ -158,6 +158,7 @@ def _pointers(
     costed = [*settings.statistics, *settings.columns, *_COSTED]
     costed += declared if isinstance(declared, dict) else ()
     yield "costs", "thing to cost", settings.costs, costed
+    yield "limits", "thing to limit", settings.limits, [key for key in costed if key != "price"]
     columns = [*settings.statistics, *settings.columns, *_COLUMNS, *OWN_COLUMNS, "tier", "cost"]
     columns += ["row", "targets", "talents"]
     yield "headings", "column", settings.headings, columns

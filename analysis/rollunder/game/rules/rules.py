@@ -165,7 +165,16 @@ class Rules(LayeredSettings):
         found = validated(_Talents, {"talents": self.settings.talents}, self.source_of).talents
         for key, formula in formulas(found, ("talents",)):
             formula.place = f"{self.source_of(key)}, {key}"
+            formula.rounding = self.settings.rounding
         return found
+
+    def insist_on_talents(self) -> None:
+        """Refuse a question about talents, if there are none."""
+        if not self.talents:
+            raise RollunderError(
+                f"The rule set {self.name} has no talents. A rule file adds each as "
+                "[talents.NAME], and the preset embers has twelve to copy from."
+            )
 
     @cached_property
     def combat(self) -> Combat:

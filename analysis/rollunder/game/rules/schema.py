@@ -205,6 +205,13 @@ class Shooting(Section):
     last_resort: str = ""  # the attack of one who has no other, in place of being unarmed
 
 
+class Limit(Section):
+    """The least and the most that a player can give a value."""
+
+    least: Rule | None = None
+    most: Rule | None = None
+
+
 class Alternative(Section):
     """Another reading of an assumption, and the settings that would give it."""
 
@@ -244,6 +251,7 @@ class Settings(Section):
     talents: Annotated[dict[str, object], Field(max_length=200)] = {}  # `Rules.talents` reads them
     weapons: Named[Weapon] = {}
     costs: Named[Annotated[float, Field(gt=0, le=limits.VALUE, strict=True)]] = {}
+    limits: Named[Limit] = {}
     equipment: Annotated[list[str], Field(max_length=10)] = []
     armours: Named[Number | Named[Number | Price]] = {}
     assumptions: Annotated[dict[str, Assumption], Field(max_length=100)] = {}

@@ -11,6 +11,7 @@ from rollunder import limits, parsing
 from rollunder.errors import RollunderError, choose
 from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.roster.characters import Character, Roster
+from rollunder.game.roster.derived import Profile
 from rollunder.words import listed
 
 Value: TypeAlias = int | str  # a number, or the name of an item
@@ -97,6 +98,13 @@ class PointCost(NamedTuple):
     stated: bool  # by the rules. Otherwise it is our assumption.
 
 
+class Bound(NamedTuple):
+    """The least or the most that a player can give a value."""
+
+    value: int
+    stated: bool  # by the rules. Otherwise it is our assumption.
+
+
 class NumberLever(Lever):
     """A number on the sheet. As it stands, this suits a roster column named `key`."""
 
@@ -112,6 +120,8 @@ class NumberLever(Lever):
     # Whether it is a statistic or a skill. Their steps are alike enough to be ranked against one
     # another, and the --range of `balance` is for them alone.
     is_score: ClassVar[bool] = False
+    # The key under the rules' [limits] that is for all levers of its class, if there is one.
+    group: ClassVar[str] = ""
 
     # Its value and its effect.
 
@@ -237,6 +247,19 @@ class NumberLever(Lever):
         of_a_statistic = settings.characters.ordinary * settings.costs.get("statistics", 1)
         return PointCost(round(of_a_statistic / max(self.ordinary(character), 1), 1), stated=False)
 
+    def bound(self, character: Character, end: Literal["least", "most"]) -> Bound | None:
+        """One end of what a player can give it, as the rules' [limits] say, or as we assume."""
+        stated = self.rules.settings.limits
+        for key in (self.key, self.group):
+            if key in stated and (formula := getattr(stated[key], end)):
+                return Bound(formula.number(Profile(character, self.rules)), stated=True)
+        assumed = self.assumed_bounds().get(end)
+        return None if assumed is None else Bound(assumed, stated=False)
+
+    def assumed_bounds(self) -> dict[str, int]:
+        """Its least and its most, or either, where the rules give none."""
+        return {}
+
     def values_to_balance(
         self, character: Character, most_change: float, asked: Sequence[int] | None
     ) -> Sequence[int]:
@@ -245,16 +268,22 @@ class NumberLever(Lever):
         now = self.value(character) or 0
         reach = self._reach_in_balance(now, most_change)
         least = max(now - reach, min(self.least_in_balance, now))
-        return range(least, min(now + reach, limits.VALUE) + 1)
+        most = min(now + reach, limits.VALUE)
+        # A value never crosses a stated limit, or goes further past one.
+        if (bound := self.bound(character, "least")) and bound.stated:
+            least = max(least, min(bound.value, now))
+        if (bound := self.bound(character, "most")) and bound.stated:
+            most = min(most, max(bound.value, now))
+        return range(least, most + 1)
 
     def _reach_in_balance(self, now: int, most_change: float) -> int:
         return int(abs(now) * most_change + 1e-9)
 
 
 class Offer(NamedTuple):
-    """An item that `spend` can swap to, and what that takes from the budget."""
+    """A choice that `spend` can make, such as an item, and what that takes from the budget."""
 
-    name: str
+    value: Value
     cost: float
 
 

@@ -6,10 +6,10 @@ from rollunder import parsing
 from rollunder.errors import choose, notice
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.roster.characters import Character, Roster, whose
-from rollunder.search.levers import built_in, columns, equipment, scores
+from rollunder.search.levers import built_in, columns, equipment, scores, talents
 from rollunder.search.levers.base import ItemLever, Lever, NumberLever
 
-KINDS = ("statistics", "skills", "equipment")
+KINDS = ("statistics", "skills", "equipment", "talents")
 
 # List a new class here. Tables follow this order, and a key belongs to the first class to name it.
 LEVER_CLASSES: list[type[Lever]] = [
@@ -28,12 +28,13 @@ LEVER_CLASSES: list[type[Lever]] = [
     columns.RosterSkillLever,
     columns.ColumnLever,
     columns.ChoiceLever,
+    talents.TalentLever,
 ]
 
 
-def kinds_in(change: parsing.Names) -> list[str]:
-    """The choices of `--change`."""
-    return [choose("kind of change", name, KINDS) for name in parsing.entries(change) or KINDS[:2]]
+def kinds_in(change: parsing.Names, among: Sequence[str] = KINDS[:3]) -> list[str]:
+    """The choices of `--change`, which are by default the statistics and skills."""
+    return [choose("kind of change", name, among) for name in parsing.entries(change) or KINDS[:2]]
 
 
 class Levers:
@@ -45,6 +46,12 @@ class Levers:
         for lever_class in LEVER_CLASSES:
             for key in lever_class.keys(roster):
                 self._by_key.setdefault(key, lever_class(key, roster, compiler))
+
+    def kinds(self, change: parsing.Names) -> list[str]:
+        """The choices of `--change`, for a command that can also change talents."""
+        if "talents" in (kinds := kinds_in(change, KINDS)):
+            self.roster.rules.insist_on_talents()
+        return kinds
 
     def named(self, typed: str) -> Lever:
         """The lever that a user means, by its key or a statistic's long name, in any case."""

@@ -15,6 +15,7 @@ class StatisticLever(NumberLever):
     """One of the game's statistics. Whatever is derived from it follows."""
 
     is_score = True
+    group = "statistics"
 
     @classmethod
     def keys(cls, roster: Roster) -> Iterable[str]:
@@ -24,22 +25,29 @@ class StatisticLever(NumberLever):
         return self.rules.settings.characters.ordinary
 
     def matters(self, a: Side, b: Side) -> bool:
-        return self.key in self.compiler.statistics_used(a)
+        """It also does if one of their talents requires it."""
+        needs = (self.rules.talents[name].requires for each in a for name in each.talents)
+        required = self.rules.inputs(name for each in needs if each for name in each.names)
+        return self.key in required or self.key in self.compiler.statistics_used(a)
 
     def has_row(self, a: Side, b: Side) -> bool:
         """Always, since it is news to a designer that a statistic buys nothing."""
         return True
 
     def for_sale(self, character: Character, kind: str) -> bool:
-        used = self.key in self.compiler.statistics_used([character])
-        return used and super().for_sale(character, kind)
+        return self.matters([character], []) and super().for_sale(character, kind)
 
     def cost(self, character: Character) -> PointCost:
         costs = self.rules.settings.costs
         if (stated := costs.get(self.key, costs.get("statistics"))) is not None:
             return PointCost(stated, stated=True)
         # With no costs at all, a point of the budget simply means a point of a statistic.
-        return PointCost(1, stated=not costs)
+        talents = self.rules.talents.values()
+        return PointCost(1, stated=not costs and all(each.cost is None for each in talents))
+
+    def assumed_bounds(self) -> dict[str, int]:
+        ordinary = self.rules.settings.characters.ordinary
+        return {"least": -(-ordinary // 2), "most": 2 * ordinary}
 
 
 class SkillLever(NumberLever):
@@ -47,6 +55,7 @@ class SkillLever(NumberLever):
 
     kinds = ("skills",)
     is_score = True
+    group = "skills"
 
     @classmethod
     def keys(cls, roster: Roster) -> Iterable[str]:
@@ -69,6 +78,9 @@ class SkillLever(NumberLever):
         if self.key not in costs and "skills" in costs:
             return PointCost(costs["skills"], stated=True)
         return super().cost(character)
+
+    def assumed_bounds(self) -> dict[str, int]:
+        return {"most": 2 * ORDINARY_SKILL}
 
 
 class AttackSkillLever(SkillLever):
