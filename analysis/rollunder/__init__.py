@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from rollunder.commands.rules import rules as rules
     from rollunder.commands.sheet import sheet as sheet
     from rollunder.commands.spend import spend as spend
+    from rollunder.commands.talents import talents as talents
     from rollunder.commands.test import test as test
     from rollunder.commands.tournament import tournament as tournament
     from rollunder.commands.trust import trust as trust

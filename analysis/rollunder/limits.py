@@ -20,6 +20,7 @@ ROWS = 5_000_000  # of a result
 VARIED_KEYS, VARIED_VALUES = 2, 1_000  # of --vary. With two keys, a value is a pair.
 TRIALS = 10**12
 ROUNDS = 1_000  # of a fight
+TALENT_FIGHTS = 50_000  # the different fights of one question about talents
 # Of an adventure.
 PARTY, STEPS, REPEATS, ALL_REPEATS = 50, 200, 1_000, 5_000
 RULE_FILE_BYTES = 256 * 2**10
