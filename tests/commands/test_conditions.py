@@ -35,6 +35,7 @@ QUESTIONS = {
     "opposed": ([60, 50], {}, "AB"),
     "price": ([THREE], {"rules": "imperium", "line_ups": 12, **FEW}, ["side A", "side B"]),
     "spend": (DUEL, {"points": 1, **FEW}, DUEL[1:]),
+    "talents": (DUEL, {"set": "talents.tough.adds.T=10", **FEW}, ["the party", "the foes"]),
     "test": ([50], {}, "AB"),
     "tournament": ([THREE], {"rules": "imperium", **FEW}, ["the row", "the column"]),
     "tune": (DUEL, {"stat": "WS", "range": "40..41", **FEW}, DUEL[1:]),
@@ -66,6 +67,7 @@ CONDITIONS = {
     "most_change": ("10%", "changes of at most 10%"),
     "range": ("40..42", "range 40..42"),
     "reshape": (True, "even what sets a character apart may change"),
+    "rebuild": (True, "rebuilt from the least"),
     "anchor": ("Bo=10", "anchor Bo=10"),
 }
 # These cannot go with some of the others.
@@ -84,7 +86,7 @@ FILES = "roster file study output report"
 # What the rows, axes or titles are made of.
 ASKED = """a b action armour armour_step by combatants count deadly deadly_deaths easy easy_deaths
 expression foes goal line_ups more name party replay skip_empty span stat step target_value targets
-measure tests top unit values vary weapons"""
+measure tests top unit values vary weapons builds talent among must_take weak trap broken"""
 
 
 def options_of(name):

@@ -31,6 +31,7 @@ LINES = {
         "warband.csv --character Ogryn --weapon axe,whip --line-ups 27 --trials 20",
     ],
     "spend": ["warband.csv Cultist,Citizen Ogryn --points 1 --trials 100"],
+    "talents": ["warband.csv Cultist,Citizen Ogryn --set talents.a.cost=1 --set talents.b.cost=1"],
     "tournament": ["warband.csv", "warband.csv --character Guardsman --weapon axe,whip,sword"],
     "worth": [DUEL],
     "adventure": ["a.toml --roster warband.csv --party Cultist*2 --trials 100"],

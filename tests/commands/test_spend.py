@@ -166,7 +166,7 @@ def test_to_rebuild_is_to_sell_down_to_the_least():
 def test_the_next_build_is_the_best_that_gives_up_a_third(monkeypatch, few):
     monkeypatch.setattr("rollunder.search.spending._ALL_EXACT", few)
     a, b = human("A", weapon="sword"), human("B", weapon="sword")
-    result = ru.spend([a, b], "A", "B", points=12, lock="S,I", top=2)
+    result = ru.spend([a, b], "A", "B", points=12, lock="S,I", builds=2)
     shares = {ws: win_share(a | {"WS": 50 + ws, "T": 62 - ws}, b) for ws in range(13)}
     first = max(shares, key=shares.get)
     second = max(share for ws, share in shares.items() if abs(ws - first) >= 4)
@@ -211,13 +211,13 @@ def taken(result, build=1):
 def test_talents_are_bought_as_they_require_and_exclude(monkeypatch, few, more, best):
     monkeypatch.setattr("rollunder.search.spending._ALL_SIMULATED", few)
     rules = gifts(big=(20, 1, more), mid=(8, 1), small=(3, 1), gate=(0, 1))
-    result = ru.spend(EMBERS, "Knight", "Orc*2", points=2, top=1, set=rules, **QUICK)
+    result = ru.spend(EMBERS, "Knight", "Orc*2", points=2, builds=1, set=rules, **QUICK)
     assert taken(result) == best
 
 
 def test_a_statistic_is_bought_if_a_talent_requires_it():
     rules = gifts(wise=(20, 2, {"requires": "Wits >= 38"})) | {"costs.statistics": 1}
-    result = ru.spend(EMBERS, "Knight", "Orc*2", points=5, top=1, set=rules, **QUICK)
+    result = ru.spend(EMBERS, "Knight", "Orc*2", points=5, builds=1, set=rules, **QUICK)
     assert bought(result) == {"Wits": 38, "wise": 1}
 
 

@@ -42,6 +42,7 @@ def test_the_gains_are_those_of_the_game(judged):
     assert table.verdict["Archer"][["fireball", "hex"]].tolist() == ["must-take", "trap"]
     assert table.verdict["Knight"][["tough", "cleave"]].tolist() == ["fair", "weak"]
     assert judged.headline.startswith("Fireball is a must-take for Rogue and Archer")
+    assert "Hex for Knight and Archer" in judged.notes[1]
     assert judged.fights.p.item() == pytest.approx(0.327, abs=0.017)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from rollunder.commands._results import JudgedResult
 from rollunder.output.charts import Chart, short
 from rollunder.output.charts.gains import Gains
-from rollunder.output.charts.zones import MARKERS, Zones
+from rollunder.output.charts.grades import MARKERS, Grades
 from rollunder.output.tables import Percents, Table, listing
 from rollunder.search.verdicts import MUST_TAKE, TRAP, VERDICTS, TalentScale, merits, usual_cost
 from rollunder.words import briefly, counted, listed, spaced
@@ -43,6 +43,16 @@ class TalentsResult(JudgedResult):
     def sides(self) -> Mapping[str, str]:
         return {"a": "the party", "b": "the foes"}
 
+    def _obtained(self) -> str:
+        """Each row stops at its own precision, and each of its fights has that many trials."""
+        if self.trials is None:
+            return super()._obtained()
+        return f"Simulated: up to {counted(self.trials, 'trial')} of each fight, seed {self.seed}"
+
+    def row_label(self, row: Mapping[str, str]) -> str:
+        taken = " and ".join(titled(row[key]) for key in ("talent", "other") if row.get(key))
+        return ": ".join(filter(None, [row.get("name"), taken]))
+
     def _as_it_stands(self) -> Table:
         words = self.judged_by.words
         shown = pd.DataFrame({"foes": self.fights.foes, words: self.fights.p})
@@ -71,8 +81,8 @@ class VerdictsResult(TalentsResult):
         return bool((self.table.cost.fillna(usual) != usual).any())
 
     @property
-    def _talents(self) -> list[str]:
-        """By what the member who gains most from each does, the best first."""
+    def best_first(self) -> list[str]:
+        """The talents, by how much each helps the member whom it helps most."""
         best = self._merits.groupby("talent", sort=False).gain.max()
         return [*best.sort_values(ascending=False, kind="stable").index]
 
@@ -102,7 +112,7 @@ class VerdictsResult(TalentsResult):
         return ", and ".join(f"{name} is a {each} for {who}" for each, (name, who) in told.items())
 
     def advice(self) -> list[str]:
-        """What to change: a cost for each must-take, and the talents that nobody should take."""
+        """What to change: a cost for each must-take, and the talents that are idle or do harm."""
         table, merit, usual = self.table, self._merits, usual_cost(self.basis.rules)
         said = []
         for talent, members in self.sure_of(MUST_TAKE).items():
@@ -118,7 +128,12 @@ class VerdictsResult(TalentsResult):
         if idle and table.name.nunique() > 1:
             are = "is a trap" if len(idle) == 1 else "are traps"
             said.append(f"{listed(map(titled, idle))} {are} for all who can take one.")
-        return said
+        harmful = merit[merit.high < 0].sort_values("gain", kind="stable")
+        told = [
+            f"{titled(str(talent))} for {self.for_whom([*own.name])}"
+            for talent, own in harmful.groupby("talent", sort=False)
+        ]
+        return said + ([f"Worse than no talent at all: {'; '.join(told)}."] if told else [])
 
     def tables(self) -> list[Table]:
         table, percents = self.table, self.percents()
@@ -127,7 +142,7 @@ class VerdictsResult(TalentsResult):
         width = gains.str.len().max()
         cells = table.assign(cell=gains.str.rjust(width) + " " + table.verdict + marks)
         grid = cells.pivot(index="talent", columns="name", values="cell")
-        grid = grid.reindex(index=self._talents, columns=table.name.unique()).fillna("")
+        grid = grid.reindex(index=self.best_first, columns=table.name.unique()).fillna("")
         header, labels = ["talent"], [[titled(talent)] for talent in grid.index]
         if self._costs_differ:
             costs = table.groupby("talent").cost.first().map("{:g}".format).replace("nan", "")
@@ -163,7 +178,7 @@ class VerdictsResult(TalentsResult):
         return text
 
     def chart(self, view: str | None) -> Chart:
-        merit, order = self._merits.rename(columns={"gain": "p"}), self._talents
+        merit, order = self._merits.rename(columns={"gain": "p"}), self.best_first
         series = {
             str(name): own.set_index("talent").reindex(order).rename(index=titled)
             for name, own in merit.groupby("name", sort=False)
@@ -173,7 +188,7 @@ class VerdictsResult(TalentsResult):
         x += "" if measure.is_chance else f", as a share of {measure.text(measure.scale)}"
         x += f", for each {usual_cost(self.basis.rules):g} of cost" if self._costs_differ else ""
         more = [*series][len(MARKERS) :]
-        return Zones(
+        return Grades(
             title=self.headline,
             x=x,
             series=dict([*series.items()][: len(MARKERS)]),

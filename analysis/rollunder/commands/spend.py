@@ -16,6 +16,7 @@ from rollunder.game.roster.reading import RosterLike
 from rollunder.montecarlo.sampler import Sampler, Sampling
 from rollunder.output.charts import Chart
 from rollunder.output.charts.makers import named_bars
+from rollunder.output.key_figures import KeyFigures, Unit, named
 from rollunder.output.tables import Table, listing
 from rollunder.parsing import Names, Sides
 from rollunder.search.levers.base import NumberLever
@@ -71,6 +72,11 @@ class SpendResult(JudgedResult):
             point = "no spending helps"
         return f"{self.short_subject}: {point}"
 
+    def key_figures(self) -> KeyFigures:
+        unit: Unit = "chance" if self.judged_by.is_chance else "number"
+        figures = named(self.shares, self.shares.spending)
+        return KeyFigures(figures, self.judged_by.words, unit, asides=[*figures.index[:-1]])
+
     def chart(self, view: str | None) -> Chart:
         ways, measure = self._ways, self.judged_by
         labels = ways.buys.fillna(ways.index.to_series())
@@ -96,7 +102,7 @@ def spend(
     change: Names = None,
     lock: Names = None,
     rebuild: bool = False,
-    top: int = 3,
+    builds: int = 3,
     measure: str = WIN_SHARE.name,
     **options: Unpack[FightQuestion],
 ) -> SpendResult:
@@ -114,7 +120,7 @@ def spend(
         What to buy: statistics, skills, equipment or talents. Default: all but equipment.
     rebuild : bool
         Also sell back its talents, and its values down to their least, and spend that afresh.
-    top : int
+    builds : int
         The most builds to show. Each really differs from those before it.
 
     Returns
@@ -135,7 +141,7 @@ def spend(
     match_up = MatchUp(roster, a, b, Circumstances.read(roster.rules, options), measure)
     match_up.measure.insist_on_a_sign()
     budget = parsing.whole(points, "number of points", least=0)
-    count = parsing.whole(top, "number of builds", 1, _MOST_BUILDS)
+    count = parsing.whole(builds, "number of builds", 1, _MOST_BUILDS)
     kinds = match_up.levers.kinds(change) + ([] if parsing.entries(change) else ["talents"])
     sampling = Sampling.read(options)
     with Stopping() as stopping, sampling.start() as sampler:
@@ -144,24 +150,24 @@ def spend(
         search = SpendingSearch(shop, sampler)
         stopping.has_answer = True
         search.run(count)
-        plain, builds, shares = _compared(search, sampler)
+        plain, found, shares = _compared(search, sampler)
     if stopping.stopped:
         # The workers have gone, and whoever pressed Ctrl-C does not want to wait.
         hurried = replace(sampling, seed=sampler.effort.seed, workers=1, scheduler=None)
         with hurried.start() as sampler:
             few = min(sampler.effort.trials, FIRST_LOOK)
             sampler.effort = replace(sampler.effort, trials=few, precision=None)
-            plain, builds, shares = _compared(search, sampler)
+            plain, found, shares = _compared(search, sampler)
     fought = pd.DataFrame(shares.columns(match_up.measure))
-    best, ok = builds[0], not shares.stalled[len(plain)]
+    best, ok = found[0], not shares.stalled[len(plain)]
     how = "Every way was tried." if search.exhaustive else _SEARCHED
     notes = [STOPPED if stopping.stopped else how]
     notes += [] if ok else ["Even the best leaves over 1% of fights unfinished."]
     notes += [] if shop.exact else [_NOISY]
-    stated, assumed = _at_their_limits(shop, builds)
+    stated, assumed = _at_their_limits(shop, found)
     notes += stated + _unspent(shop, best, tried=not stopping.stopped)
     notes += shop.notes + left_alone(roster, shop.statistics_used)
-    purchases = _purchases(shop, builds)
+    purchases = _purchases(shop, found)
     bought = [f"talents.{key}" for key in purchases.stat if key in roster.rules.talents]
     return SpendResult(
         _table(shop, best),
@@ -170,7 +176,7 @@ def spend(
         match_up.measure,
         pd.DataFrame({"spending": [*plain, "strongest"]}).join(fought),
         shop.left(best),
-        _builds(shop, builds).join(fought[len(plain) :].reset_index(drop=True)),
+        _builds(shop, found).join(fought[len(plain) :].reset_index(drop=True)),
         purchases,
         notes=notes,
         ok=ok,

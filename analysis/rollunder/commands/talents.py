@@ -56,8 +56,7 @@ _SPREAD = SideLabel.of([("a spread of foes", 1)])
     "PARTY",
     "[FOES]",
     examples=[
-        'roster.csv Knight,Rogue,Archer "Orc*2,Goblin*2" --rules embers',
-        "roster.csv Knight,Rogue,Archer --by pair --rules embers",
+        "warband.csv Guardsman Ogryn --set talents.tough.adds.T=10",
     ],
 )
 def talents(

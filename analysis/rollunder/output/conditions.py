@@ -28,6 +28,7 @@ WORDS: dict[str, Callable[[Any], str]] = {
     "against": lambda typed: f"against {_as_typed(typed)}",
     "character": lambda name: f"in the hands of {name}",
     "points": lambda typed: f"a budget of {counted(parsing.whole(typed), 'point')}",
+    "rebuild": lambda _: "rebuilt from the least",
     "kind": str,
     **{name: option.words for name, option in SHARED.items() if option.words},
     "extra": numbers_in_words("extra {}", "+"),

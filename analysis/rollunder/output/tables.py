@@ -105,7 +105,7 @@ class Percents:
 
     def signed(self, gain: float) -> str:
         """A gain in a chance, such as "+4.0%"."""
-        return "0" if gain == 0 else f"{100 * gain:+.{self.digits}f}%"
+        return "0" if gain == 0 else f"{100 * gain:+z.{self.digits}f}%"
 
     @property
     def footnote(self) -> str:
@@ -126,7 +126,7 @@ class Means(Percents):
         return "" if pd.isna(p) else f"{p:,.{self.digits}f}"
 
     def signed(self, gain: float) -> str:
-        return "0" if gain == 0 else f"{gain:+,.{self.digits}f}"
+        return "0" if gain == 0 else f"{gain:+z,.{self.digits}f}"
 
     @property
     def footnote(self) -> str:

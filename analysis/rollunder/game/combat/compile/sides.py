@@ -277,7 +277,7 @@ class SideNames(FightNames):
 
     def _if_anybody(self, wanted: Node, candidates: Flags) -> Node:
         """Where to make a survey. Many line-ups of a batch may have nobody whom it could find."""
-        has_one, build = candidates.any(axis=0), self.build
+        has_one, build = np.asarray(candidates.any(axis=0)), self.build
         if not has_one.all():
             line_up = build.given("line-up", 0, len(has_one) - 1)
             wanted = build.op(

@@ -23,7 +23,7 @@ _HEADING = 0.36  # inches above the rows, for two lines of the zones' names
 
 
 @dataclass(frozen=True, kw_only=True)
-class Zones(Rows):
+class Grades(Rows):
     """Each series is a frame of the same names, with p, low and high, which may be missing."""
 
     series: Mapping[str, pd.DataFrame]
