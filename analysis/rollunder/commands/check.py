@@ -249,7 +249,11 @@ def _arguments(
     if "fights" in parameters:
         arguments["fights"] = study.fight_options
     if "foes" in parameters and "party" not in given and study.file.party:
-        arguments |= {"party": study.file.party, "foes": study.file.foes or None}
+        # A study's foes are met in turn, which `talents` calls among.
+        in_turn = "among" if "among" in parameters else "foes"
+        arguments["party"] = study.file.party
+        if "foes" not in given:
+            arguments[in_turn] = study.file.foes or None
     for name, value in given.items():
         key = next((key for key in (name, _plural(name)) if key in known), None)
         if key is None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rollunder import parsing
+from rollunder.commands._talent_results import PairsResult, TalentsResult, VerdictsResult
 from rollunder.commands._vary.keys import without_varied
 from rollunder.commands.actions import ActionsResult
 from rollunder.commands.adventure import AdventureResult, adventure
@@ -22,6 +23,7 @@ from rollunder.commands.compare import CompareResult
 from rollunder.commands.encounters import EncountersResult, encounters
 from rollunder.commands.fight import FightResult
 from rollunder.commands.price import PriceResult
+from rollunder.commands.talents import talents
 from rollunder.commands.tournament import TournamentResult, tournament
 from rollunder.commands.worth import WorthResult
 from rollunder.errors import RollunderError, choose, notice
@@ -32,6 +34,7 @@ from rollunder.montecarlo.sampler import USUAL
 from rollunder.notebook import tabulations
 from rollunder.notebook.findings import balance as balancing
 from rollunder.notebook.findings import characters, deadliness, differences, expectations, rolls
+from rollunder.notebook.findings import talents as of_talents
 from rollunder.output.markup import PLAIN_TEXT, as_html, html_list
 from rollunder.output.result import Result, ruled
 from rollunder.parsing import Share, Sides, Values
@@ -54,6 +57,8 @@ _FINDERS: dict[type[Result], Callable[..., Iterable[Finding]]] = {
     BalanceResult: balancing.of_balance,
     WorthResult: balancing.of_worth,
     PriceResult: balancing.of_prices,
+    VerdictsResult: of_talents.of_verdicts,
+    PairsResult: of_talents.of_pairs,
     FightResult: deadliness.of_fight,
     EncountersResult: deadliness.of_encounters,
     AdventureResult: deadliness.of_adventure,
@@ -250,6 +255,21 @@ class Session(Selection):
             usual, keywords.get("vary"), inspect.signature(encounters).parameters
         )
         return encounters(self._whole_roster, party, foes=foes, **usual | keywords)
+
+    def talents(
+        self, party: Sides | None = None, foes: Sides | None = None, **keywords: Any
+    ) -> TalentsResult | None:
+        """`talents`, by default for the study's party among its foes. None if it has no party.
+
+        By talent, a note says who is in the party, or how to name one.
+        """
+        party, foes, said = self.sides(party, foes)
+        if keywords.get("by") != "pair":
+            self.note(said)
+        if not party:
+            return None
+        usual = {"seed": self.study.seed, **self.fight_options}
+        return talents(self._whole_roster, party, among=foes, **usual | keywords)
 
     def adventure(self, file: str, **keywords: Any) -> AdventureResult:
         """`adventure` on a file in the study's folder, with the study's rules and roster.

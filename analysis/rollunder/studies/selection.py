@@ -279,6 +279,8 @@ class Selection:
             return bool(self.study.file.expect)
         if need == "roster":
             return self.study.roster is not None and any(c.numbers for c in self.roster)
+        if need == "talents":
+            return bool(self.rules.talents) and self.has("fights")
         if need == "fights":
             return bool(self.study.roster and self.rules.can_fight) and len(self._able) > 1
         return True

@@ -26,8 +26,8 @@ EXAMPLES = Path(__file__).parent / "examples"
 _PACKAGE = Path(__file__).parents[1]
 NOTEBOOKS = (_PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parents[1]) / "notebooks"
 # A designer looks for their own characters first.
-CHAPTERS: tuple[str, ...] = ("balance", "prices", "deadliness", "adventures", "roster", "compare")
-CHAPTERS += ("tests", "opposed", "initiative", "expectations")
+CHAPTERS: tuple[str, ...] = ("balance", "talents", "prices", "deadliness", "adventures", "roster")
+CHAPTERS += ("compare", "tests", "opposed", "initiative", "expectations")
 
 
 def _rising(ends: tuple[float, float], read: ValidationInfo) -> tuple[float, float]:
