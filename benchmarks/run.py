@@ -23,12 +23,14 @@ import reports
 import rollunder
 import scaling
 import simulation
+import talents
 
 SECTIONS = {
     "simulation": simulation.workloads,
     "house": simulation.house_rule,
     "combat": combat.workloads,
     "many": many_fights.workloads,
+    "talents": talents.workloads,
     "adventure": adventures.workloads,
     "balance": balancing.workloads,
     "exact": exact_answers.workloads,
