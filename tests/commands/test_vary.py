@@ -261,7 +261,7 @@ def test_the_roster_is_read_once(monkeypatch):
 
 
 def test_ctrl_c_in_a_search_ends_the_curve_there(monkeypatch):
-    def interrupted(search):
+    def interrupted(search, *_):
         if search.shop.budget == 2:
             raise KeyboardInterrupt
 
@@ -269,6 +269,16 @@ def test_ctrl_c_in_a_search_ends_the_curve_there(monkeypatch):
     curve = ru.spend(*DUEL, vary="points=1..4")
     assert (list(curve.results), curve.ok) == ([1, 2], False)
     assert {f"At points 2: {STOPPED}", "Stopped after 2 of 4 values."} <= {*curve.notes}
+
+
+def test_talents_gain_as_much_beside_a_varied_health():
+    fight = "embers.csv", "Knight", "Orc"
+    curve = ru.talents(*fight, trials=1000, seed=1, vary="Knight:health=10,14")
+    gain = curve.results[10].table.set_index("talent").gain["tough"]
+    # Tough is 4 more health, which is also the step from one value to the next.
+    weak, strong = curve.results[10].fights.iloc[0], curve.results[14].fights.iloc[0]
+    assert gain == pytest.approx(strong.p - weak.p, abs=0.07)
+    assert gain > 0.1
 
 
 # The dice.

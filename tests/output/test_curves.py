@@ -50,6 +50,15 @@ def test_a_small_move_gets_the_digits_that_show_it():
     assert "falls from 64.9% to 64.6% with y 0," in found
 
 
+def test_a_value_with_no_figure_is_no_end_of_the_curve():
+    assert trend_of(curve({"": [0.2, 0.4, float("nan")]})).startswith("as x goes from 1 to 2,")
+
+
+def test_the_main_line_stays_even_if_it_never_moves():
+    found = curve({"size": [4, 4, 4], "cost": [1, 2, 3.5]}, unit="number", asides=["cost"])
+    assert trend_of(found).endswith("the size stays at 4")
+
+
 def test_peers():
     apart = {"Ann": [0.5, 0.8, 0.6], "Bo": [0.5, 0.2, 0.4]}
     assert trend_of(curve(apart, peers=True)) == (
@@ -102,6 +111,8 @@ def test_the_kind_of_chart(lines, more, kind):
         (lambda: ru.dice(vary="expression=D6,2D6"), [3.5, 7]),
         (lambda: ru.group("50*2", vary="modifier=0,10"), [0.25, 0.25, 0.75, 0.36, 0.36, 0.84]),
         (lambda: ru.initiative("warband.csv", vary="Ogryn:I=1,99"), None),
+        (lambda: ru.balance("warband.csv", band="0%..100%", vary="Ogryn:T=50,90"), None),
+        (lambda: ru.spend("warband.csv", "Cultist", "Ogryn", vary="points=1,2"), None),
         (lambda: ru.opposed(60, 40, vary="flip-b=no,yes"), None),
         (lambda: ru.extended(50, 20, vary="against=40,60"), None),
         (lambda: ru.population("party.csv", "Zealot", vary="rounding=up,down"), None),

@@ -25,6 +25,7 @@ from rollunder.game.roster.writing import SUFFIXES, can_write, write_roster
 from rollunder.montecarlo.progress import progress
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Chart, Spans, short
+from rollunder.output.key_figures import KeyFigures, named
 from rollunder.output.result import Result
 from rollunder.output.tables import Percents, Printout, Table, listing
 from rollunder.parsing import Names, Share, Values
@@ -104,6 +105,14 @@ class BalanceResult(Result):
             return whole
         # The table shows everyone's tier. Only a CSV or JSON file needs the note on them.
         return replace(whole, notes=[n for n in whole.notes if not n.startswith(_PROPOSED)])
+
+    def key_figures(self) -> KeyFigures:
+        """Win shares would mislead, since they are among other peers wherever tiers change."""
+        changes, tiers = "number of values changed", "number of tiers"
+        counts = pd.DataFrame(
+            {"p": [len(self.table), len(self.tiers or self.before.tier.unique())]}
+        )
+        return KeyFigures(named(counts, [changes, tiers]), "number", "number", asides=[tiers])
 
     def chart(self, view: str | None) -> Chart:
         shares = self._shares()

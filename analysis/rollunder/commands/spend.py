@@ -74,8 +74,9 @@ class SpendResult(JudgedResult):
 
     def key_figures(self) -> KeyFigures:
         unit: Unit = "chance" if self.judged_by.is_chance else "number"
-        figures = named(self.shares, self.shares.spending)
-        return KeyFigures(figures, self.judged_by.words, unit, asides=[*figures.index[:-1]])
+        *others, _ = self.shares.spending
+        figures = named(self.shares, [*others, f"strongest build's {self.judged_by.words}"])
+        return KeyFigures(figures, self.judged_by.words, unit, asides=others)
 
     def chart(self, view: str | None) -> Chart:
         ways, measure = self._ways, self.judged_by

@@ -142,7 +142,7 @@ class Curve:
         if not (series := self.series(lines)):
             raise NothingToChartError("There is nothing to chart, since no value gives a figure.")
         about, y = self.about, self.measured(lines)
-        left_out = "" if lines == self.lines else "The table has the other chances."
+        left_out = "" if lines == self.lines else "The table has more."
         if self.places is None and len(series) == 1 and (self.points.p >= 0).all():
             [rows] = series.values()
             bars = rows.set_axis([*map(str, rows.x)])
@@ -195,7 +195,7 @@ def _telling(points: pd.DataFrame, about: KeyFigures) -> pd.DataFrame:
     """Without the lines that say nothing, unless none says more.
 
     Those are numbers that never move or only repeat a varied value, and lesser chances that are
-    always 0, such as a draw's.
+    always 0, such as a draw's. The line that a headline is about always stays.
     """
     of_line = points.p.groupby(points.line)
     if about.unit == "number":
@@ -203,8 +203,9 @@ def _telling(points: pd.DataFrame, about: KeyFigures) -> pd.DataFrame:
         for key in ("x", "other"):
             tells &= (points.p != points[key]).groupby(points.line).transform("any")
     elif about.unit == "chance" and (about.asides or about.level is None):
-        main = ~points.line.isin(about.asides or points.line)
-        tells = main | (of_line.transform("max") != 0)
+        tells = of_line.transform("max") != 0
     else:
         return points
+    if about.asides:
+        tells |= ~points.line.isin(about.asides)
     return points[tells] if tells.any() else points

@@ -43,9 +43,11 @@ def trend_of(curve: Curve) -> str:
 
 
 def _ends(curve: Curve) -> tuple[Setting, Setting]:
-    """The least and the greatest of values that are numbers."""
+    """Of values that are numbers, the least and the greatest that give a figure."""
     assert curve.places is not None
-    return curve.xs[np.argmin(curve.places)], curve.xs[np.argmax(curve.places)]
+    given = {*curve.points.x}
+    places = {x: place for x, place in zip(curve.xs, curve.places, strict=True) if x in given}
+    return min(places, key=places.__getitem__), max(places, key=places.__getitem__)
 
 
 def _above(one: pd.Series, other: pd.Series) -> bool:
@@ -134,7 +136,7 @@ def _among_peers(curve: Curve, series: _Series) -> str:
             f"they are most level with {at_value(curve.other_key, best)}, where {reaches}, "
             f"against {widest.max()} with {text(worst)}"
         )
-    by_value = {x: gaps.get(("", x), 0) for x in curve.xs}
+    by_value = {x: gaps["", x] for x in curve.xs if ("", x) in gaps.index}
     narrowest, widest = (pick(by_value, key=by_value.__getitem__) for pick in (min, max))
     first, last = _ends(curve) if curve.places else (narrowest, widest)
     told = f"{_GAP} goes from {counted(by_value[first], 'point')} at {at_value(curve.key, first)}"
