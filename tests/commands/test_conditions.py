@@ -35,7 +35,7 @@ QUESTIONS = {
     "opposed": ([60, 50], {}, "AB"),
     "price": ([THREE], {"rules": "imperium", "line_ups": 12, **FEW}, ["side A", "side B"]),
     "spend": (DUEL, {"points": 1, **FEW}, DUEL[1:]),
-    "talents": (DUEL, {"set": "talents.tough.adds.T=10", **FEW}, ["the party", "the foes"]),
+    "talents": (DUEL, {"set": {"talents.tough.adds.T": 10}, **FEW}, ["the party", "the foes"]),
     "test": ([50], {}, "AB"),
     "tournament": ([THREE], {"rules": "imperium", **FEW}, ["the row", "the column"]),
     "tune": (DUEL, {"stat": "WS", "range": "40..41", **FEW}, DUEL[1:]),
@@ -136,7 +136,7 @@ def test_every_table_and_chart_states_every_condition(here, name):
         if kind in CONDITIONS and kind != "most_change"
     }
     if "ambush" in given:
-        needed = needed | {"set": {"fight.ambush": "I"}}
+        needed = needed | {"set": {"fight.ambush": "I", **needed.get("set", {})}}
     result = getattr(ru, name)(*arguments, **needed | {key: v for key, (v, _) in given.items()})
     for text in texts_of(result):
         rest, _, of_b = text.partition(f"for {sides[1]}: ")

@@ -114,8 +114,9 @@ def talents(
 
     Examples
     --------
-    >>> _ = ru.new("game", rules="embers")
-    >>> ru.talents("game/roster.csv", "Knight", "Orc", talent="hex").table.verdict.tolist()
+    >>> _ = ru.new("embers-game", rules="embers")
+    >>> hexing = ru.talents("embers-game/roster.csv", "Knight", "Orc", talent="hex")
+    >>> hexing.table.verdict.tolist()
     ['trap']
     """
     roster = roster_from(roster, options)
