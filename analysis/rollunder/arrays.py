@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -50,6 +51,15 @@ def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
     """A table's different rows, in the order that they first come, and which each row is."""
     if len(table) == 1:
         return table, np.zeros(1, np.intp)
+    if len(table) > 10_000 * table.shape[1]:
+        # A long and narrow table is hashed a column at a time, which needs no sorting.
+        which = np.zeros(len(table), np.intp)
+        for column in table.T:
+            codes, values = pd.factorize(column)
+            which = pd.factorize(which * len(values) + codes)[0]
+        rows = np.empty((which.max() + 1, table.shape[1]), table.dtype)
+        rows[which] = table
+        return rows, which
     # As strings of bytes, rows sort many times quicker than `np.unique(axis=0)` sorts them.
     table = np.ascontiguousarray(table)
     strings = table.view(f"V{table[0].nbytes}").ravel()
