@@ -18,7 +18,10 @@ class Tuning:
         # [side]: the places of those who change.
         self._places = [[*range(len(match_up.a))], []]
         if owner:
-            self._places = [_places_of(owner, side) for side in self.sides]
+            self._places = [
+                [n for n, each in enumerate(side) if each.is_or_extends(owner)]
+                for side in self.sides
+            ]
             if not any(self._places):
                 raise RollunderError(f"{owner.name} is on neither side of this fight.")
             if all(self._places) and isinstance(lever, HeadCountLever):
@@ -60,15 +63,6 @@ class Tuning:
         (a, b), (of_a, of_b) = self.sides, self._places
         cut = len(of_a) if of_b else len(changed)
         return _replaced(a, of_a, changed[:cut]), _replaced(b, of_b, changed[cut:])
-
-
-def _places_of(owner: Character, side: Side) -> list[int]:
-    """Where it stands in a side. A plain name also covers those typed with more talents."""
-    return [
-        n
-        for n, each in enumerate(side)
-        if each is owner or (each.origin is owner.origin and each.name.startswith(f"{owner.name}+"))
-    ]
 
 
 def _replaced(side: Side, places: list[int], new: Side) -> Side:

@@ -88,6 +88,12 @@ class Character:
             return 0
         return sum(rules.talents[name].adds.get(key, 0) for name in self.talents)
 
+    def is_or_extends(self, other: "Character") -> bool:
+        """Whether it is that one, or that one typed with more talents, as Knight+cleave."""
+        return self is other or (
+            self.origin is other.origin and self.name.startswith(f"{other.name}+")
+        )
+
     def changed(self, numbers: Mapping[str, int]) -> "Character":
         return replace(self, numbers={**self.numbers, **numbers})
 
