@@ -11,6 +11,13 @@ from rollunder.words import plain
 
 
 def unopposed_action(roster: Roster, name: str) -> Action:
+    """As `action_named`, where there is nobody to oppose it."""
+    if (action := action_named(roster, name)).against:
+        raise RollunderError(f"The action {name} is opposed, and there is no opponent here.")
+    return action
+
+
+def action_named(roster: Roster, name: str) -> Action:
     """An action, or the plain test of a statistic, skill or derived value, however it is spelt."""
     rules = roster.rules
     known = {alias: Action(tests=key) for alias, key in rules.character_names.items()}
@@ -19,8 +26,6 @@ def unopposed_action(roster: Roster, name: str) -> Action:
     action = known.get(name) or {plain(label): known[label] for label in known}.get(plain(name))
     if action is None:
         raise RollunderError(unknown("statistic, skill or action", name, known))
-    if action.against:
-        raise RollunderError(f"The action {name} is opposed, and there is no opponent here.")
     key = rules.character_names.get(action.tests, action.tests)
     if key in rules.settings.statistics and not rules.settings.test.tests_statistics:
         raise RollunderError(f"{rules.title} does not test statistics, such as {name}.")

@@ -57,8 +57,13 @@ def _preference(table: RollTable, advantage: int) -> Ints:
 
 def _rerolled(rules: Rules, table: RollTable) -> Flags:
     """[test, face]: whether it is a fail that may be rolled again."""
+    return ~table.passed & may_be_rerolled(rules, table)
+
+
+def may_be_rerolled(rules: Rules, table: RollTable) -> Flags:
+    """[test, face]: whether the rules would allow that, were it a fail."""
     allowed = rules.settings.test.reroll
-    return ~table.passed & (allowed.holds(table.scope) if allowed else True)
+    return np.broadcast_to(allowed.holds(table.scope) if allowed else True, table.passed.shape)
 
 
 def face_weights(rules: Rules, table: RollTable, changes: RollChanges) -> Floats:

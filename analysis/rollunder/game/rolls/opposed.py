@@ -14,6 +14,7 @@ from rollunder.game.rolls.changes import RollChanges, Roller, face_weights
 from rollunder.game.rolls.odds import PLAIN, PLAIN_BLOCK, distinct
 from rollunder.game.rolls.tables import FACES, RollTable, Targets, roll_table
 from rollunder.game.rules.rules import Rules
+from rollunder.game.rules.schema import OpposedRules
 from rollunder.montecarlo import draws
 from rollunder.montecarlo.blocks import Job
 from rollunder.montecarlo.intervals import Estimate, wilson
@@ -56,10 +57,7 @@ def contest(
 
     `changes` are A's and B's. The chances are exact unless `sampler` simulates.
     """
-    if adjust := rules.settings.opposed.target:
-        scopes = ({"target": x.target, "other": y.target} for x, y in ((a, b), (b, a)))
-        for_a, for_b = (np.broadcast_to(adjust.whole(scope), len(a)) for scope in scopes)
-        a, b = a.moved_to(for_a), b.moved_to(for_b)
+    a, b = _adjusted(rules, a, b)
     estimates = np.empty((3, len(a), len(OUTCOMES)))  # [p, low or high; pair; outcome]
     for number, batch in enumerate(_batches(rules, a, b, changes, np.arange(len(a)))):
         exact, decided = _exact(rules, batch)
@@ -75,6 +73,35 @@ def contest(
         estimate = _simulated(rules, batch, sampler, number)
         estimates[:, batch.pairs] = estimate.p, estimate.low, estimate.high
     return Estimate(*estimates)
+
+
+def _adjusted(rules: Rules, a: Targets, b: Targets) -> tuple[Targets, Targets]:
+    """Each pair's targets, after any rule by which one side's bears on the other's."""
+    if not (adjust := rules.settings.opposed.target):
+        return a, b
+    scopes = ({"target": x.target, "other": y.target} for x, y in ((a, b), (b, a)))
+    for_a, for_b = (np.broadcast_to(adjust.whole(scope), len(a)) for scope in scopes)
+    return a.moved_to(for_a), b.moved_to(for_b)
+
+
+class Contests:
+    """Opposed tests between each `a[n]` and `b[n]`, for a caller that rolls them trial by trial."""
+
+    def __init__(self, rules: Rules, a: Targets, b: Targets) -> None:
+        self.settings = rules.settings.opposed
+        self.tables = [roll_table(rules, side) for side in _adjusted(rules, a, b)]
+        parts = [(table.scope, table.passed.shape) for table in self.tables]
+        self.ranks = np.split(ranked(self.settings.rank, parts), 2)
+
+    def outcomes(self, pairs: Ints, faces_a: Ints, rng: Generator) -> Ints:
+        """[trial]: A_WINS, B_WINS, TIE, NEITHER or AGAIN, once B has rolled against A's face."""
+        faces = faces_a, draws.faces(rng, FACES, len(pairs))
+        mine, theirs = (ranks[pairs, own] for ranks, own in zip(self.ranks, faces, strict=True))
+        a, b = (table.passed[pairs, own] for table, own in zip(self.tables, faces, strict=True))
+        found = _decided(self.settings, mine, theirs, ~a & ~b)
+        if self.settings.tie == "coin":
+            found = np.where(found == TIE, draws.faces(rng, 2, len(pairs)), found)
+        return found
 
 
 def contest_matrix(rules: Rules, targets: Targets) -> Floats:
@@ -145,13 +172,17 @@ def _exact(rules: Rules, batch: _Batch) -> tuple[Floats, Floats]:
 
 def _verdicts(rules: Rules, batch: _Batch, tests_a: Ints | int, test_b: int) -> Ints:
     """The outcome for each face of A's die (rows) and of B's (columns)."""
-    settings = rules.settings.opposed
     mine, theirs = batch.a.ranks[tests_a][..., None], batch.b.ranks[test_b]
+    both_fail = ~batch.a.table.passed[tests_a][..., None] & ~batch.b.table.passed[test_b]
+    return _decided(rules.settings.opposed, mine, theirs, both_fail)
+
+
+def _decided(settings: OpposedRules, mine: Ints, theirs: Ints, both_fail: Flags) -> Ints:
+    """The outcome of A's ranks against B's, before any coin is tossed."""
     on_a_tie = {"a": A_WINS, "b": B_WINS, "reroll": AGAIN}.get(settings.tie, TIE)
     # A_WINS is 0 and B_WINS is 1, so the first comparison gives both.
     verdicts: Ints = (mine < theirs) + (mine == theirs) * np.uint8(on_a_tie)
     if settings.both_fail != "compare":
-        both_fail: Flags = ~batch.a.table.passed[tests_a][..., None] & ~batch.b.table.passed[test_b]
         verdicts[both_fail] = NEITHER if settings.both_fail == "neither" else AGAIN
     return verdicts
 
