@@ -8,7 +8,7 @@ from rollunder.arrays import Ints
 from rollunder.game.roster.characters import Roster
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.sampler import Sampler
-from rollunder.output.charts import short
+from rollunder.output.charts import Chart, Heat, Stacks, short
 from rollunder.output.result import Basis, Result
 from rollunder.output.tables import Means, Percents
 from rollunder.search.measures import Measure
@@ -17,6 +17,7 @@ from rollunder.words import SideLabel, spaced
 WINS = {"a_wins": "A wins", "b_wins": "B wins"}
 LOSSES = {"out": "out", "dead": "dying or dead"}
 STALLED = "Some of these fights never finish. An unfinished fight counts as half a win."
+_MOST_SHADES = 8
 
 
 def basis(source: Rules | Roster, used: Iterable[str], sampler: Sampler | None = None) -> Basis:
@@ -37,6 +38,14 @@ def full_name(rules: Rules, key: str) -> str:
 def labels(names: Iterable[str], picks: Ints) -> pd.api.extensions.ExtensionArray:
     """The text column `names[picks]`, made without a Python string for every row."""
     return pd.Index(list(names)).take(picks).array
+
+
+def losses_chart(title: str, cells: pd.DataFrame) -> Chart:
+    """For chances as [who and how they are lost, how many]."""
+    if cells.shape[1] > _MOST_SHADES:
+        return Heat(title=title, x="how many", cells=cells, scale="chance")
+    cells = cells.rename(columns=lambda count: f"{count} lost" if count else "nobody")
+    return Stacks(title=title, x="chance", cells=cells)
 
 
 class VersusResult(Result):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rollunder.commands._declare import command
 from rollunder.commands._options import FightQuestion, roster_from
-from rollunder.commands._results import LOSSES, VersusResult, basis
+from rollunder.commands._results import LOSSES, VersusResult, basis, losses_chart
 from rollunder.errors import RollunderError, notice
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
@@ -18,7 +18,7 @@ from rollunder.game.roster.reading import RosterLike
 from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.intervals import Estimate
 from rollunder.montecarlo.sampler import Sampling
-from rollunder.output.charts import Bars, Chart, Heat, Stacks, short
+from rollunder.output.charts import Bars, Chart, Stacks, short
 from rollunder.output.charts.makers import RUNNING, distribution, named_bars, refuse_view
 from rollunder.output.key_figures import KeyFigures, means, named
 from rollunder.output.shapes import plus_minus, wide, with_interval
@@ -36,7 +36,6 @@ _TOPICS = {
     "losses": "Losses in a fight",
     "measure": "Measures of a fight",
 }
-_MOST_SHADES = 8
 _NO_DEATH = "These rules do not say who dies: whoever is beaten counts as down."
 
 
@@ -181,12 +180,9 @@ class FightResult(VersusResult):
             return Bars(title=self.headline, x="chance", chances=self._outcomes())
         if self.by == "fighter":
             return named_bars(table, self._names, self.headline, "chance to be left standing")
-        cells = self._cells()
         if self.by == "losses":
-            if cells.shape[1] > _MOST_SHADES:
-                return Heat(title=self.headline, x="how many", cells=cells, scale="chance")
-            cells = cells.rename(columns=lambda count: f"{count} lost" if count else "nobody")
-        return Stacks(title=self.headline, x="chance", cells=cells)
+            return losses_chart(self.headline, self._cells())
+        return Stacks(title=self.headline, x="chance", cells=self._cells())
 
     @property
     def _names(self) -> pd.Series:
