@@ -197,20 +197,19 @@ def test_a_trap_is_a_wound_by_the_games_own_steps():
 
     assert fates(14) == [0, 0, 0, 1]
     assert fates(6, 6, 6) == [0, 1, 0, 0]
-    assert fates(7, 4, 3) == near(np.array([0, 0.3, 0.7, 0]))
+    # One who faints at the first loss is up again for the second.
+    assert fates(7, 4, 3) == [0, 0, 1, 0]
 
 
-def test_those_who_are_out_stay_out_and_roll_no_more():
+def test_those_who_are_out_roll_no_more():
     result = run(
         {"who": "Duellist", "on_pass": {"health": -99}},
-        {"rest": 200, "on_pass": {"health": 99}},
         {"test": "WS", "needs": "all"},
         {"fight": "Cultist"},
         party="Guardsman,Duellist",
     )
-    assert (chance(result, 3), chance(result, 4)) == near(np.array([0.55, 0.88965]))
+    assert (chance(result, 2), chance(result, 3)) == near(np.array([0.55, 0.88965]))
     assert final(result, "health", "Duellist").to_dict() == {0: 1}
-    assert final(result, "health", "Guardsman").index.max() == 25
 
 
 def test_those_who_fled_come_back():
@@ -224,7 +223,11 @@ def test_those_who_fled_come_back():
     [
         ("imperium", "Guardsman", "Ogryn", "WS", -25),
         ("imperium", "Guardsman", "Ogryn", "S", 30),
+        ("imperium", "Guardsman", "Ogryn", "I", -40),
+        ("imperium", "Guardsman", "Ogryn", "T", 30),
+        ("imperium", "Guardsman", "Ogryn", "armour", 6),
         ("tempestas", "Mercenary", "Commoner", "AGI", 8),
+        ("coc7", "Sailor", "Thug", "STR", 90),
         ("coc7", "Boxer", "Thug", "skill", -30),
         ("coc7", "Reporter", "Thug", "dodge", -50),
     ],
@@ -241,24 +244,6 @@ def test_a_later_fight_uses_a_changed_value(name, party, foe, key, by):
     assert result.through.p == near((before + after) / 2, TRIALS // 2)
 
 
-@pytest.mark.parametrize("key", ["I", "T", "armour"])
-def test_a_change_that_a_fight_cannot_use_is_refused_unless_it_comes_last(key):
-    change, fight = {"on_pass": {key: -1}}, {"fight": "Cultist"}
-    with pytest.raises(ru.RollunderError, match=f"a.toml, step 2: .* cannot use a changed {key}"):
-        run(change, fight)
-    with pytest.raises(ru.RollunderError, match=f"cannot use a changed {key}"):
-        run(fight | change | {"repeat": 2})
-    assert len(final(run(fight, change, trials=100), key)) == 2
-
-
-def test_a_repeated_rest_is_refused_where_the_same_rests_written_out_are():
-    fight, rest = {"fight": "Cultist"}, {"rest": 1, "on_pass": {"T": -10}}
-    for rests in ([rest, rest], [rest | {"repeat": 2}]):
-        with pytest.raises(ru.RollunderError, match="cannot use a changed T"):
-            run(fight, *rests)
-    assert len(final(run(fight, rest, trials=100), "T")) == 2
-
-
 @pytest.mark.parametrize("spelt", ["fight-impulse-degree-3", "Fight impulse degree 3"])
 def test_an_action_brings_its_assumption_however_it_is_spelt(spelt):
     cast = {"roster": "party.csv", "rules": "tempestas", "party": "Commoner", "trials": 100}
@@ -271,8 +256,7 @@ def test_a_statistic_that_reaches_zero_does_what_the_game_says():
     assert run({"on_pass": {"STA": -20}}, **cast).fates.set_index("fate").p["dead"] == 1
     bedridden = {"on_pass": {"STR": -20}}
     assert chance(run(bedridden, {"test": "AGI", "needs": 1}, **cast), 2) == 0
-    with pytest.raises(ru.RollunderError, match="step 2: Commoner's STR can reach 0"):
-        run(bedridden, {"fight": "Scholar"}, **cast)
+    assert run(bedridden, {"fight": "Mercenary"}, **cast).wiped_out.p == 1
 
 
 @pytest.mark.parametrize(
@@ -283,16 +267,28 @@ def test_a_statistic_that_reaches_zero_does_what_the_game_says():
         ({"test": "WS", "on_fail": {"helth": -1}}, 'Did you mean "health"'),
         ({"test": "WS", "on_fail": {"WS": "-WSS"}}, 'Did you mean "WS"'),
         ({"test": "WS", "on_fail": {"WS": "1D"}}, "not a formula"),
-        ({"test": "Nv", "on_fail": {"Nv": "-1/1D6"}}, "give one as on_pass"),
+        ({"test": "Nv", "on_fail": {"Nv": "-1/1D6"}}, 'lose = { Nv = "1/1D6" }'),
         ({"if_passed": "Fist"}, 'Did you mean "First"'),
         ({"if_failed": "Last"}, "only on an earlier step"),
         ({"if_failed": "Mine"}, "only on an earlier step"),
         ({"test": "WS", "fight": "Ogryn"}, "Make it two"),
         ({"fight": "Ogryn", "modifier": 5}, "Give modifier_a or modifier_b"),
         ({"rest": 1, "needs": "all"}, "needs is for a test"),
-        ({"rest": 1, "on_pass": {"WS": "margin"}}, "Only a test's changes"),
+        ({"rest": 1, "on_pass": {"WS": "margin"}}, "Only what follows a test's roll"),
         ({"test": "WS", "needs": 2}, "needs 2 to pass, but 1 roll"),
-        ({"test": "WS", "who": "Ogryn"}, "not in the party"),
+        ({"test": "WS", "who": "Orgyn"}, 'Did you mean "Ogryn"'),
+        ({"test": "WS", "difficulty": "hard"}, 'write situations = "hard"'),
+        ({"fight": "Ogryn", "who": "Guardsman"}, "a fight has no `who`"),
+        ({"when": "foes > 1"}, "only in a fight"),
+        ({"when": "its_health < 5"}, "nobody is"),
+        ({"when": "Nv_lots > 1"}, "Unknown name"),
+        ({"on_pass": {"its_health": 1}}, "has no pick"),
+        ({"pick": {"least": "health"}}, "Write its_ before a name"),
+        ({"who": {"most": "WS", "least": "WS"}}, "not both"),
+        ({"lose": {"Nv": "1/1D6"}}, "needs a test"),
+        ({"test": "Nv", "lose": {"Nv": "-1/-1D6"}}, "no minus sign"),
+        ({"test": "Nv", "lose": {"Nv": "1/2/3"}}, "a slash too many"),
+        ({"test": "Nv", "against": "Orgyn"}, 'Did you mean "Ogryn"'),
         ({"test": "arm-wrestle"}, "no opponent"),
         ({"test": "WS", "situation": "of-hand"}, 'Did you mean "off-hand"'),
         ({"tset": "WS"}, 'Did you mean "test"'),
@@ -353,7 +349,7 @@ def test_every_table_prints_and_every_chart_draws(cli):
     assert "500 trials, seed 4" in cli("adventure", path).out
     for by, columns in {"step": ["step", "outcome"], "value": ["name", "stat", "value"]}.items():
         assert [*ru.adventure(path, by=by).table] == [*columns, "p", "low", "high"]
-    for by in ("step", "ending", "fate", "value"):
+    for by in ("step", "ending", "fate", "losses", "value"):
         result = ru.adventure(path, by=by)
         assert "%" in repr(result)
         assert result.plot(Figure().add_subplot()).has_data()
@@ -393,7 +389,7 @@ def test_a_studys_adventures_get_a_chapter_and_a_mistake_stops_the_report(cli):
     # The true chance is very near 59.5%.
     assert re.search(r"a: the party \(Guardsman\) gets through in (59|60)% of", page.read_text())
     # It is 29.7%, and one standard error of these trials is 0.2.
-    assert re.search(r"It fails most often at &#34;Step 2&#34; \((29|30)%\)", page.read_text())
+    assert re.search(r"Parties are wiped out at &#34;Step 2&#34; \((29|30)%\)", page.read_text())
     assert {each.stem for each in page.parent.glob("figures/*")} == {
         f"adventure-1{view}" for view in ("", "-fates", "-health")
     }

@@ -85,7 +85,8 @@ PLUMBING = "rules set encoding column method trials precision seed workers sched
 FILES = "roster file study output report"
 # What the rows, axes or titles are made of.
 ASKED = """a b action armour armour_step by combatants count deadly deadly_deaths easy easy_deaths
-expression foes goal line_ups more name party replay skip_empty span stat step target_value targets
+expression foes goal line_ups more name party players
+replay skip_empty span stat step target_value targets
 measure tests top unit values vary weapons builds talent among must_take weak trap broken"""
 
 

@@ -34,6 +34,8 @@ _SURE = 4.5
 _MOST_TRIALS = 64_000_000
 _PRICE_PRECISION = 0.01
 _SLACK = 1e-12
+# Columns that an expectation can judge in place of a table's usual one.
+_OTHER_CHANCES = ("any_out", "any_dead", "turned_back", "wiped_out")
 
 
 class CheckResult(Result):
@@ -224,7 +226,7 @@ def _verdict(rows: pd.DataFrame, result: Result, expectation: Expectation) -> di
 def _judged_columns(result: Result, expectation: Expectation) -> list[str]:
     """The number to hold to the range, and the ends of its interval."""
     usual = str(result.measure)
-    others = ("any_out", "any_dead") if "any_out" in result.table else ()
+    others = [name for name in _OTHER_CHANCES if name in result.table]
     measure = choose("measure", expectation.measure or usual, [usual, *others])
     prefix = "" if measure == usual else f"{measure}_"
     return [measure, f"{prefix}low", f"{prefix}high"]

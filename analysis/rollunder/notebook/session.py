@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rollunder import parsing
+from rollunder.commands._adventure_results import AdventureResult
 from rollunder.commands._talent_results import PairsResult, TalentsResult, VerdictsResult
 from rollunder.commands._vary.keys import without_varied
 from rollunder.commands.actions import ActionsResult
-from rollunder.commands.adventure import AdventureResult, adventure
+from rollunder.commands.adventure import adventure
 from rollunder.commands.balance import BalanceResult
 from rollunder.commands.check import CheckResult
 from rollunder.commands.compare import CompareResult

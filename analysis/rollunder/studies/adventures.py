@@ -2,28 +2,32 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from rollunder import limits
+from rollunder import limits, parsing
 from rollunder.errors import RollunderError
 from rollunder.game.adventure.plan import Planner
 from rollunder.game.adventure.schema import AdventureStep, Names, fight_options, step_place
+from rollunder.game.combat.compile.keys import Watch
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.roster.layout.headers import Renames
 from rollunder.game.roster.reading import RosterLike
 from rollunder.game.rules.documents import read_toml, validated
 from rollunder.game.rules.layers import Changes
 from rollunder.game.rules.rules import RulesLike
+from rollunder.game.rules.schema import Number
+from rollunder.montecarlo.sampler import Sampling
 from rollunder.parsing import Sides
 from rollunder.studies.study import GameFile, Study, beside, opened
 
 
 class AdventureFile(GameFile):
     party: Names | None = None
+    values: Annotated[dict[str, Number], Field(max_length=30)] = Field(default_factory=dict)
     step: Annotated[list[AdventureStep], Field(min_length=1, max_length=limits.STEPS)]
 
 
@@ -35,6 +39,19 @@ class Adventure:
     file: AdventureFile
     roster: Roster
     party: list[Character]
+    path: Path
+
+    def planner(self, watch: Watch = "nothing") -> Planner:
+        return Planner(self.roster, self.party, self.file.values, str(self.path), watch)
+
+    def sampling(self, asked: Sampling) -> Sampling:
+        """With the file's own trials and seed, where none are asked for."""
+        if asked.method == "exact":
+            raise RollunderError("An adventure is always simulated. Leave out --method exact.")
+        unsaid = asked.trials is None and asked.precision is None
+        if unsaid and "trials" in self.file.model_fields_set:
+            asked = replace(asked, trials=self.file.trials)
+        return replace(asked, seed=self.file.seed) if asked.seed is None else asked
 
 
 def _file(path: Path) -> AdventureFile:
@@ -62,6 +79,7 @@ def read_adventure(
     encoding: str | None = None,
     column: Renames = None,
     fights: Changes = None,
+    players: int | None = None,
     vary: Callable[[Callable[[], Roster]], Roster] = lambda read: read(),
 ) -> Adventure:
     """Read an adventure file, with the rules, roster and party that it names.
@@ -85,9 +103,17 @@ def read_adventure(
     if not party:
         raise lacking(f'party = "{cast.names[0]}"')
     try:
-        return Adventure(file.title or path.stem, file, cast, cast.side(party))
+        members = cast.side(party)
     except RollunderError as error:
         raise RollunderError(f"{path}, party: {error}") from None
+    if players is not None:
+        if (count := parsing.whole(players, "number of players", 1)) > len(members):
+            raise RollunderError(
+                f"--players {count} takes the first {count} of the party, which has only "
+                f"{len(members)}. Name the largest party in {path}, or with --party."
+            )
+        members = members[:count]
+    return Adventure(file.title or path.stem, file, cast, members, path)
 
 
 def inherited(study: Study, path: Path) -> dict[str, Any]:
@@ -119,4 +145,4 @@ def check_adventures(study: Study) -> None:
     """Refuse any mistake in a study's adventures, before its report rolls any dice."""
     for path in study.adventures:
         read = read_adventure(path, **inherited(study, path))
-        Planner(read.roster, read.party, str(path)).plan(read.file.step)
+        read.planner().plan(read.file.step)

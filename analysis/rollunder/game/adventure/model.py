@@ -1,27 +1,69 @@
-"""A compiled adventure, and the counts of how its trials went."""
+"""A compiled adventure, and the counts of how its trials went.
+
+Each `Program` here works some of a step's formulas out for one member, and gives them by name.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rollunder.arrays import Floats
-from rollunder.game.adventure.changes import ValueChange
-from rollunder.game.adventure.party import Sheets
 from rollunder.game.adventure.schema import Share
 from rollunder.game.combat.model import Fight
+from rollunder.game.combat.program.instructions import Program
 from rollunder.game.rolls.attempt import Attempt
+from rollunder.game.rolls.tables import Targets
+from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.histogram import Histograms
 
 OUTCOMES = ("passed", "failed", "skipped", "not_reached")
 PASSED, FAILED, SKIPPED, NOT_REACHED = range(4)
+# The two ways in which a party does not get through.
+ENDS = ("turned_back", "wiped_out")
+HOLDS = "holds"  # the name under which a program gives a condition
+
+
+class Change(NamedTuple):
+    """One amount that is added to a value, or one fate that is given."""
+
+    key: str  # the value, or the fate
+    of_the_other: bool  # whether it is for the one who is picked
+    text: str  # its formula, as it was typed
+
+
+class ChangeSet(NamedTuple):
+    """Changes that are all worked out before any is made."""
+
+    changes: Sequence[Change] = ()
+    program: Program = ()  # gives each one's amount or condition, in order
+
+
+class Retry(NamedTuple):
+    """A second chance at a failed roll."""
+
+    when: Program
+    price: ChangeSet
+    passes: bool
+    on_fail: ChangeSet
 
 
 @dataclass(frozen=True)
 class PartyTest:
-    """A test that each standing member rolls. `needs` says how many must pass, if any."""
+    """A test that each who takes the step rolls. `needs` says how many must pass, if any."""
 
     key: str  # the value that is tested
     attempt: Attempt
     needs: Share | int | None
+    # Gives the "value", any further "modifier", and whether a statistic at zero has "stopped" it.
+    program: Program
+    against: Targets | None  # the opponent's, if it is opposed
+    retries: Sequence[Retry]
+
+
+@dataclass(frozen=True)
+class PartyFight:
+    fight: Fight
+    modifier: Program  # gives a member's "modifier" to hit, if that is a formula
 
 
 @dataclass(frozen=True)
@@ -29,20 +71,50 @@ class Rest:
     """Days without a fight, in which values recover."""
 
     days: int
+    rates: Program  # gives what a day restores, by the value's key or the carried state's name
+
+
+@dataclass(frozen=True)
+class Takers:
+    """Who takes a stage."""
+
+    members: Sequence[int]  # all who might
+    chosen: Program = ()  # picks some of them
+    when: Program = ()
+    when_is_personal: bool = True  # or else it is worked out once, for the whole party
+    others: Sequence[int] = ()  # those whom a taker might pick
+    pick: Program = ()
 
 
 @dataclass(frozen=True)
 class Stage:
-    """A step, with its names looked up and its fight compiled."""
+    """A step, with its names looked up and its formulas and fight compiled."""
 
     name: str
     place: str  # the file and the step, for messages
-    event: PartyTest | Fight | Rest | None
-    members: Sequence[int]  # those whom it touches
+    event: PartyTest | PartyFight | Rest | None
+    takers: Takers
     only_if: Sequence[tuple[int, int]]  # earlier stages, each with the outcome that it must have
     repeat: int
     required: bool
-    changes: Mapping[bool, Sequence[ValueChange]]  # by whether a member passed
+    changes: Mapping[bool, ChangeSet]  # by whether a member passed
+    becomes: ChangeSet
+    touches: frozenset[str]  # the keys of all the values that it can move
+
+
+@dataclass(frozen=True)
+class Sheets:
+    """The party as it sets out."""
+
+    rules: Rules
+    names: Sequence[str]
+    scene: Fight  # the party's states, and the programs for a wound from outside a fight
+    carried: Sequence[str]  # the states that a fight hands on
+    lasting_shots: Mapping[str, Sequence[int]]  # of those, each that lasts for only these members
+    values: Mapping[str, Program]  # by key, each that is changed or followed gives its "value"
+    # Health and each lasting state whose start rests on a changed value: it gives that by location.
+    moving_starts: Mapping[str, Program]
+    pools: frozenset[str]  # the changed values that a rest restores, and that have a most
 
 
 @dataclass(frozen=True)
@@ -51,9 +123,8 @@ class AdventurePlan:
 
     sheets: Sheets
     stages: Sequence[Stage]
-    # The party against a stand-in, with only the programs for a wound from outside a fight.
-    accidents: Fight | None
     followed: Sequence[tuple[str, int]]  # the values to report, each with its member
+    lost: Sequence[tuple[str, int]]  # those of which some step reads the loss
 
 
 @dataclass(frozen=True)
@@ -64,12 +135,24 @@ class Counts:
     """
 
     outcomes: Floats  # [stage, outcome]
-    endings: Floats  # [stage], where the party fell, and last those who got through
+    ended: Floats  # [moment, end]: the trials in which the adventure has ended by then
     fates: Floats  # [member, fate]
-    anyone: Floats  # [measure]: the trials in which at least one was lost
-    going: Floats  # [moment]: the trials in which the adventure has not ended
+    losses: Floats  # [measure, how many]
     sums: Floats  # [sum or sum of squares, moment, followed value]
     values: Histograms  # [followed value], at the end
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(mine + getattr(other, name) for name, mine in vars(self).items()))
+
+    @property
+    def trials(self) -> int:
+        return int(self.losses[0].sum())
+
+    @property
+    def chances(self) -> dict[str, float]:
+        """The trials that count towards each measure of the whole adventure, by its name."""
+        turned_back, wiped_out = self.ended[-1]
+        any_out, any_dead = self.losses[:, 1:].sum(axis=1)
+        ends = {"turned_back": turned_back, "wiped_out": wiped_out}
+        through = {"through": self.trials - turned_back - wiped_out}
+        return through | ends | {"any_out": any_out, "any_dead": any_dead}

@@ -1,171 +1,231 @@
 """A party's state in many trials at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 
 from rollunder import limits
 from rollunder.arrays import Flags, Ints
 from rollunder.errors import RollunderError
-from rollunder.game.combat.compile.names import CHANGE
-from rollunder.game.combat.endings import DEAD, FLED, STANDING
+from rollunder.game.adventure.model import Sheets
+from rollunder.game.adventure.values import HEALTH, OF_THE_ROLL
+from rollunder.game.combat.endings import DEAD, DOWN, EMPTY, FLED, STANDING
 from rollunder.game.combat.engine.batch import Batch
-from rollunder.game.combat.model import REROLLS
-from rollunder.game.combat.program.nodes import ACTOR
-from rollunder.game.formulas.formula import Formula
-from rollunder.game.rules.derivation import derive
-from rollunder.game.rules.rules import Rules
-
-HEALTH, FULL_HEALTH = "health", "full_health"
-
-
-@dataclass(frozen=True)
-class Sheets:
-    """The party as it sets out."""
-
-    rules: Rules
-    names: Sequence[str]
-    numbers: Sequence[Mapping[str, int]]  # [member]: statistics, skills and columns
-    fates: Ints  # [member]
-    # What a fight hands on: health, rerolls and lasting states. Each is [location, member].
-    carried: Mapping[str, Ints]
-    changing: Sequence[str]  # the other values that some step changes
-    recovery: Mapping[str, Formula]  # what a day of rest restores
+from rollunder.game.combat.engine.frames import Frame
+from rollunder.game.combat.engine.randomness import RandomSource
+from rollunder.game.combat.engine.rounds import finish
+from rollunder.game.combat.model import CHANGE, REROLLS, SHOTS_FIRED, USES
+from rollunder.game.combat.program.instructions import Program
+from rollunder.game.combat.program.nodes import ACTOR, OPPONENT
 
 
 class Party:
-    """The members' fates and values, in every trial of a block.
+    """The members' fates and values, in every trial of a block. They are side A of a `batch`.
 
     Most methods take one `member`, by its place in the party, and `trials`, the indices of the
-    trials to look at. Amounts and results then have one entry for each of those trials. A result
-    that is the same in all of them may have a single entry, which broadcasts.
+    trials to look at. Amounts and results then have one entry for each of those trials.
     """
 
-    def __init__(self, sheets: Sheets, trials: int) -> None:
+    def __init__(self, sheets: Sheets, batch: Batch) -> None:
         self.sheets, self.rules, self.size = sheets, sheets.rules, len(sheets.names)
-        self.fate = np.repeat(sheets.fates[:, None], trials, 1)  # [member, trial]
-        # [location, member, trial]
-        self.carried = {
-            name: np.repeat(start[..., None], trials, 2) for name, start in sheets.carried.items()
-        }
-        # [member, trial]: how far each is from its sheet, or from what its formula now gives.
-        self.changes = {key: np.zeros((self.size, trials), np.int16) for key in sheets.changing}
+        self.batch, self.state = batch, batch.state
+        self.fate = batch.fate[: self.size]  # [member, trial]
+        # There is no fight to win, so the engine need keep no count of those who stand.
+        batch.is_over = True
+        self._turn: tuple[Hashable, ...] = ()
+        self._programs_run = 0
 
-    def standing(self, member: int, among: Flags) -> Ints:
-        """The indices of the trials in which a member stands, of those true in `among`: [trial]."""
-        return np.flatnonzero(among & (self.fate[member] == STANDING))
+    # Running programs.
+
+    def roll_with(self, random: RandomSource) -> None:
+        self.batch.random = random
+        self.begin_turn("party")
+
+    def begin_turn(self, *whose: Hashable) -> None:
+        """Common random numbers go by a turn, and by how many programs have run within it."""
+        self._turn, self._programs_run = whose, 0
+
+    def _frame(self, member: int, trials: Ints, other: int | None) -> Frame:
+        self._programs_run += 1
+        self.batch.random.moment = (*self._turn, self._programs_run)
+        roles = {ACTOR: member} if other is None else {ACTOR: member, OPPONENT: other}
+        return self.batch.frame(trials, roles)
+
+    def worked_out(
+        self,
+        program: Program,
+        member: int,
+        trials: Ints,
+        other: int | None = None,
+        rolled: Mapping[str, Ints] = {},
+    ) -> dict[str, Ints]:
+        """What a program gives. `other` is the one who is picked, and `rolled` a test's results."""
+        frame = self._frame(member, trials, other)
+        frame.values |= {OF_THE_ROLL + name: each.astype(np.int32) for name, each in rolled.items()}
+        return {
+            name: each.astype(np.int64) for name, each in self.batch.results(program, frame).items()
+        }
 
     def value(self, key: str, member: int, trials: Ints) -> Ints:
-        """A value as it now is. If nothing can change it, there is one entry for all trials."""
-        if key == FULL_HEALTH:
-            return np.asarray(self.sheets.carried[HEALTH][:, member].sum(keepdims=True))
-        if key == HEALTH and key in self.carried:
-            return self.health(member).take(trials)
-        return self._changed(self._unchanged(key, member, trials), key, member, trials)
+        """A value that is changed or followed, as it now is."""
+        frame = self.batch.frame(trials, {ACTOR: member})
+        return self.batch.results(self.sheets.values[key], frame)["value"].astype(np.int64)
 
-    def _changed(self, value: Ints, key: str, member: int, trials: Ints) -> Ints:
-        """`value`, plus what the steps so far have added to `key`."""
-        if key not in self.changes:
-            return value
-        # A derived value can fall after it was lowered, and still stops at 0.
-        changed: Ints = value + self.changes[key][member].take(trials)
-        return np.asarray(np.maximum(changed, np.minimum(value, 0)))
+    def full(self, state: str, member: int, trials: Ints) -> Ints:
+        """[location, trial]: what a carried state would start at now, such as full health."""
+        start = self.sheets.scene.starts[state][:, member]
+        if program := self.sheets.moving_starts.get(state):
+            frame = self.batch.frame(trials, {ACTOR: member})
+            start = np.array([*self.batch.results(program, frame).values()])
+        return np.broadcast_to(start, (len(self.state[state]), len(trials))).astype(np.int64)
 
-    def _unchanged(self, key: str, member: int, trials: Ints) -> Ints:
-        """What the sheet gives, or for a derived value what its formula now does."""
-        sheet = self.sheets.numbers[member]
-        if key not in self.rules.settings.derived:
-            return np.atleast_1d(sheet[key])
+    # Fates.
 
-        def given(name: str) -> Ints:
-            return self._changed(np.atleast_1d(sheet[name]), name, member, trials)
+    def give_fate(self, member: int, trials: Ints, fate: int) -> None:
+        self.fate[member, trials] = fate
+        self._count()
 
-        def evaluate(name: str, formula: Formula, scope: Mapping[str, Ints]) -> Ints:
-            value = np.atleast_1d(formula.whole(scope))
-            return value if name == key else self._changed(value, name, member, trials)
+    def _count(self) -> None:
+        """Bring `allies` up to date."""
+        self.batch.head_counts[0] = (self.fate == STANDING).sum(axis=0, dtype=np.uint8)
 
-        return derive(self.rules, [key], given, evaluate)[key]
+    def regroup(self, among: Flags) -> None:
+        """Those who fled come back."""
+        if (fled := (self.fate == FLED) & among).any():
+            self.fate[fled] = STANDING
+            self._count()
 
-    def health(self, member: int) -> Ints:
-        """[trial], over all locations."""
-        own = self.carried[HEALTH][:, member]
-        return np.asarray(own[0] if len(own) == 1 else own.sum(axis=0, dtype=np.int32))
+    def rouse(self, member: int, trials: Ints) -> Ints:
+        """One who is down stands again, if it has health on every location. Gives those trials."""
+        down: Ints = trials[self.fate[member].take(trials) == DOWN]
+        if HEALTH not in self.sheets.carried:
+            return down[:0]
+        risen: Ints = down[(self.state[HEALTH][:, member, down] > 0).all(axis=0)]
+        if risen.size:
+            self.give_fate(member, risen, STANDING)
+        return risen
 
-    def work_out(self, formula: Formula, member: int, trials: Ints) -> Ints:
-        """A rule file's formula, read with the member's values as they now are."""
-        meant = self.rules.character_names
-        return formula.whole({n: self.value(meant[n], member, trials) for n in formula.names})
+    # Changes.
 
     def add(self, key: str, member: int, trials: Ints, amounts: Ints) -> None:
         """Change any value but health: not to below 0, nor past the full value of a pool."""
-        base, change = self._unchanged(key, member, trials), self.changes[key][member]
-        before = self._changed(base, key, member, trials)
-        moved = np.maximum(before + amounts, np.minimum(before, 0)) - base
-        if key in self.sheets.recovery:
+        change, moving = self.state[CHANGE + key][0, member], self.sheets.moving_starts
+        fulls = {state: self.full(state, member, trials) for state in moving}
+        before = self.value(key, member, trials)
+        if key in self.rules.settings.derived:
+            # What it rests on may have taken it to its floor, so the old change says too little.
+            change[trials] = 0
+        moved = change.take(trials) + np.maximum(before + amounts, np.minimum(before, 0))
+        moved -= self.value(key, member, trials) if key in self.rules.settings.derived else before
+        if key in self.sheets.pools:
             moved = np.minimum(moved, 0)
         if np.abs(moved).max() > limits.VALUE:
             raise RollunderError(f"{key} changes by more than the limit of {limits.VALUE:,}.")
         change[trials] = moved
+        for state, full in fulls.items():
+            self._follow(state, member, trials, full)
         statistic = self.rules.settings.statistics.get(key)
         if statistic and "life" in statistic.stops:
-            self.fate[member, trials[self.value(key, member, trials) <= 0]] = DEAD
+            self.give_fate(member, trials[self.value(key, member, trials) <= 0], DEAD)
 
-    def at_zero(self, member: int, trials: Ints, stopping: set[str]) -> Flags:
-        """Whether a statistic at zero stops any of these things."""
-        found = np.zeros(1, bool)
-        for key, statistic in self.rules.settings.statistics.items():
-            if stopping & {*statistic.stops} and key in self.sheets.numbers[member]:
-                found = found | (self.value(key, member, trials) <= 0)
-        return found
+    def _follow(self, state: str, member: int, trials: Ints, was: Ints) -> None:
+        """A state rises as much as its start has, and falls only so as not to be above it."""
+        old, full = self.state[state][:, member, trials], self.full(state, member, trials)
+        new = np.where(
+            full < was, np.minimum(old, np.maximum(full, full + old - was)), old + full - was
+        )
+        self.state[state][:, member, trials] = new.clip(-limits.VALUE, limits.VALUE)
+        if state == HEALTH:
+            emptied = ((new <= 0) & (old > 0)).any(axis=0) & (self.fate[member].take(trials) < DOWN)
+            self.give_fate(member, trials[emptied], DOWN)
+
+    def _to_heal(self, member: int, trials: Ints) -> Ints:
+        """[location, trial]: the health that healing starts from."""
+        health = self.state[HEALTH][:, member, trials].astype(np.int64)
+        return np.where(self.fate[member].take(trials) == DOWN, np.maximum(health, 0), health)
 
     def heal(self, member: int, trials: Ints, amounts: Ints) -> None:
-        """The worst hurt location gains."""
-        health, full = self.carried[HEALTH][:, member], self.sheets.carried[HEALTH][:, member]
-        place = (full[:, None] - health.take(trials, 1)).argmax(axis=0)
-        health[place, trials] = np.minimum(health[place, trials] + amounts, full[place])
+        """The worst hurt location gains. The dying and the dead gain nothing."""
+        able = self.fate[member].take(trials) <= DOWN
+        trials, amounts = trials[able], amounts[able]
+        health, full = self._to_heal(member, trials), self.full(HEALTH, member, trials)
+        worst = (full - health).argmax(axis=0), np.arange(len(trials))
+        health[worst] = np.minimum(health[worst] + amounts, full[worst])
+        self.state[HEALTH][:, member, trials] = health
 
-    def rest(self, member: int, trials: Ints, days: int) -> None:
-        """Restore what so many days restore. At full health, lasting states end too."""
-        rates = {key: self.work_out(f, member, trials) for key, f in self.sheets.recovery.items()}
-        for key, rate in rates.items():
-            gain = days * np.maximum(rate, 0)
-            if key in self.carried:
-                for now, full in self._places(key, member):
-                    short = np.flatnonzero(now.take(trials) < full)
-                    hurt, own = trials.take(short), gain.take(short, mode="clip")
-                    now[hurt] = np.minimum(now.take(hurt) + own, full)
-            elif key in self.changes:
+    def wound(self, member: int, trials: Ints, amounts: Ints) -> None:
+        """Take `amounts` of health from one who is not out, by the game's own wound steps."""
+        # The engine wounds only those who stand, and one who has fled this step is out of reach.
+        able = self.fate[member].take(trials) == STANDING
+        if not (trials := trials[able]).size:
+            return
+        # The opponent is a stand-in, who comes just after the party.
+        frame = self._frame(member, trials, self.size)
+        frame.values["amount"] = np.minimum(amounts[able], 2 * limits.VALUE).astype(np.int16)
+        # Each location is listed once for each roll that hits it, so it is drawn as often.
+        places = [n for n, at in enumerate(self.rules.combat.locations.values()) for _ in at.on]
+        if places:
+            drawn = self.batch.random.rng.choice(np.array(places, np.int8), len(trials))
+            frame.values["location"] = drawn
+        self.batch.run(self.sheets.scene.phases["melee"][member].programs["accident"], frame)
+        self._count()
+
+    def give_aid(self, among: Flags) -> None:
+        """Run the game's steps for after a fight, such as first aid."""
+        finish(self.batch, among)
+        self.batch.is_over = True
+        self._count()
+
+    def rest(self, member: int, trials: Ints, gains: Mapping[str, Ints]) -> None:
+        """Restore these amounts, each to a value or a carried state."""
+        for key, gain in gains.items():
+            if key in (HEALTH, REROLLS):
+                now = (
+                    self._to_heal(member, trials)
+                    if key == HEALTH
+                    else self.state[key][:, member, trials]
+                )
+                restored = np.minimum(now + gain, np.maximum(self.full(key, member, trials), now))
+                self.state[key][:, member, trials] = restored
+            elif key.startswith((USES, SHOTS_FIRED)):
+                spent = self.state[key][0, member]
+                spent[trials] = np.maximum(spent.take(trials) - gain, 0)
+            else:
                 self.add(key, member, trials, gain)
         # Lasting states, such as injuries, end in the trials where the member is whole again.
-        if HEALTH in self.carried:
-            whole = self.value(HEALTH, member, trials) >= self.value(FULL_HEALTH, member, trials)
-            for name in self.carried.keys() - {HEALTH, REROLLS}:
-                for now, start in self._places(name, member):
-                    now[trials[whole & (now.take(trials) != start)]] = start
+        lasting = (
+            self.sheets.carried & self.rules.combat.state.keys() if self.sheets.carried else ()
+        )
+        if lasting and HEALTH in self.sheets.carried:
+            health = self.state[HEALTH][:, member, trials]
+            whole = trials[(health >= self.full(HEALTH, member, trials)).all(axis=0)]
+            for name in lasting:
+                self.state[name][:, member, whole] = self.full(name, member, whole)
 
-    def _places(self, name: str, member: int) -> Iterator[tuple[Ints, int]]:
-        """A carried state at each location: [trial], and what it was at the start."""
-        starts = self.sheets.carried[name][:, member].tolist()
-        return zip(self.carried[name][:, member], starts, strict=True)
+    # Fights.
 
-    def regroup(self, among: Flags) -> None:
-        """Those who fled come back."""
-        self.fate[(self.fate == FLED) & among] = STANDING
-
-    def enter(self, batch: Batch, trials: Ints) -> None:
+    def enter(self, fight: Batch, trials: Ints) -> None:
         """Put the party, as it is, on side A of a batch with one trial for each of `trials`."""
-        states = self.carried | {CHANGE + key: each[None] for key, each in self.changes.items()}
-        for name in states.keys() & batch.state.keys():
-            batch.state[name][:, : self.size] = states[name].take(trials, 2)
+        for name in self.state.keys() & fight.state.keys():
+            if name in self.sheets.carried or name.startswith(CHANGE):
+                fight.state[name][:, : self.size] = self.state[name][:, : self.size].take(trials, 2)
         for member, fates in enumerate(self.fate.take(trials, 1)):
-            if (lost := np.flatnonzero(fates != batch.fate[member])).size:
-                batch.take_out(batch.frame(lost, {ACTOR: member}), ACTOR, fates.take(lost))
+            # Those who are out leave their places empty.
+            absent = np.flatnonzero((fates != STANDING) & (fight.fate[member] == STANDING))
+            if absent.size:
+                fight.take_out(
+                    fight.frame(absent, {ACTOR: member}), ACTOR, np.full(absent.size, EMPTY)
+                )
 
-    def leave(self, batch: Batch, ended: Ints, trials: Ints) -> None:
+    def leave(self, fight: Batch, ended: Ints, trials: Ints) -> None:
         """Take the party back from those of a batch's trials that `ended`, into `trials`."""
         for member in range(self.size):
-            self.fate[member][trials] = batch.fate[member].take(ended)
-            for name, state in self.carried.items():
-                for place, own in enumerate(state[:, member]):
-                    own[trials] = batch.state[name][place, member].take(ended)
+            fates = fight.fate[member].take(ended)
+            self.fate[member, trials] = np.where(
+                fates == EMPTY, self.fate[member].take(trials), fates
+            )
+            for name in fight.state.keys() & self.sheets.carried:
+                if member in self.sheets.lasting_shots.get(name, [member]):
+                    for place, own in enumerate(self.state[name][:, member]):
+                        own[trials] = fight.state[name][place, member].take(ended)
+        self._count()

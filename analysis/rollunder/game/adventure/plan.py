@@ -1,34 +1,47 @@
 """Compiles an adventure's steps for a party, and refuses any mistake in them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-
-import numpy as np
 
 from rollunder import limits
 from rollunder.errors import RollunderError, choose, notice, quoted, refuse_all
-from rollunder.game.actions import action_labels, attempt_at, unopposed_action
-from rollunder.game.adventure.changes import ValueChange
-from rollunder.game.adventure.model import FAILED, PASSED, AdventurePlan, PartyTest, Rest, Stage
-from rollunder.game.adventure.party import FULL_HEALTH, HEALTH, Sheets
-from rollunder.game.adventure.schema import AdventureStep, FightSection, TestSection, step_place
-from rollunder.game.adventure.values import Values
+from rollunder.game.adventure.model import (
+    FAILED,
+    PASSED,
+    AdventurePlan,
+    ChangeSet,
+    PartyFight,
+    PartyTest,
+    Rest,
+    Sheets,
+    Stage,
+    Takers,
+)
+from rollunder.game.adventure.scene import Scene
+from rollunder.game.adventure.schema import AdventureStep, FightSection, step_place
+from rollunder.game.adventure.steps import StepPlanner
+from rollunder.game.adventure.values import FULL_HEALTH, HEALTH, Values
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.assembly import Assembly
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.compile.keys import Watch
-from rollunder.game.combat.endings import DEAD, STANDING
-from rollunder.game.combat.model import REROLLS, Fight
-from rollunder.game.rolls.attempt import Attempt
-from rollunder.game.rolls.tables import notice_unused
+from rollunder.game.combat.compile.steps import MOST_USES
+from rollunder.game.combat.model import CHANGE, REROLLS, SHOTS_FIRED, TO_HIT, USES, Fight
+from rollunder.game.combat.program.instructions import Program, readers
 from rollunder.game.roster.characters import Character, Roster, numbered
-from rollunder.game.roster.notices import tell
-from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros, stopped
+from rollunder.game.roster.derived import way_to
+from rollunder.game.roster.zeros import keys_for_zeros, notice_zeros
 from rollunder.words import listed, spaced
 
 _FLOOR = "No change takes a value below 0."
 _DAILY = "The rules give no recovery for health, so a day of rest restores 1."
+_USES = "The rules give no recovery for uses, so any rest brings back all that were spent."
+_STANDS = (
+    "One who is down stands again once its health is above 0, and healing starts from 0. "
+    "The dying are not healed."
+)
+_FOLLOWS = "Health rises as much as its full value does, and falls only so as not to be above it."
 _LOCATED = (
     "Outside a fight, a wound lands on a random location, healing goes to the worst hurt, and "
     "rest heals each."
@@ -38,22 +51,31 @@ _LOCATED = (
 class Planner:
     """Compiles one adventure for one party. `source` names its file, for messages.
 
-    After `plan`, `used` has the keys of the rules that its numbers rest on, and `assumed` has our
-    assumptions in words.
+    `own` has the file's own values. After `plan`, `used` has the keys of the rules that its
+    numbers rest on, and `assumed` has our assumptions in words.
     """
 
     def __init__(
-        self, roster: Roster, party: Sequence[Character], source: str, watch: Watch = "nothing"
+        self,
+        roster: Roster,
+        party: Sequence[Character],
+        own: Mapping[str, int],
+        source: str,
+        watch: Watch = "nothing",
     ) -> None:
         limits.at_most(len(party), limits.PARTY, "members in a party")
         self.roster, self.rules, self.party, self.source = roster, roster.rules, party, source
-        self.values, self.watch, self.names = Values(roster), watch, numbered(party)
+        try:
+            self.values = Values(roster, own)
+        except RollunderError as error:
+            raise RollunderError(f"{source}, {error}") from None
+        self.watch, self.names = watch, numbered(party)
         self.used = keys_for_zeros(party, self.rules)
         self.assumed: list[str] = []
         self.setups: dict[Fight, tuple[Assembly, Sequence[str]]] = {}  # for a replay
         self._changed: dict[str, set[int]] = {}  # so far, with the members in whom
-        # Those changed before the last step that needs health, and that step. None if none does.
-        self._before_health: tuple[frozenset[str], str] | None = None
+        self._wounded: set[int] = set()  # the members whose health a change can lower
+        self._lowers = False  # whether a change can lower any other value
         self._fights: dict[tuple[object, ...], Fight] = {}
         self._compilers: dict[Circumstances, Compiler] = {}
 
@@ -61,6 +83,7 @@ class Planner:
         """Compile the steps, or refuse them with a line for each mistake."""
         names = [step.name.strip() or f"Step {n}" for n, step in enumerate(steps, 1)]
         limits.at_most(sum(step.repeat for step in steps), limits.ALL_REPEATS, "steps with repeats")
+        self._set_the_scene(steps)
         # Compile each step in turn, and gather the mistakes in all of them.
         stages, faults = [], []
         for number, step in enumerate(steps):
@@ -72,197 +95,229 @@ class Planner:
         refuse_all(faults)
         self._notice_idle(steps, stages)
         notice_zeros(self.party, self.rules)
-        # Only now is it known which values change, and so what the party must carry.
-        accidents = self._accidents()
-        sheets = self._sheets(accidents)
-        for stage in stages:
-            if isinstance(stage.event, Rest):
-                self._check_rest(stage, sheets)
         # The report follows health, and each changed value in each member whom it touches.
-        followed = [(HEALTH, n) for n in range(len(self.party)) if accidents]
-        followed += [(key, n) for key in sheets.changing for n in sorted(self._changed[key])]
+        everyone = range(len(self.party))
+        followed = [(HEALTH, n) for n in everyone if HEALTH in self.scene.carried]
+        followed += [
+            (key, n)
+            for key, members in self._changed.items()
+            for n in sorted(members)
+            if (key, n) not in followed
+        ]
         limits.rows(len(followed) * sum(step.repeat for step in steps))
+        having = {
+            key: [n for n in everyone if not self.values.faults(self.party[n], {key})]
+            for key in sorted(self.scene.lost)
+        }
+        lost = [(key, n) for key, members in having.items() for n in members]
+        try:
+            sheets = self._sheets([*followed, *lost])
+        except RollunderError as error:
+            raise RollunderError(f"{self.source}: {error}") from None
         self._assume(stages, sheets)
-        return AdventurePlan(sheets, stages, accidents, followed)
+        return AdventurePlan(sheets, stages, followed, lost)
+
+    def _set_the_scene(self, steps: Sequence[AdventureStep]) -> None:
+        """Find what any step can change, since that is what the party must carry."""
+        changed = set()
+        for name in (name for step in steps for name in step.changed):
+            with suppress(RollunderError):  # it is refused with its step
+                changed.add(self.values.changed(name)[1])
+        self._can_be_hurt = self.values.fights and (
+            HEALTH in changed or any(step.fight is not None for step in steps)
+        )
+        changed -= {HEALTH} if self.values.fights else set()
+        lost = self.values.lost_in(" ".join(str(dict(step)) for step in steps))
+        self.scene = Scene.of(self.party, self.values, changed, lost, self.watch)
 
     def _stage(self, step: AdventureStep, names: list[str], number: int, place: str) -> Stage:
         """Compile the step at index `number`. `names` has the name of every step."""
         refuse_all(step.faults())
         if names[number].casefold() in map(str.casefold, [*names[:number], "through"]):
             raise RollunderError("That name is taken. Give each step its own.")
-        members = self._members(step)
         asked = {PASSED: step.if_passed, FAILED: step.if_failed}
         only_if = [(_earlier(n, names, number), way) for way, n in asked.items() if n is not None]
-        changes = {
-            way: self._changes(getattr(step, key), key, members, step.test is not None)
-            for way, key in ((True, "on_pass"), (False, "on_fail"))
-        }
-        every = [change for each in changes.values() for change in each]
-        # A fight is compiled for the values that earlier steps may have changed.
-        before = frozenset(self._changed) - {HEALTH}
-        for change in every:
-            self._changed.setdefault(change.key, set()).update(members)
-        after = frozenset(self._changed) - {HEALTH}
-        # A repeated step meets its own changes.
-        met = after if step.repeat > 1 else before
-        event: PartyTest | Fight | Rest | None = None
-        if step.test is not None:
-            event = self._test(step, step.test, members)
-        elif step.fight is not None:
-            event = self._fight(step, step.fight, met)
-            self._before_health = before, place
-        elif step.rest:
-            event = Rest(step.rest)
-            self._before_health = self._before_health and (met, place)
-        if self.values.fights and any({HEALTH, FULL_HEALTH} & {c.key, *c.reads} for c in every):
-            self._before_health = after, place
-        required = isinstance(event, Fight) if step.required is None else step.required
-        return Stage(names[number], place, event, members, only_if, step.repeat, required, changes)
-
-    def _members(self, step: AdventureStep) -> list[int]:
-        """The places in the party of those whom a step touches."""
-        if step.who is None:
-            return list(range(len(self.party)))
-        chosen = self.roster.side(step.who)
-        refuse_all(
-            [f"{each.name} is not in the party." for each in chosen if each not in self.party]
+        required = step.fight is not None if step.required is None else step.required
+        own = StepPlanner(step, place, self.roster, self.party, self.scene, self.used)
+        stage = Stage(
+            names[number],
+            place,
+            None,
+            Takers([]),
+            only_if,
+            step.repeat,
+            required,
+            {},
+            ChangeSet(),
+            frozenset(),
         )
-        return [n for n, each in enumerate(self.party) if each in chosen]
+        if not own.members:
+            return stage
 
-    def _require(self, keys: set[str], members: Sequence[int]) -> None:
-        """Refuse members who lack any of these values, and note that the values are used."""
-        refuse_all([fault for n in members for fault in self.values.faults(self.party[n], keys)])
-        tell([self.party[n] for n in members], self.rules, keys)
-        self.used += self.rules.keys_behind(keys)
+        # A fight is compiled for the values that earlier steps may have changed.
+        before, keys = frozenset(self._changed), set[str]()
+        for change, members in own.changed:
+            self._check_changeable(change.key, members)
+            self._changed.setdefault(change.key, set()).update(members)
+            keys.add(change.key)
+        takers = own.takers()
+        event: PartyTest | PartyFight | Rest | None = None
+        if step.test is not None:
+            event = own.test(takers)
+        elif step.fight is not None:
+            # A repeated step meets its own changes.
+            changed = frozenset(self._changed) if step.repeat > 1 else before
+            changed |= {TO_HIT} if isinstance(step.modifier_a, str) else set()
+            event = PartyFight(
+                self._fight(step, step.fight, changed - {HEALTH}), own.modifier_to_hit()
+            )
+            keys.add(HEALTH)
+        elif step.rest:
+            event = Rest(step.rest, self._rates(own))
+            keys |= {*event.rates[-1].operands}
+        stage = replace(
+            stage, event=event, takers=takers, changes=own.changes(), becomes=own.becomes()
+        )
+        self._note_losses(stage)
+        return replace(stage, touches=self._following(keys))
 
-    def _changes(
-        self, given: dict[str, str], label: str, members: Sequence[int], rolled: bool
-    ) -> list[ValueChange]:
-        """Compile `on_pass` or `on_fail`, as `label` says. With `rolled` it may read a roll."""
-        changes, rounding = list[ValueChange](), self.rules.settings.rounding
-        for name, text in given.items():
-            key = self.values.key(name)
-            if key in (change.key for change in changes):
-                raise RollunderError(f"{label} changes {key} twice.")
-            meant = partial(self.values.meant, rolled=rolled)
-            changes.append(ValueChange.of(key, text, f"{label}.{name}", rounding, meant))
-            self._require({key, *changes[-1].reads}, members)
-        return changes
+    def _check_changeable(self, key: str, members: Sequence[int]) -> None:
+        program = self._value(key, members)
+        if any(node.op == "roll" for node in readers(program)):
+            raise RollunderError(
+                f"{key} can be dice, so it has no one number to change. Change what it rests on."
+            )
 
-    def _test(self, step: AdventureStep, tested: str, members: Sequence[int]) -> PartyTest:
-        action = unopposed_action(self.roster, tested)
-        given = Attempt.read(self.rules, step.options(TestSection))
-        attempt = attempt_at(self.roster, action, given)
-        if action.difficulty is not None:
-            if step.difficulty:
-                raise RollunderError(f"The game gives the Difficulty of {tested}. Use a modifier.")
-            attempt = replace(attempt, modifier=attempt.modifier - action.difficulty)
-        notice_unused(self.rules, given.situations, attempt.situations)
-        key = self.values.key(action.tests)
-        self._require({key}, members)
-        if isinstance(step.needs, int) and step.needs > len(members):
-            raise RollunderError(f"It needs {step.needs} to pass, but {len(members)} roll.")
-        self.used += attempt.keys(self.rules)
-        self.used += [f"actions.{label}" for label in action_labels(self.roster, tested)]
-        return PartyTest(key, attempt, step.needs)
+    def _value(self, key: str, members: Sequence[int]) -> Program:
+        names = self.scene.for_members(members)
+        return names.giving({"value": names.value(key)})
 
-    def _check_rest(self, stage: Stage, sheets: Sheets) -> None:
-        read = {n for formula in sheets.recovery.values() for n in formula.names}
-        keys = {*sheets.recovery, *(self.rules.character_names[name] for name in read)}
-        try:
-            self._require(keys, stage.members)
-        except RollunderError as error:
-            raise RollunderError(f"{stage.place}: {error}") from None
-        if not (sheets.recovery or stage.changes[True]):
-            notice(f"{stage.place} restores nothing: no step takes anything that has a recovery.")
+    def _note_losses(self, stage: Stage) -> None:
+        """Note whose health the stage can lower, and whether it can lower anything else."""
+        sets, takers = [*stage.changes.values()], stage.takers
+        for retry in stage.event.retries if isinstance(stage.event, PartyTest) else ():
+            sets += [retry.price, retry.on_fail]
+        for changes, program in sets:
+            for change, amount in zip(
+                changes, program[-1].operands.values() if program else (), strict=True
+            ):
+                if amount.low < 0 and change.key == HEALTH and self.values.fights:
+                    self._wounded.update(takers.others if change.of_the_other else takers.members)
+                else:
+                    self._lowers |= amount.low < 0
+
+    def _following(self, keys: set[str]) -> frozenset[str]:
+        """These values, and any that move with them."""
+        known = {*self.values.keys.values()}
+        derived = {key for key in known if keys & {*way_to(self.rules, key)}}
+        # A combat's columns and health have formulas too, which may read any of them.
+        by_the_combat = (
+            {
+                key
+                for key in known
+                if key in self.values.columns or key in ("attacks", "initiative", HEALTH)
+            }
+            if self.values.fights
+            else set()
+        )
+        moving = {key for key in by_the_combat if self._rests_on(key, keys)}
+        return frozenset(keys | derived | moving)
+
+    def _rests_on(self, key: str, keys: set[str]) -> bool:
+        """Whether a value that the combat works out reads a change to any of `keys`."""
+        if key != HEALTH and key not in self.scene.changed | self.scene.lost:
+            return False
+        with suppress(RollunderError):  # then nobody follows it
+            program = self._value(FULL_HEALTH if key == HEALTH else key, range(len(self.party)))
+            return any(node.label.removeprefix(CHANGE) in keys for node in readers(program))
+        return False
+
+    def _rates(self, own: StepPlanner) -> Program:
+        """What a day of rest restores, of all that any step can take."""
+        scene, stated = self.scene, self.values.recovery
+        texts = {key: formula.text for key, formula in stated.items() if key in scene.changed}
+        for state in scene.carried if self._can_be_hurt else ():
+            kinds = {HEALTH: HEALTH, REROLLS: "rerolls", USES: "uses", SHOTS_FIRED: "shots"}
+            kind = next(
+                (
+                    key
+                    for start, key in kinds.items()
+                    if state.startswith(start) and state not in scene.combat.state
+                ),
+                "",
+            )
+            assumed = {HEALTH: "1", "uses": str(MOST_USES)}.get(kind)
+            if text := stated[kind].text if kind in stated else assumed:
+                texts[state] = text
+        parsed = {key: self.values.formula(text, f"recovery.{key}") for key, text in texts.items()}
+        own.require(
+            {*texts.keys() & scene.changed}.union(*(each.own for each in parsed.values())),
+            own.members,
+        )
+        if not (texts or own.step.changed):
+            notice(f"{own.place} restores nothing: no step takes anything that has a recovery.")
         self.used.append("recovery")
-
-    def _compiler(self, circumstances: Circumstances) -> Compiler:
-        if circumstances not in self._compilers:
-            self._compilers[circumstances] = Compiler(self.rules, circumstances)
-        return self._compilers[circumstances]
+        names = scene.for_members(own.members)
+        return names.giving({key: names.whole(each.formula) for key, each in parsed.items()})
 
     def _fight(self, step: AdventureStep, named: str | list[str], changed: frozenset[str]) -> Fight:
         """The fight against the foes `named`, in which the `changed` values vary by trial."""
-        compiler = self._compiler(Circumstances.read(self.rules, step.options(FightSection)))
-        foes = self.roster.side(named)
+        circumstances = Circumstances.read(self.rules, step.options(FightSection))
+        if circumstances not in self._compilers:
+            self._compilers[circumstances] = Compiler(self.rules, circumstances)
+        compiler, foes = self._compilers[circumstances], self.roster.side(named)
         if (key := (compiler, changed, *foes)) not in self._fights:
-            self._fights[key] = self._compiled(compiler, foes, changed)
+            compiler.admit(everyone := [*self.party, *foes])
+            self.used += compiler.keys(everyone)
+            self.assumed += compiler.assumed(everyone)
+            assembly = replace(compiler.assembly([(self.party, foes)], self.watch), changed=changed)
+            fight = self._fights[key] = assembly.fight()
+            theirs = [f"{name} (foe)" if name in self.names else name for name in numbered(foes)]
+            self.setups[fight] = assembly, [*self.names, *theirs]
         return self._fights[key]
 
-    def _compiled(
-        self, compiler: Compiler, foes: list[Character], changed: frozenset[str]
-    ) -> Fight:
-        compiler.admit(everyone := [*self.party, *foes])
-        self.used += compiler.keys(everyone)
-        self.assumed += compiler.assumed(everyone)
-        assembly = compiler.assembly([(self.party, foes)], self.watch)
-        fight = _with_changes(lambda keys: replace(assembly, changed=keys).fight(), changed)
-        theirs = [f"{name} (foe)" if name in self.names else name for name in numbered(foes)]
-        self.setups[fight] = replace(assembly, changed=changed), [*self.names, *theirs]
-        return fight
-
-    def _accidents(self) -> Fight | None:
-        """The programs for wounds from outside a fight, which also give each member's health.
-
-        None if the party has no health that could be worked out, and no step needs any.
-        """
-        if not self.values.fights:
-            return None
-        changed, place = self._before_health or (frozenset(), "")
-        try:
-            assembly = self._compiler(Circumstances()).unopposed(self.party, self.watch)
-            fight = _with_changes(lambda keys: replace(assembly, changed=keys).accidents(), changed)
-            if not place:
-                # A change to what health rests on would leave it wrong at the end.
-                replace(assembly, changed=frozenset(self._changed)).accidents()
-        except RollunderError as error:
-            if place:
-                raise RollunderError(f"{place}: {error}") from None
-            notice(f"No step needs health, and it is left out: {error}")
-            return None
-        self.setups[fight] = assembly, [*self.names, ""]
-        self.used += ["fight.health", "combat.health"]
-        if HEALTH in self._changed:
-            self.used.append("combat.wound")
-        return fight
-
-    def _sheets(self, accidents: Fight | None) -> Sheets:
-        rules, carried = self.rules, {}
-        if accidents:
-            lasting = [name for name, state in rules.combat.state.items() if state.lasts]
-            carried = {
-                name: start[:, : len(self.party), 0]
-                for name, start in accidents.starts.items()
-                if name in (HEALTH, REROLLS, *lasting)
-            }
-        changing = [key for key in self._changed if key not in carried]
+    def _sheets(self, read: Sequence[tuple[str, int]]) -> Sheets:
+        """`read` has each value that is looked at outside any formula, with its member."""
+        scene, everyone = self.scene, range(len(self.party))
+        pools = frozenset(self.values.recovery.keys() & scene.changed)
+        members: dict[str, set[int]] = {}
+        for key, member in read:
+            members.setdefault(key, set()).add(member)
+        for key in pools:
+            # A rest also restores it in those whom no step changes.
+            members.setdefault(key, set()).update(
+                n for n in everyone if not self.values.faults(self.party[n], {key})
+            )
+        values = {key: self._value(key, sorted(own)) for key, own in members.items() if own}
+        moving = {}
+        for state in scene.carried:
+            if state == HEALTH or state in scene.combat.state:
+                names = scene.for_members(everyone)
+                nodes = names.start_of(state)
+                if not all(node.static for node in nodes):
+                    moving[state] = names.giving({str(n): node for n, node in enumerate(nodes)})
+        fight = scene.as_a_fight(sorted(self._wounded))
+        self.setups[fight] = scene, [*self.names, ""]
+        if HEALTH in scene.carried:
+            self.used += ["fight.health", "combat.health"]
+        self.used += ["combat.wound", "combat.after"] if self._wounded else []
         return Sheets(
-            rules,
-            self.names,
-            [self.values.numbers(member) for member in self.party],
-            np.array(
-                [DEAD if stopped(c, rules, "life") else STANDING for c in self.party], np.int8
-            ),
-            carried,
-            changing,
-            {
-                key: formula
-                for key, formula in self.values.recovery.items()
-                if key in changing or (key in carried and self._before_health)
-            },
+            self.rules, self.names, fight, scene.carried, scene.lasting_shots, values, moving, pools
         )
 
     def _assume(self, stages: Sequence[Stage], sheets: Sheets) -> None:
         """Add to `assumed` what we chose where the rules are silent, if it bears on these."""
-        changes = [c for stage in stages for each in stage.changes.values() for c in each]
-        if any(change.amount.low < 0 and change.key in sheets.changing for change in changes):
-            self.assumed.append(_FLOOR)
-        if not self._before_health:
+        self.assumed += [_FLOOR] if self._lowers else []
+        self.assumed += [_FOLLOWS] if HEALTH in sheets.moving_starts else []
+        if not self._can_be_hurt:
             return
-        rests = any(isinstance(stage.event, Rest) for stage in stages)
-        if rests and not self.values.states_recovery:
+        rests, stated = any(isinstance(s.event, Rest) for s in stages), self.values.recovery
+        if len(stages) > 1 or stages[0].repeat > 1 or self._wounded:
+            self.assumed.append(_STANDS)
+        if rests and HEALTH not in stated:
             self.assumed.append(_DAILY)
+        if rests and "uses" not in stated and any(name.startswith(USES) for name in sheets.carried):
+            self.assumed.append(_USES)
         if self.rules.combat.health_by_location and (rests or HEALTH in self._changed):
             self.assumed.append(_LOCATED)
         states = {
@@ -274,13 +329,16 @@ class Planner:
             self.assumed.append(f"These last only for one fight: {passing}.")
 
     def _notice_idle(self, steps: Sequence[AdventureStep], stages: Sequence[Stage]) -> None:
-        """Give a notice where `required` or `if_failed` can have no effect."""
+        """Give a notice where `required`, `if_failed` or a loss that is read can have no effect."""
         for number, (step, stage) in enumerate(zip(steps, stages, strict=True)):
             if_failed = any((number, FAILED) in later.only_if for later in stages)
             if step.fight is None and step.needs is None and (step.required or if_failed):
                 notice(f"{stage.place} always passes. A test with `needs` can fail.")
             elif stage.required and if_failed:
                 notice(f"{stage.place} ends the adventure if it fails. Give required = false.")
+            for key in sorted(self.values.lost_in(str(dict(step)))):
+                if not any(key in earlier.touches for earlier in stages[:number]):
+                    notice(f"{stage.place} reads the loss of {key}, which no earlier step changes.")
 
 
 def _earlier(name: str, names: list[str], number: int) -> int:
@@ -289,20 +347,3 @@ def _earlier(name: str, names: list[str], number: int) -> int:
     if found >= number:
         raise RollunderError(f"It can depend only on an earlier step, and {quoted(name)} is not.")
     return found
-
-
-def _with_changes(compiled: Callable[[frozenset[str]], Fight], changed: frozenset[str]) -> Fight:
-    """A fight that uses the changed values. If it cannot, the refusal names one."""
-    try:
-        return compiled(changed)
-    except RollunderError as refusal:
-        compiled(frozenset())
-        for key in sorted(changed):
-            try:
-                compiled(frozenset([key]))
-            except RollunderError as error:
-                raise RollunderError(
-                    f"An earlier step changes {key}, and this one cannot use a changed {key}. "
-                    f"{error} Make the change after the last fight or wound."
-                ) from None
-        raise refusal

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from rollunder.arrays import Ints
-from rollunder.game.adventure.changes import ValueChange
-from rollunder.game.adventure.model import PartyTest, Stage
+from rollunder.game.adventure.model import Change, PartyTest, Retry, Stage
 from rollunder.game.adventure.party import Party
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.randomness import RandomSource
@@ -21,7 +20,7 @@ class Watcher:
     reads: frozenset[str] = frozenset()  # what it wants to know of each roll
 
     def batch(self, fight: Fight, trials: int, random: RandomSource) -> Batch:
-        """Make the batch in which the engine plays a fight, or a wound from outside one."""
+        """Make the batch in which the engine plays a fight, or holds the party between fights."""
         return Batch(fight, trials, random)
 
     @contextmanager
@@ -29,18 +28,24 @@ class Watcher:
         """Around the fight of the latest batch."""
         yield
 
-    def skipped(self, stage: Stage) -> None: ...
-
     def began(self, stage: Stage, nth: int) -> None: ...
 
+    def skipped(self) -> None: ...
+
+    def picked(self, party: Party, member: int, other: int) -> None: ...
+
     def tested(
-        self, party: Party, member: int, test: PartyTest, rolled: Mapping[str, Ints]
+        self, party: Party, member: int, test: PartyTest, rolled: Mapping[str, Ints], stopped: bool
     ) -> None: ...
 
-    def changed(self, party: Party, member: int, change: ValueChange, amount: Ints) -> None: ...
+    def retried(self, party: Party, member: int, retry: Retry) -> None: ...
+
+    def changed(self, party: Party, member: int, change: Change, amount: Ints) -> None: ...
+
+    def became(self, party: Party, member: int) -> None: ...
 
     def rested(self, party: Party, member: int) -> None: ...
 
     def finished(self, stage: Stage, passed: bool) -> None: ...
 
-    def ended(self, through: bool, party: Party) -> None: ...
+    def ended(self, end: str, party: Party) -> None: ...

@@ -1,6 +1,6 @@
 """A compiled fight, which is all that the engine knows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -22,6 +22,9 @@ LAST_ENGAGED, TURNS_RELOADING = "round of the last blow", "turns spent reloading
 PENDING_ENGAGED = "round of the last blow begun"
 # Each of these starts the name of a state.
 SHOTS_FIRED, USES, MEASURE = "shots fired by weapon ", "uses of ", "measure of "
+# Before a value's name, the state that holds how far an adventure has moved it from the sheet.
+CHANGE = "change in "
+TO_HIT = "modifier to hit"  # a value that is 0 on every sheet, for an adventure to change
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,8 @@ class Troop:
     members: tuple[int, ...]
     side: int
     # By moment. Beside a rule file's own there are "turns_while", which stops the trials that get
-    # no turn, and "measures". A turn has the actions inside it, an attack its choice of weapon and
+    # no turn, "afresh", which starts the states that rest on a changed value, and "measures".
+    # A turn has the actions inside it, an attack its choice of weapon and
     # target, and whatever hurts has the wound steps.
     programs: Mapping[str, Program]
 
@@ -99,6 +103,17 @@ class InitiativeGroup:
 
 
 @dataclass(frozen=True, eq=False)
+class ChangedOrder:
+    """For a fight whose order rests on a changed value, and so is ranked only as a batch begins."""
+
+    printed: Ints  # [fighter, part]: Initiative, and then what settles a tie, by the sheets alone
+    parts: Program  # gives the same for one of side A, as it now is
+    # From those as [fighter, trial, part]: a table with a row for each different one, and as
+    # [fighter, trial] which row each has.
+    ranked: Callable[[Ints], tuple[ScoreTable, Ints]]
+
+
+@dataclass(frozen=True, eq=False)
 class Fight:
     """One set of programs, and the line-ups that they can play. Each trial is of one line-up.
 
@@ -124,6 +139,7 @@ class Fight:
     remembering: tuple[str, ...] = ()  # the states that hold a fighter's number plus 1, or 0
     measures: tuple[str, ...] = ()  # what is counted of each fighter at the end
     least_health: int = -limits.VALUE  # the least that the array of health is allowed to hold
+    changed_order: ChangedOrder | None = None  # with one, everyone is in one of the `groups`
 
     def __len__(self) -> int:
         return sum(self.sizes)

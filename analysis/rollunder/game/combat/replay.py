@@ -73,6 +73,11 @@ class Replay:
             list(played(self.batch))
         return {column: [event.get(column) for event in self.events] for column in COLUMNS}
 
+    def taken(self) -> list[dict[str, Cell]]:
+        """Hand over the events so far. Dice that none of them told are forgotten."""
+        events, self.events, self._dice = self.events, [], []
+        return events
+
     @contextmanager
     def fighting(self) -> Iterator[None]:
         self._tell("start", f"The fighters: {self._standing()}.")
@@ -103,9 +108,12 @@ class Replay:
             np.flatnonzero(self.batch.fate[:, 0] == STANDING),
         )
 
+        changed = self.batch.initiative
+        initiative = self.assembly.order[..., 0] if changed is None else changed
+
         def described(fighter: int) -> str:
             rolled = f" rolls {rolls[thrown[fighter, 0]]}" if rolls.size else ""
-            return f"{self.names[fighter]} ({self.assembly.order[fighter, 0, 0]}){rolled}"
+            return f"{self.names[fighter]} ({initiative[fighter, 0]}){rolled}"
 
         turns = [[described(n) for n in place if n in standing] for place in order.queue[..., 0]]
         if self.batch.going[0]:

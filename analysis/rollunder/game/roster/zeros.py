@@ -23,10 +23,15 @@ def effects(character: Character, rules: Rules) -> dict[str, str]:
     return {key: says for key in at_zero(character, rules) if (says := statistics[key].at_zero)}
 
 
+def stopping(rules: Rules, what: str) -> list[str]:
+    """The statistics whose zero stops life, actions, attacks, or the tests of the value `what`."""
+    causes = {"life"} if what == "life" else {"life", "actions", what}
+    return [key for key, each in rules.settings.statistics.items() if causes & {*each.stops}]
+
+
 def stopped(character: Character, rules: Rules, what: str) -> bool:
-    """Whether a zero stops life, actions, attacks, or the tests of the value named `what`."""
-    stops = {s for key in at_zero(character, rules) for s in rules.settings.statistics[key].stops}
-    return bool(stops & ({"life"} if what == "life" else {"life", "actions", what}))
+    """Whether any of those is at zero for this character."""
+    return any(character.numbers.get(key, 1) <= 0 for key in stopping(rules, what))
 
 
 def notice_zeros(characters: Iterable[Character], rules: Rules) -> None:

@@ -50,6 +50,13 @@ def check_combat(
     refuse_faults(((as_written(key, talents), fault) for key, fault in faults), source_of)
 
 
+def names_of_a_fighter(
+    combat: Combat, talents: Mapping[str, Talent], settings: Settings
+) -> list[str]:
+    """All that a combat formula can read of any one fighter."""
+    return _NameChecker(combat, talents, settings).fighter
+
+
 def idle_steps(combat: Combat, talents: Mapping[str, Talent]) -> Iterator[str]:
     """The keys of steps that change nothing, such as a parry that comes after the damage.
 
@@ -259,6 +266,8 @@ class _NameChecker:
                     if self._reads_the_other([read]):
                         yield place, f"{read} reads the foe, and only an attack has one."
 
+        if step.lasts and not step.uses:
+            yield f"{key}.lasts", "Only a step's uses can last, and it has none."
         for part in ("when", "uses", "pick", *(["stop"] if step.pick else [])):
             yield from unknown_in(part, getattr(step, part), has_other)
         has_other = has_other or bool(step.pick)

@@ -31,7 +31,7 @@ FOE, ITS = "foe_", "its_"
 MOMENTS = ("start", "turn", "actions", "attack", "wound", "end_of_round", "after")
 ROUTINE = "routines."  # starts the key of steps that run only when another step does them
 # The qualities that [shooting] gives every weapon.
-OF_SHOOTING = {"shots": 0, "reload": 0, "pistol": False}
+OF_SHOOTING = {"shots": 0, "reload": 0, "pistol": False, "shots_last": False}
 WAYS_OF_TARGETING = ("random", "first", "weakest")
 ROWS = ("front", "back")
 # Roster columns that every fight reads, beside health and armour.
@@ -164,6 +164,7 @@ class Step(Section):
     before: str = ""
     when: Roll | None = None
     uses: Roll | None = None
+    lasts: StrictBool = False  # whether spent uses carry over, from one fight of an adventure
     pick: Pick | None = None
     redirect: StrictBool = False
     times: Roll | None = None

@@ -153,7 +153,12 @@ def _pointers(
         if source_of(key := f"statistics.{name}.stops") not in presets():
             yield key, "thing to stop", statistic.stops, [*own, "attacks", "actions", "life"]
     for name in settings.recovery:
-        yield f"recovery.{name}", "derived value", [name], [*own, "health", "rerolls"]
+        yield (
+            f"recovery.{name}",
+            "derived value",
+            [name],
+            [*own, "health", "rerolls", "uses", "shots"],
+        )
     declared = (settings.combat or {}).get("columns")
     costed = [*settings.statistics, *settings.columns, *_COSTED]
     costed += declared if isinstance(declared, dict) else ()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rollunder.commands.adventure import AdventureResult
+from rollunder.commands._adventure_results import AdventureResult
 from rollunder.commands.encounters import EncountersResult
 from rollunder.commands.fight import FightResult
 from rollunder.notebook.findings import finding
@@ -52,10 +52,7 @@ def of_encounters(selection: Selection, result: EncountersResult) -> Iterator[Fi
 
 
 def of_adventure(selection: Selection, result: AdventureResult) -> Iterator[Finding]:
-    """How often the party gets through, and how often it loses somebody."""
-    text = f"{result.summary}."
-    lost = result.losses.set_index("measure").p
-    if lost["out"]:
-        measure, how = ("dead", "dying or dead") if lost["dead"] else ("out", "out")
-        text += f" Somebody ends up {how} in {percent(lost[measure], 0)} of runs."
-    yield finding(result, text, "adventure", 72)
+    """How the adventure ends and where, and who dies."""
+    yield finding(
+        result, " ".join([f"{result.summary}.", *result.where_and_who()]), "adventure", 72
+    )

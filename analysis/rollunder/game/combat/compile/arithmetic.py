@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from rollunder import limits
 from rollunder.arrays import Flags, Ints, distinct_rows
 from rollunder.errors import RollunderError, unknown
 from rollunder.game.combat.program.builder import Builder, certain
@@ -56,6 +57,11 @@ class Arithmetic(ABC):
         self._depth = 0  # of formulas inside formulas
         self._names_compiled = 0
         self._guards_read = 0  # counted to learn whether a name's meaning rested on them
+
+    @property
+    def reads_changes(self) -> bool:
+        """Whether a sheet's values may differ from trial to trial, as in an adventure."""
+        return False
 
     @abstractmethod
     def named(self, name: str) -> Node:
@@ -341,17 +347,33 @@ class Arithmetic(ABC):
             numerator, denominator = self.exact(tree)
         finally:
             self.build.must_fold = outer
-        if (most := self.build.most(numerator)) is None or not denominator.static:
+        most = self.build.most(numerator, self.reads_changes)
+        if most is None or not denominator.static:
             raise RollunderError(f"{self.build.place}: most takes only dice and a sheet's values.")
         return Quotient(most, denominator)
 
     def _pool(self, count: Node, sides: Node) -> Node:
         """`dice(count, sides)`"""
-        if not (count.static and sides.static):
+        if not (sides.static and (count.static or self.reads_changes)):
             raise RollunderError(f"{self.build.place}: dice takes only a sheet's values.")
+        if not count.static:
+            return self._changed_pool(count, sides)
         counts, sizes = np.broadcast_arrays(count.table * self.live, sides.table)
         pools, which = distinct_rows(np.transpose([counts, sizes]))
         return self.thrown([parse_dice(f"{n}D{size}") if n > 0 else 0 for n, size in pools], which)
+
+    def _changed_pool(self, count: Node, sides: Node) -> Node:
+        """The count differs by trial. So it is made of 1, 2, 4 and so on, by its binary digits."""
+        op, constant, total = self.build.op, self.build.constant, self.zero
+        count = self.build.settled(self.within(count, 0, limits.DICE, "The number of dice"))
+        for digit in range(count.high.bit_length()):
+            whole = op("//", count, constant(2**digit))
+            is_set = op("!=", whole, op("*", op("//", whole, constant(2)), constant(2)))
+            with self.build.under(digit):
+                total = op(
+                    "+", total, op("if", is_set, self._pool(constant(2**digit), sides), self.zero)
+                )
+        return total
 
     def thrown(self, dice: Sequence[Dice | int | None], which: Ints = _ONLY) -> Node:
         """A roll, for which each cell takes the one of `dice` that `which` gives it."""

@@ -38,7 +38,8 @@ class Assembly(Setup):
         given, starts, self.compiled = self.circumstances, self.starts, []
         if self.together:
             self._check_together()
-        groups = self._groups()
+        changed_order = self.changed_order()
+        groups = self._groups(in_one=changed_order is not None)
         troops = self._troops(groups)
         phases: dict[str, list[Troop]] = {
             phase: [self._troop(members, phase) for members in troops] for phase in self.main_phases
@@ -72,6 +73,7 @@ class Assembly(Setup):
             remembering=tuple(name for name in states if states[name].remembers and name in needed),
             measures=self.measures,
             least_health=self.bounds["health"][0],
+            changed_order=changed_order,
         )
 
     def exchanges(self) -> Fight:
@@ -85,16 +87,6 @@ class Assembly(Setup):
         if self.rules.settings.fight and self.circumstances.volleys is None:
             # In a [fight] section, the attack of a pistol in the weapon column is a close one.
             starts = starts | {LAST_ENGAGED: np.ones_like(starts[LAST_ENGAGED])}
-        return Fight(self.sizes, self._needed(starts), {}, self._fates, (), {"melee": troops})
-
-    def accidents(self) -> Fight:
-        """No fight, but a program for each of side A that deals it a wound, for an adventure."""
-        self.together = False
-        starts = self.starts
-        troops = [
-            Troop((member,), 0, {"accident": self._program("accident", [member], "melee")})
-            for member in range(self.sizes[0])
-        ]
         return Fight(self.sizes, self._needed(starts), {}, self._fates, (), {"melee": troops})
 
     def fingerprints(self) -> list[Hashable]:
@@ -115,10 +107,12 @@ class Assembly(Setup):
             for n, own in enumerate(filled.T)
         ]
 
-    def _groups(self) -> list[InitiativeGroup]:
+    def _groups(self, in_one: bool) -> list[InitiativeGroup]:
         table = self.scores
-        # A replay tells everyone's initiative in one line, so it has one group.
-        groups = [list(range(len(table)))] if self.watch == "everything" else table.bands()
+        # A replay tells everyone's initiative in one line, so it has one group too.
+        groups = (
+            [list(range(len(table)))] if in_one or self.watch == "everything" else table.bands()
+        )
         return [InitiativeGroup.of(members, table) for members in groups]
 
     def _troops(self, groups: Sequence[InitiativeGroup]) -> list[list[int]]:
@@ -136,6 +130,7 @@ class Assembly(Setup):
 
     def _troop(self, members: Sequence[int], phase: Phase) -> Troop:
         moments = [
+            "afresh",
             "turns_while",
             "turn",
             "attack",
@@ -153,6 +148,8 @@ class Assembly(Setup):
 
     def _program(self, moment: str, members: Sequence[int], phase: str) -> Program:
         if moment in ("start", "end_of_round", "after") and not self.combat.steps(moment):
+            return ()
+        if moment == "afresh" and not self.changed:
             return ()
         names, edges = (
             self.names(Cast(self.line_ups.among(members), phase=phase)),

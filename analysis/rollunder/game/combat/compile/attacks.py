@@ -78,9 +78,7 @@ def _on_its_target(steps: StepCompiler, target: Picked | None, passing: Mapping[
 
 def _is_usable(steps: StepCompiler, must_reach: bool) -> Node:
     names, build, op = steps.names, steps.build, steps.build.op
-    usable = op(
-        "and", build.sheet(names.cells.armed), names.sheet(lambda s: not s.fighter.helpless)
-    )
+    usable = op("and", build.sheet(names.cells.armed), build.negated(names.stopped("attacks")))
     if steps.options.watch == "harm" and not names.chain:
         return usable
     melee, shooting = names.sheet(lambda stance: stance.is_melee), names.rules.settings.shooting

@@ -173,11 +173,6 @@ class Compiler:
     def _against_twins(self, stances: Sequence[Stance]) -> Assembly:
         return self._assembly([((stance,), (stance,)) for stance in stances], AsGiven())
 
-    def unopposed(self, side: Side, watch: Watch) -> Assembly:
-        """A side against a stand-in. Nobody has a choice to weigh, so nobody needs an attack."""
-        kinds = self._kinds(side)
-        return self._assembly([(kinds, kinds[:1])], AsGiven(), watch)
-
     def health(self, character: Character) -> int:
         """Full health, or with locations the value that each is worked out from."""
         if character not in self._health:

@@ -21,11 +21,11 @@ from rollunder.game.combat.model import (
     PENDING_FATE,
     PENDING_WOUND,
     REROLLS,
+    TO_HIT,
 )
 from rollunder.game.combat.program.instructions import BLOW
 from rollunder.game.combat.program.nodes import Node
 from rollunder.game.formulas.formula import Formula
-from rollunder.game.roster.zeros import stopped
 from rollunder.game.rules.combat_schema import FOE, Step
 
 # What an observer is to be told: a replay everything, and one that weighs an attack only its harm.
@@ -75,10 +75,12 @@ class StepKeys(ABC):
             edge = Edge(situations=tuple(s for s in edge.situations if known[s].statistics))
             tested = step.test.text.removeprefix(FOE).removeprefix("sheet_")
             with names.of(roller):
-                able = names.sheet(lambda s: not stopped(s.fighter.character, names.rules, tested))
+                able = self.build.negated(names.stopped(tested))
             when = op("and", when, able)
+        with names.of(roller):
+            more = names.change(TO_HIT) if to_hit else None
         with names.inside(step.test):
-            test = StepTest(names, step, edge)
+            test = StepTest(names, step, edge, more)
             for needed in test.needed.values():
                 writer.kept(needed)
             face = writer.kept(test.roll())

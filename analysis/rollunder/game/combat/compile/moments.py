@@ -7,15 +7,14 @@ from rollunder.game.combat.compile.sides import SideNames
 from rollunder.game.combat.compile.steps import AroundAttacks, StepCompiler
 from rollunder.game.combat.model import MEASURE
 from rollunder.game.combat.program.instructions import Program
-from rollunder.game.combat.program.nodes import ACTOR
-from rollunder.game.roster.zeros import stopped
+from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.rules.names import formulas
 
 
 def compile_moment(moment: str, names: SideNames, options: CompileOptions) -> Program:
     """The program of one moment, for the fighters that `names` reads.
 
-    `moment` is one of a rule file's, or "turns_while", "measures" or "accident".
+    `moment` is one of a rule file's, or "afresh", "turns_while", "measures" or "accident".
     """
     steps = StepCompiler(names, options, AroundAttacks(attacks.attack, attacks.strike))
     if moment in _OWN_WORK:
@@ -46,22 +45,40 @@ def _turn(steps: StepCompiler) -> None:
         stop_if_out()
     for name, state in steps.combat.state.items():
         if state.resets == "each turn":
-            for place in range(len(names.places)) if state.per else [0]:
-                with names.at(build.constant(place)):
-                    writer.set_state(name, names.whole(state.starts))
+            _start_again(steps, name, names.whole(state.starts))
     steps.run("turn")
     stop_if_out()
     if not is_a_charge:
         if steps.combat.actions:
-            inert = names.sheet(lambda s: stopped(s.fighter.character, names.rules, "actions"))
-            writer.emit("stop", inert)
+            writer.emit("stop", names.stopped("actions"))
             steps.run("actions")
         attacks.reload(steps)
-    able = names.sheet(lambda stance: not stance.fighter.helpless)
-    able = build.op("and", able, build.sheet(names.cells.armed))
+    able = build.op("and", build.negated(names.stopped("attacks")), build.sheet(names.cells.armed))
     count = writer.kept(build.op("*", able, names.one if is_a_charge else names.named("attacks")))
     writer.tell(build.negated(count), "idle", "")
     writer.emit("result", count)
+
+
+def _start_again(steps: StepCompiler, state: str, start: Node) -> None:
+    """Give a state this value, on every location if it has them."""
+    names = steps.names
+    for place in range(len(names.places)) if steps.combat.state[state].per else [0]:
+        with names.at(steps.build.constant(place)):
+            steps.writer.set_state(state, start)
+
+
+def _afresh(steps: StepCompiler) -> None:
+    """As a round begins, correct the starts that the engine took from the sheets as printed."""
+    names, build = steps.names, steps.build
+    first_round = build.op("==", build.given("round", 1, limits.ROUNDS), names.one)
+    for name, state in steps.combat.state.items():
+        # An adventure hands over those that last.
+        if (
+            not (state.lasts and not state.resets)
+            and not (start := names.whole(state.starts)).static
+        ):
+            with steps.writer.where(names.one if state.resets == "each round" else first_round):
+                _start_again(steps, name, start)
 
 
 def _rules_say_when_to_flee(names: SideNames) -> bool:
@@ -93,14 +110,21 @@ def _measures(steps: StepCompiler) -> None:
 
 
 def _accident(steps: StepCompiler) -> None:
-    """A wound from outside any fight. Whoever runs this supplies its "amount" and "location"."""
+    """A wound from outside any fight. Whoever runs this supplies its "amount" and "location".
+
+    As in a new fight, the states that do not last start afresh.
+    """
     names, facts = steps.names, {}
+    for name, state in steps.combat.state.items():
+        if not state.lasts and name in names.bounds:
+            _start_again(steps, name, names.whole(state.starts))
     if names.places:
         facts["location"] = names.location = steps.build.given("location", 0, len(names.places) - 1)
     steps.hurt("", "", steps.build.given("amount", 1, 2 * limits.VALUE), facts)
 
 
 _OWN_WORK = {
+    "afresh": _afresh,
     "turns_while": _turns_while,
     "turn": _turn,
     "attack": _attack,

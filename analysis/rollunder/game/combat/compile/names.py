@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,19 +13,19 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.compile.arithmetic import Arithmetic, Quotient, first_die
 from rollunder.game.combat.compile.cast import Cells
 from rollunder.game.combat.fighter import Stance
+from rollunder.game.combat.model import CHANGE
 from rollunder.game.combat.program.builder import Builder
 from rollunder.game.combat.program.nodes import ACTOR, Node
 from rollunder.game.dice.notation import Dice
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.roster.derived import way_to
+from rollunder.game.roster.zeros import stopping
 from rollunder.game.rules.combat_schema import FOE, ITS
 from rollunder.game.rules.derivation import derive
 from rollunder.game.rules.names import choice_name
 from rollunder.game.rules.rules import Rules
 
 MOST_ATTACKS = 20
-# Before a value's name, the state that holds how far an adventure has moved it from the sheet.
-CHANGE = "change in "
 
 _OF_THE_WEAPON: dict[str, Callable[[Stance], Dice | int]] = {
     "weapon": lambda stance: stance.attack.weapon.damage,
@@ -36,7 +37,6 @@ _OF_THE_WEAPON: dict[str, Callable[[Stance], Dice | int]] = {
     "weapon_ranged": lambda stance: stance.ranged,
     "ranged": lambda stance: stance.ranged,
     "thrown": lambda stance: stance.kind == "thrown",
-    "most_armour": lambda stance: max(stance.fighter.armour),
 }
 
 
@@ -56,7 +56,7 @@ class FightContext(NamedTuple):
     sizes: tuple[int, int] = (1, 1)
     volley: bool = False
     ambushed: int | None = None
-    changed: frozenset[str] = frozenset()  # the values that differ from trial to trial
+    changed: frozenset[str] = frozenset()  # side A's values that differ from trial to trial
     before_the_fight: bool = False  # no weapon is in use yet, so a quality may come from any
 
 
@@ -150,7 +150,7 @@ class FightNames(Arithmetic):
             return found
         key = name if name in self.rules.character_names else name.removeprefix("sheet_")
         if key in self.rules.character_names:
-            return self._of_the_sheet(self.rules.character_names[key])
+            return self.of_the_sheet(self.rules.character_names[key])
         if found := self.tactical(name):
             return found
         state, location = self.located(name)
@@ -185,22 +185,31 @@ class FightNames(Arithmetic):
                 found = op("if", up_to_here, result, found) if found else result
         return found or self.zero
 
-    def _of_the_sheet(self, key: str) -> Node:
+    @property
+    def reads_changes(self) -> bool:
+        return bool(self.context.changed)
+
+    @property
+    def _changed(self) -> frozenset[str]:
+        """Those of the fighter whose names are being read."""
+        return frozenset() if self.context.sides[self.role] else self.context.changed
+
+    def of_the_sheet(self, key: str) -> Node:
         """A value of the roster, with whatever an adventure's earlier steps have changed."""
-        changed = self.context.changed
+        changed = self._changed
 
         def rests_on_a_change(name: str) -> bool:
             return bool(changed and changed & {*way_to(self.rules, name)[:-1]})
 
         def given(name: str) -> Node:
             value = self.sheet(lambda stance: stance.fighter.profile[name])
-            return self.build.op("+", value, self._change(name))
+            return self.build.op("+", value, self.change(name))
 
         def evaluate(name: str, formula: Formula, scope: dict[str, Node]) -> Node:
             if not rests_on_a_change(name):
                 return given(name)
             value = self.whole(formula, scope)
-            total = self.build.op("+", value, self._change(name))
+            total = self.build.op("+", value, self.change(name))
             if name not in changed:
                 return total
             # A derived value can fall after it was lowered, and still stops at 0.
@@ -210,14 +219,17 @@ class FightNames(Arithmetic):
             return derive(self.rules, [key], given, evaluate)[key]
         return given(key)
 
-    def _change(self, key: str) -> Node:
+    def change(self, key: str) -> Node:
         """How far an adventure has moved a value. It is a state, since it differs by trial."""
-        if key not in self.context.changed:
-            return self.zero
-        if CHANGE + key not in self.bounds:
-            raise RollunderError(f"{self.build.place}: this is settled before a fight begins.")
-        self.read.add(CHANGE + key)
-        return self.state(CHANGE + key)
+        return self.state(CHANGE + key) if key in self._changed else self.zero
+
+    def stopped(self, what: str) -> Node:
+        """Whether a statistic at zero stops actions, attacks, or the tests of the value `what`."""
+        op, found = self.build.op, self.zero
+        for key in stopping(self.rules, what):
+            printed = self.sheet(lambda s: s.fighter.character.numbers.get(key, 1))  # noqa: B023
+            found = op("or", found, op("<=", op("+", printed, self.change(key)), self.zero))
+        return found
 
     def with_change(self, value: Node, column: str) -> Node:
         """A column's value, and any change to the roster's cell that each fighter takes it from."""
@@ -227,9 +239,9 @@ class FightNames(Arithmetic):
             name = fighter.skill_for(stance.attack, stance.ranged) if column == "skill" else column
             return name and fighter.column(name)
 
-        for key in sorted(self.context.changed):
-            if (uses := self.sheet(lambda stance: cell(stance) == key)).high:  # noqa: B023
-                value = self.build.op("+", value, self.build.op("*", uses, self._change(key)))
+        for key in sorted(self._changed):
+            if (uses := self.sheet(lambda stance: key in (column, cell(stance)))).high:  # noqa: B023
+                value = self.build.op("+", value, self.build.op("*", uses, self.change(key)))
         return value
 
     def located(self, name: str) -> tuple[str, Node | None]:
@@ -331,10 +343,14 @@ class FightNames(Arithmetic):
             case "armour" if self.location is not None:
                 return self.by_location(name, self._armour)
             case "armour":
-                return self.with_talents(self.sheet(lambda s: s.fighter.number(name)), name)
+                general = self.with_talents(self.sheet(lambda s: s.fighter.number(name)), name)
+                return self._worn(general, name)
+            case "most_armour":
+                everywhere = map(self._armour, range(len(self.places) or 1))
+                return reduce(partial(self.build.op, "max"), everywhere)
             case "attacks":
                 count = self.either(_own_attacks, lambda: self.whole(self.combat.attacks))
-                count = self.with_talents(count, name)
+                count = self.build.op("+", self.with_talents(count, name), self.change(name))
                 with self.inside(self.combat.attacks):
                     return self.within(count, 0, MOST_ATTACKS, "The attacks in a turn")
             case "bonus":
@@ -345,13 +361,21 @@ class FightNames(Arithmetic):
 
     def _full_health(self, place: str) -> Node:
         own = self.combat.locations[place].health
-        return self.either(
+        health = self.either(
             lambda stance: stance.fighter.number(f"health_{place}"),
             lambda: self.whole(own) if own else self.named("base_health"),
         )
+        return self.build.op("+", health, self.change(f"health_{place}"))
 
     def _armour(self, location: int) -> Node:
-        return self.sheet(lambda stance: stance.fighter.armour[location])
+        printed = self.sheet(lambda stance: stance.fighter.armour[location])
+        return self._worn(printed, "armour", *(f"armour_{p}" for p in self.places[location:][:1]))
+
+    def _worn(self, printed: Node, *keys: str) -> Node:
+        """Armour with the changes to these values, which cannot take it below 0."""
+        op = self.build.op
+        total = reduce(partial(op, "+"), map(self.change, keys), printed)
+        return printed if total is printed else op("max", total, op("min", printed, self.zero))
 
     def _bonus(self) -> Node:
         """The damage bonus. A weapon takes none, half or all of it, so it is counted in halves."""

@@ -3,24 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal, TypeAlias
+from functools import cached_property, partial
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from rollunder import limits
-from rollunder.arrays import Flags, Ints, distinct_rows, signed_type
+from rollunder.arrays import Flags, Ints, signed_type
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.cast import Cast, places
+from rollunder.game.combat.compile.initiative import order_part, ranked_order
 from rollunder.game.combat.compile.keys import Watch
 from rollunder.game.combat.compile.line_ups import LineUps
-from rollunder.game.combat.compile.names import CHANGE, FightContext, FightNames
+from rollunder.game.combat.compile.names import FightContext, FightNames
 from rollunder.game.combat.compile.sides import Compiled, SideNames
 from rollunder.game.combat.compile.steps import MOST_USES
 from rollunder.game.combat.endings import FATES
-from rollunder.game.combat.fighter import Stance
 from rollunder.game.combat.model import (
+    CHANGE,
     LAST_ENGAGED,
     MEASURE,
     PENDING_ENGAGED,
@@ -30,6 +31,7 @@ from rollunder.game.combat.model import (
     SHOTS_FIRED,
     TURNS_RELOADING,
     USES,
+    ChangedOrder,
     Phase,
 )
 from rollunder.game.combat.program.builder import Builder
@@ -37,10 +39,8 @@ from rollunder.game.combat.program.nodes import Node
 from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.initiative.scores import ScoreTable
-from rollunder.game.rolls.tables import Targets, situations_for, targets_for
-from rollunder.game.roster.derived import way_to
 from rollunder.game.rules.combat_references import BUILT_IN_MEASURES
-from rollunder.game.rules.combat_schema import OWN_COLUMNS, State
+from rollunder.game.rules.names import formulas
 
 # How much of a fight's end a question rests on. Each takes in those before it. The steps after a
 # fight bear on "fates", and each fighter's measures are counted only for "measures".
@@ -57,6 +57,7 @@ class Setup:
     watch: Watch = "nothing"
     changed: frozenset[str] = frozenset()  # side A's values that an adventure has changed
     asking: Asking = "wins"
+    names_class: ClassVar[type[SideNames]] = SideNames
 
     def __post_init__(self) -> None:
         self.rules, self.sizes = self.procedure.rules, self.line_ups.sizes
@@ -105,7 +106,7 @@ class Setup:
         cells = line_ups.cells(cast, phase)
         # Whoever watches needs each die as it is written, so then none is folded into another.
         build = Builder(cells.cell_map, self.watch == "nothing")
-        names = SideNames(self.rules, cells, context, build, cast, self)
+        names = self.names_class(self.rules, cells, context, build, cast, self)
         names.bounds, names.read = self.bounds, self.read
         return names
 
@@ -117,7 +118,10 @@ class Setup:
     def beforehand(
         self, value: Callable[[FightNames], Node], what: str, phase: str = "melee"
     ) -> Ints:
-        """Something that must be known from the sheets alone. Errors call it `what`."""
+        """Something that must be known from the sheets alone, as they are printed.
+
+        Errors call it `what`.
+        """
         found = []
         for names in self._alone(phase):
             if not (node := value(names)).static:
@@ -138,6 +142,7 @@ class Setup:
             ]
             for names in self._names_by_side[phase]:
                 names.bounds = {}  # even once they are known, since nothing here may read a state
+                names.context = names.context._replace(changed=frozenset())
         return self._names_by_side[phase]
 
     @property
@@ -171,12 +176,12 @@ class Setup:
             self.bounds[name] = low, high
             starts[name] = start.astype(signed_type(max(-low, high)))
 
-        # Nothing is added until all is known, since no formula here may read a state.
-        declared = {name: self._start_of(state) for name, state in self.combat.state.items()}
+        for key in sorted(self.changed):
+            add(CHANGE + key, zeros, -limits.VALUE, limits.VALUE)
         most = max(limits.VALUE, int(self.full_health.max()))
         add("health", self.full_health, -most, most)
-        for name, (start, low, high) in declared.items():
-            add(name, start, low, high)
+        for name in self.combat.state:
+            add(name, *self._start_of(name))
         rerolls = self.line_ups.each(lambda fighter: max(fighter.number("rerolls") or 0, 0))
         if rerolls.any():
             add(REROLLS, rerolls[None], 0, int(rerolls.max()))
@@ -193,10 +198,6 @@ class Setup:
             add(PENDING_WOUND, zeros, 0, 2 * most)
             add(PENDING_FATE, zeros, 0, len(FATES) - 1)
             add(PENDING_ENGAGED, zeros - 1, -1, limits.ROUNDS)
-        for key in sorted(self.changed):
-            if key.startswith(("armour", "health_")) or key in (*OWN_COLUMNS, "initiative"):
-                raise RollunderError(f"A fight settles {key} before it begins.")
-            add(CHANGE + key, zeros, -limits.VALUE, limits.VALUE)
         return starts
 
     @property
@@ -215,10 +216,13 @@ class Setup:
                     most[number] = max(most[number], stance.of_shooting("shots"))
         return [most[number] for number in range(max(most, default=-1) + 1)]
 
-    def _start_of(self, state: State) -> tuple[Ints, int, int]:
+    def _start_of(self, name: str) -> tuple[Ints, int, int]:
         """A rule file's own state: its first value, and the least and most that it can be."""
+        state = self.combat.state[name]
         low = int(self._in_any_phase(state.least).min()) if state.least else -limits.VALUE
         high = int(self._in_any_phase(state.most).max()) if state.most else limits.VALUE
+        if self.changed and any(self._rests_on_a_change(each) for _, each in formulas(state)):
+            low, high = -limits.VALUE, limits.VALUE
         if state.is_truth:
             low, high = 0, 1
         if state.remembers:
@@ -228,49 +232,40 @@ class Setup:
         start = np.tile(self.known(state.starts, "start"), (locations, 1, 1))
         return start, min(low, int(fresh.min())), max(high, int(fresh.max()))
 
+    def _rests_on_a_change(self, formula: Formula) -> bool:
+        return (
+            not self.names(Cast(self.line_ups.among(self.line_ups.members(0))))
+            .whole(formula)
+            .static
+        )
+
     @cached_property
     def order(self) -> Ints:
         """[fighter, line-up, part]: Initiative, and then what settles a tie."""
         if not self.combat.order:
             characters = (kind.fighter.character for kind in self.line_ups.kinds)
-            formulas = (f for each in characters for f in self.procedure.formulas(each))
-            needed = {name for formula in formulas for name in formula.names}
-            self.read |= needed
-            if self.changed & {key for name in needed for key in way_to(self.rules, name)}:
-                raise RollunderError("Initiative is settled before a fight begins.")
+            own = (f for each in characters for f in self.procedure.formulas(each))
+            self.read |= {name for formula in own for name in formula.names}
             return self.line_ups.each(lambda fighter: self.procedure.values_of(fighter.profile))
-        initiative = self.order_by(0)
-        # A tie-break cannot follow an adventure's changes. That does no harm if none of side A can
-        # be in a tie, so then it reads the sheets as they are printed.
-        situations = any(edge.situations for edge in self.circumstances.edges)
-        unrolled = self.procedure.roll == "none" and not situations
-        level = ((initiative == own).sum(axis=0).max() for own in initiative[: self.sizes[0]])
-        untied = self.changed and unrolled and max(level) == 1
-        source = replace(self, changed=frozenset()) if untied else self
-        return np.stack([initiative, *map(source.order_by, range(1, len(self.combat.order)))], -1)
+        return np.stack([*map(self.order_by, range(len(self.combat.order)))], -1)
 
     def order_by(self, part: int) -> Ints:
-        """One of `combat.order`. A roster's own Initiative replaces the first."""
-        formula = self.combat.order[part]
-        if part or "initiative" in self.rules.settings.derived:
-            return self.known(formula)
-
-        def given(stance: Stance) -> int | None:
-            return stance.fighter.number("initiative")
-
-        return self.beforehand(lambda n: n.either(given, lambda: n.whole(formula)), formula.place)
+        """One of `combat.order`."""
+        return self.beforehand(partial(order_part, part), self.combat.order[part].place)
 
     @cached_property
     def scores(self) -> ScoreTable:
-        """Everyone's initiative scores. Only a situation for Initiative's statistic moves them."""
-        rules, order = self.rules, self.order.copy()
-        formula = next(iter(self.combat.order), rules.settings.initiative.value)
-        for side, edge in enumerate(self.circumstances.edges):
-            named = [name for name in edge.situations if rules.settings.situations[name].statistics]
-            if formula and (own := situations_for(rules, named, formula.names)):
-                rows = self.line_ups.members(side)
-                moved = targets_for(rules, order[rows, :, 0].ravel(), 0, own, None).target
-                order[rows, :, 0] = moved.reshape(len(rows), -1)
-        distinct, which = distinct_rows(order.reshape(-1, order.shape[-1]))
-        table = self.procedure.score_table(Targets.plain(distinct[:, 0]), distinct[:, 1:])
-        return replace(table, scores=table.scores[which].reshape(len(order), -1))
+        """Everyone's initiative scores."""
+        table, rows = ranked_order(self.procedure, self.circumstances, self.sizes[0], self.order)
+        return replace(table, scores=table.scores[rows].reshape(len(rows), -1))
+
+    def changed_order(self) -> ChangedOrder | None:
+        """How to settle the order from side A's changed values. None if it rests on none."""
+        if not self.changed:
+            return None
+        names = self.names_in_the_fight(self.line_ups.members(0))
+        parts = {str(n): order_part(n, names) for n in range(self.order.shape[-1])}
+        if all(node.static for node in parts.values()):
+            return None
+        ranked = partial(ranked_order, self.procedure, self.circumstances, self.sizes[0])
+        return ChangedOrder(self.order[:, 0], names.giving(parts), ranked)

@@ -126,6 +126,7 @@ class SideNames(FightNames):
         """Whether health, at any location, is down to the roster's `flees_at` percent."""
         op, constant = self.build.op, self.build.constant
         percent = self.sheet(lambda stance: stance.fighter.number("flees_at"))
+        percent = op("+", percent, self.change("flees_at"))
         if percent.high <= 0:
             return self.zero
         low = self.zero
@@ -190,6 +191,11 @@ class SideNames(FightNames):
         self.setup.compiled.append(Compiled(program, self.build.cell_map))
         read = {node.op for node in readers(program)} if self.passed else set()
         return program, {op: node for op, node in self.passed.items() if op in read}
+
+    def giving(self, nodes: Mapping[str, Node]) -> Program:
+        """A program that only works these out, for `Batch.results`."""
+        ready = {name: self.build.runnable(node) for name, node in nodes.items()}
+        return self.finish([Instruction("result", self.one, operands=ready)])[0]
 
     # Whole sides.
 

@@ -36,7 +36,8 @@ class StepTest:
     those of the side's situations that touch this test.
     """
 
-    def __init__(self, names: FightNames, step: Step, edge: Edge) -> None:
+    def __init__(self, names: FightNames, step: Step, edge: Edge, more: Node | None = None) -> None:
+        """`more` is a further modifier, which can differ from trial to trial."""
         assert step.test is not None
         self.names, self.build, self.rules = names, names.build, names.rules
         self.settings, self.edge = names.rules.settings.test, edge
@@ -45,6 +46,7 @@ class StepTest:
         with names.inside(step.test):
             value, scaled = map(settled, self._tested(step.test.tree))
         modifier = names.whole(step.modifier) if step.modifier else names.zero
+        modifier = op("+", modifier, more) if more else modifier
         extra = edge.modifier + sum(situation.modifier for situation in self.chosen.values())
         total = {"modifier": settled(op("+", modifier, self.build.constant(extra)))}
         target = modified = op("+", scaled, names.whole(self.settings.modifiers, total))
@@ -94,7 +96,11 @@ class StepTest:
             )
 
     def _by_default(self, column: str, default: Formula) -> tuple[Node, Node]:
-        value, scaled = (self.names.with_talents(n, column) for n in self._tested(default.tree))
+        names = self.names
+        value, scaled = (
+            names.with_talents(names.with_change(each, column), column)
+            for each in self._tested(default.tree)
+        )
         return value, scaled
 
     def _either(

@@ -55,6 +55,11 @@ class Batch:
         # What `allies` and `foes` read. It lags behind `standing` while several act at once.
         self.head_counts = self.standing
         self.targets = [picker_for(fight, side, self.spread) for side in (0, 1)]
+        self.groups = fight.groups
+        # With a changed order: Initiative, and each one's first column in the group's table. Both
+        # are [fighter, trial], and the first is kept only for an observer.
+        self.initiative: Ints | None = None
+        self.first_columns: Ints | None = None
         self.orders: dict[InitiativeGroup, TurnOrder] = {}
         self.decided: list[Ints] = []  # [round][line-up]: how many trials were decided in it
         # Where ties act together: the frames of the blows so far, and what will land each.
@@ -109,6 +114,8 @@ class Batch:
         self.line_up = self.line_up.take(trials, mode="wrap")
         self.fate = self.fate.take(trials, axis=-1, mode="wrap")
         self.standing = self.head_counts = self.standing.take(trials, axis=-1, mode="wrap")
+        if self.first_columns is not None:
+            self.first_columns = self.first_columns.take(trials, axis=-1, mode="wrap")
         for targets in self.targets:
             targets.keep(trials)
         lasting = self.orders if self.fight.order_once else {}
@@ -156,6 +163,11 @@ class Batch:
                     if self.observer and (part := frame.picked(frame.flags(node))).size:
                         self.observer.note(instruction, part)
         return frame
+
+    def results(self, program: Program, frame: Frame) -> dict[str, Ints]:
+        """Run a program that stops no trial, and give its last instruction's operands by name."""
+        self.run(program, frame)
+        return {name: frame.numbers(node) for name, node in program[-1].operands.items()}
 
     def _repeat(self, instruction: Instruction, frame: Frame) -> None:
         times = frame.numbers(instruction.value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rollunder.errors import RollunderError
 from rollunder.game.combat.endings import EMPTY, STANDING
 from rollunder.game.combat.engine.batch import Batch
 from rollunder.game.combat.engine.order import TurnOrder
-from rollunder.game.combat.model import InitiativeGroup, Phase, Troop
+from rollunder.game.combat.model import ChangedOrder, InitiativeGroup, Phase, Troop
 from rollunder.game.combat.program.nodes import ACTOR
 from rollunder.game.initiative.scores import ScoreTable
 
@@ -34,7 +34,10 @@ def play_round(batch: Batch, number: int) -> None:
     phase: Phase = "volley" if number <= fight.volleys else "melee"
     for name, start in fight.resets[phase].items():
         batch.state[name][:] = start if fight.line_ups == 1 else batch.spread(start)
+    run_for_everyone(batch, phase, "afresh")
     if number == 1:
+        if fight.changed_order:
+            _rank_as_changed(batch, fight.changed_order)
         run_for_everyone(batch, "melee", "start")
     if number == fight.volleys + 1 and "charge" in fight.phases:
         _play_phase(batch, "charge")
@@ -43,6 +46,20 @@ def play_round(batch: Batch, number: int) -> None:
     _play_phase(batch, phase, playing)
     run_for_everyone(batch, phase, "end_of_round", playing)
     _check_health(batch)
+
+
+def _rank_as_changed(batch: Batch, changed: ChangedOrder) -> None:
+    """Make the table of scores for the Initiatives that this batch's trials really have."""
+    order = np.repeat(changed.printed[:, None], batch.trials, axis=1)  # [fighter, trial, part]
+    for member in range(batch.fight.sizes[0]):
+        frame = batch.frame(np.arange(batch.trials), {ACTOR: member})
+        order[member] = np.transpose([*batch.results(changed.parts, frame).values()])
+    table, rows = changed.ranked(order)
+    # As with several line-ups, the rows go end to end, and each trial reads its own columns.
+    everyone = replace(table, scores=np.tile(table.scores.ravel(), (len(order), 1)))
+    batch.groups = [InitiativeGroup.of(range(len(order)), everyone)]
+    batch.first_columns = rows.astype(np.intp) * len(table.chances)
+    batch.initiative = order[..., 0] if batch.observer else None
 
 
 def run_for_everyone(batch: Batch, phase: Phase, moment: str, playing: Flags | None = None) -> None:
@@ -106,7 +123,7 @@ def _check_health(batch: Batch) -> None:
 def _play_phase(batch: Batch, phase: Phase, playing: Flags | None = None) -> None:
     """Settle the order, and go through it: once, or for as long as anyone takes a turn."""
     fight = batch.fight
-    for group in fight.groups:
+    for group in batch.groups:
         if not (fight.order_once and group in batch.orders):
             batch.orders[group] = _rolled_order(batch, group, phase)
     for cycle in range(MOST_TURNS + 1):
@@ -121,7 +138,7 @@ def _play_phase(batch: Batch, phase: Phase, playing: Flags | None = None) -> Non
 def _play_cycle(batch: Batch, phase: Phase, playing: Flags | None) -> list[Flags]:
     """Go through the order once, in the trials that are `playing`. Returns each turn's trials."""
     took_a_turn: list[Flags] = []
-    for group in batch.fight.groups:
+    for group in batch.groups:
         troops = [troop for troop in batch.fight.phases[phase] if group.includes(troop)]
         order = batch.orders[group]
         for place in range(order.places if troops else 0):
@@ -143,7 +160,9 @@ def _rolled_order(batch: Batch, group: InitiativeGroup, phase: Phase) -> TurnOrd
         return TurnOrder(group.members)
     batch.random.moment = batch.round, phase, group.members[0]
     thrown = batch.random.initiative(table, group.members, batch.trials)
-    if batch.fight.line_ups == 1:
+    if batch.first_columns is not None:
+        scores = table.scored(thrown + batch.first_columns)
+    elif batch.fight.line_ups == 1:
         scores = table.scored(thrown)
     elif len(table.chances) == 1:
         scores = batch.spread(table.scores)  # Nothing is rolled, so each line-up has one column.

@@ -13,8 +13,9 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from math import prod
+from typing import TypeAlias
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from rollunder.game.combat.program.nodes import ACTOR, OPERATIONS, OPPONENT, Nod
 from rollunder.game.combat.program.ranges import CellRanges, range_of
 from rollunder.game.dice.distribution import Distribution
 
+_Ends: TypeAlias = tuple[Node, Node]  # the least and the most
 _MOST_NODES, _DEEPEST = 20_000, 200
 # Past these sizes, folding dice would take longer than rolling them.
 _MOST_DICE, _MOST_TOTALS = 64, 10_000
@@ -266,11 +268,47 @@ class Builder:
         site = next(arg.site for arg in args if arg.op == "dice")
         return self.dice([*map(fold, ways.tolist())], which, site=site)
 
-    def most(self, node: Node) -> Node | None:
-        """The most that a roll can be, unless it depends on the state of the fight."""
-        if node.op != "dice":
-            return node if node.static else None
-        return self.sheet(np.array([die.totals[-1] for die in node.dice])[node.table])
+    def most(self, node: Node, changed: bool = False) -> Node | None:
+        """The most that a roll can be, unless it depends on the state of the fight.
+
+        If it may rest on a `changed` value, the result can be one that does too.
+        """
+        if node.op == "dice" or node.static or changed:
+            ends = self._ends(node, {})
+            return ends and ends[1]
+        return None
+
+    def _ends(self, node: Node, known: dict[Node, _Ends | None]) -> _Ends | None:
+        """The least and most that a node's dice can make it, by interval arithmetic on nodes."""
+        if node not in known:
+            known[node] = self._new_ends(node, known)
+        return known[node]
+
+    def _new_ends(self, node: Node, known: dict[Node, _Ends | None]) -> _Ends | None:
+        if node.op in ("dice", "roll"):
+            row = self.sheet(node.table) if node.op == "dice" else node.args[0]
+            totals = np.array([die.totals[[0, -1]] for die in node.dice])
+            return self.lookup(totals[:, 0], row), self.lookup(totals[:, 1], row)
+        parts = [ends for arg in node.args if (ends := self._ends(arg, known))]
+        if len(parts) < len(node.args):
+            return None
+        fixed = [low is high for low, high in parts]
+        if all(
+            low is arg and high is arg for (low, high), arg in zip(parts, node.args, strict=True)
+        ):
+            return node, node
+        if node.op == "refuse":
+            return parts[0]
+        if node.op == "if" and fixed[0]:
+            low, high = (self.op("if", parts[0][0], *ends) for ends in zip(*parts[1:], strict=True))
+            return low, high
+        if node.op not in ("+", "-", "*", "//", "min", "max"):
+            return None
+        # Each of these only rises or only falls with either side, so its ends are at corners.
+        corners = [
+            self.op(node.op, a, b) for a in dict.fromkeys(parts[0]) for b in dict.fromkeys(parts[1])
+        ]
+        return reduce(partial(self.op, "min"), corners), reduce(partial(self.op, "max"), corners)
 
 
 @lru_cache(maxsize=4096)

@@ -30,7 +30,8 @@ class Instruction:
     call    Where `value` is true, run `routine`. Its actor is `role`, its opponent is the operand
             "other" if there is one, and the other operands are its inputs.
     note    Where `value` is true, tell an observer of the event `name` and its operands.
-    result  Do nothing. It ends a turn's program, and its `value` is the number of attacks.
+    result  Do nothing. It ends a turn's program, and its `value` is the number of attacks. In
+            a program that only works formulas out, they are its operands.
     """
 
     opcode: Opcode
