@@ -3,8 +3,10 @@
 import difflib
 import logging
 import sys
+import threading
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from html import escape
 from typing import Self
 
@@ -131,3 +133,22 @@ def notice_ignored(why: str, **options: object) -> None:
     for name, value in options.items():
         if value is not None and value is not False:
             notice(f"--{name.replace('_', '-')} does nothing {why}.")
+
+
+@contextmanager
+def notices_held() -> Iterator[list[str]]:
+    """Put this thread's notices in a list, in place of giving them."""
+    held: list[str] = []
+    thread = threading.get_ident()
+
+    def hold(record: logging.LogRecord) -> bool:
+        if record.thread == thread:
+            held.append(record.getMessage())
+        return record.thread != thread
+
+    # First, since a notebook's filter shows whatever reaches it.
+    LOGGER.filters.insert(0, hold)
+    try:
+        yield held
+    finally:
+        LOGGER.removeFilter(hold)

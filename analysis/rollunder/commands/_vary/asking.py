@@ -2,18 +2,16 @@
 
 import difflib
 import inspect
-import logging
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 from rollunder import limits
 from rollunder.commands._vary.keys import EVERYONE, VariedKey, options_to_vary, varied_keys
 from rollunder.commands._vary.point import VariedPoint
-from rollunder.errors import LOGGER, RollunderError, notice, quoted, unknown
+from rollunder.errors import RollunderError, notice, notices_held, quoted, unknown
 from rollunder.game.rules.layers import layer_from, leaves
 from rollunder.montecarlo.progress import progress
 from rollunder.output.curve import Setting
@@ -166,23 +164,12 @@ def _notices_gathered(typed: Sequence[str]) -> Iterator[Callable[[Values], None]
 
     It gives a function to call as each value begins.
     """
-    said: dict[Values, list[str]] = {}
-    thread = threading.get_ident()
-
-    def hold(record: logging.LogRecord) -> bool:
-        if record.thread != thread or not said:
-            return True
-        said[next(reversed(said))].append(record.getMessage())
-        return False
-
-    def begin(values: Values) -> None:
-        said[values] = []
-
-    # First, since a notebook's filter shows whatever reaches it.
-    LOGGER.filters.insert(0, hold)
+    starts: dict[Values, int] = {}
     try:
-        yield begin
+        with notices_held() as held:
+            yield lambda values: starts.update({values: len(held)})
     finally:
-        LOGGER.removeFilter(hold)
+        spans = zip(starts, pairwise([*starts.values(), len(held)]), strict=True)
+        said = {values: held[start:end] for values, (start, end) in spans}
         for message in merged(typed, said):
             notice(message)
