@@ -13,7 +13,7 @@ from rollunder.errors import Notice, RollunderError, choose, notice, quoted, ref
 from rollunder.game.dice.notation import Dice
 from rollunder.game.roster.cells import is_broken, tidy, why_broken
 from rollunder.game.roster.io.grids import Sheet
-from rollunder.game.roster.layout.headers import Headings
+from rollunder.game.roster.layout.headers import Headings, no_statistics
 from rollunder.game.roster.layout.model import Layout
 from rollunder.game.roster.talents import talents_in
 from rollunder.game.rules.rules import Rules
@@ -90,9 +90,7 @@ class Character:
 
     def is_or_extends(self, other: "Character") -> bool:
         """Whether it is that one, or that one typed with more talents, as Knight+cleave."""
-        return self is other or (
-            self.origin is other.origin and self.name.startswith(f"{other.name}+")
-        )
+        return self.origin is other.origin and f"{self.name}+".startswith(f"{other.name}+")
 
     def changed(self, numbers: Mapping[str, int]) -> "Character":
         return replace(self, numbers={**self.numbers, **numbers})
@@ -105,7 +103,10 @@ class Character:
             says = (
                 f"{self.origin.layout.sheet.label} has no column {key}, which this question needs."
             )
-            hints = [each for each in self.origin.notices if key in each.what and not each.who]
+            hints = [str(n) for n in self.origin.notices if key in n.what and not n.who]
+            layout = self.origin.layout
+            if key in layout.headings.statistics and not layout.statistics_found:
+                hints.append(f"In it, {no_statistics(layout.headings.rules)}")
             return "\n".join([says, *hints])
         place = self.origin.place(key)
         if key in self.origin.faults:

@@ -29,8 +29,11 @@ class Block:
 
     @cached_property
     def statistics(self) -> list[int]:
-        """The numbers of the columns that hold statistics."""
-        return self.layout.headings.statistics_in(self.labels)
+        """The numbers of the columns that hold statistics or, if none does, all but the name."""
+        headings = self.layout.headings
+        if self.layout.statistics_found:
+            return headings.statistics_in(self.labels)
+        return [n for n, label in enumerate(self.labels) if "name" not in headings.meanings(label)]
 
     def column(self, number: int) -> list[str]:
         """One column's cell for each character."""

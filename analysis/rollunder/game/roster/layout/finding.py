@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from rollunder.errors import RollunderError, quoted, refuse_all
 from rollunder.game.roster import cells
 from rollunder.game.roster.io.delimited import LOOK, in_full
 from rollunder.game.roster.io.grids import Grid, Sheet
-from rollunder.game.roster.layout.headers import WEAPONS, Headings
+from rollunder.game.roster.layout.headers import HOW_TO_RENAME, WEAPONS, Headings, no_statistics
 from rollunder.game.roster.layout.joining import joined
 from rollunder.game.roster.layout.model import Layout, transposed
 from rollunder.game.rules.layers import presets
@@ -50,6 +51,8 @@ def find_table(sheets: list[Sheet], rules: Rules | None, renames: Mapping[str, s
     if not rules:
         found = [candidate for candidate in found if _is_convincing(candidate.layout)]
     source = str(sheets[0].path or sheets[0].label) if sheets else "The workbook"
+    if rules and not found and (layout := _without_statistics(sheets, games[0])):
+        return layout
     if not found:
         # A misspelt --column would be the likelier cause, so it is refused first.
         words = [cell for sheet in sheets for row in _corner(sheet) for cell in row]
@@ -66,6 +69,24 @@ def find_table(sheets: list[Sheet], rules: Rules | None, renames: Mapping[str, s
     _check_one_game(source, best, found)
     others = (s for s in sheets if s.workbook and not s.hidden and s is not best.layout.sheet)
     return replace(best.layout, sheet=in_full(best.layout.sheet), others=tuple(others))
+
+
+def _without_statistics(sheets: list[Sheet], game: Headings) -> Layout | None:
+    """A file's only table, if it has names and mostly numbers, such as skills, but no statistic.
+
+    One that has the statistics of some preset is more likely to be under the wrong rules.
+    """
+    if len(sheets) != 1:
+        return None
+    [sheet] = sheets
+    if any(_is_convincing(each.layout) for each in _candidates(sheet, _presets_with({}))):
+        return None
+    # With no statistic to go by, each character is taken to have a row, and not a column.
+    for start, (header, first) in enumerate(pairwise(_corner(sheet))):
+        is_header = "name" in game.named_in(header) and not any(map(cells.is_number, header))
+        if is_header and 2 * sum(map(cells.is_number, first)) >= sum(map(bool, first)) > 1:
+            return Layout(in_full(sheet), False, start, game, 0)
+    return None
 
 
 def _with_other_tables(best: Layout, sheets: list[Sheet]) -> Layout:
@@ -184,13 +205,11 @@ def _why_nothing_fits(source: str, sheets: list[Sheet], rules: Rules | None) -> 
     if all(map(_is_blank, sheets)):
         return f"{source} is empty."
     where = f"a header row, within the first {LOOK} rows and columns"
-    how = "To read a heading as a statistic, give --column HEADING=STATISTIC."
     if rules:
-        wanted = ", ".join(rules.settings.statistics) or "none, so add [statistics] to its file"
-        return f"{source}: no heading names a statistic of {rules.name}, which has {wanted}. {how}"
+        return f"{source}: {no_statistics(rules)}"
     return (
         f"{source}: its headings fit none of the presets ({', '.join(presets())}). "
-        f"Name the statistics in {where}, or choose with --rules. {how}"
+        f"Name the statistics in {where}, or choose with --rules. {HOW_TO_RENAME}"
     )
 
 

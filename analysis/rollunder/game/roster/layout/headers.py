@@ -28,6 +28,7 @@ _SPELLINGS = {
     "skill": ("skill",),
 }
 _ALSO = {"talents": ["talent"], "targets": ["targeting"]}
+HOW_TO_RENAME = "To read a heading as a statistic, give --column HEADING=STATISTIC."
 _LONGEST = 80  # any longer text is a remark, and no heading
 # What may stand beside a heading without changing its meaning: "WS (0-100)", "Armour (AP)".
 _SCALE = re.compile(r"\d+ ?(?:[-\N{EN DASH}]|\.\.|to) ?\d+|(?:/|out of) ?100\b")
@@ -124,6 +125,12 @@ def renames_in(column: Renames) -> dict[str, str]:
         if renames.setdefault(heading.casefold(), target) != target:
             raise RollunderError(f"--column gives {quoted(heading)} two meanings. Keep one.")
     return renames
+
+
+def no_statistics(rules: Rules) -> str:
+    """For a message about a roster."""
+    wanted = ", ".join(rules.settings.statistics) or "none, so add [statistics] to its file"
+    return f"no heading names a statistic of {rules.name}, which has {wanted}. {HOW_TO_RENAME}"
 
 
 class Headings:
