@@ -33,6 +33,7 @@ LINES = {
     "spend": ["warband.csv Cultist,Citizen Ogryn --points 1 --trials 100"],
     "talents": ["warband.csv Cultist,Citizen Ogryn --set talents.a.cost=1 --set talents.b.cost=1"],
     "tournament": ["warband.csv", "warband.csv --character Guardsman --weapon axe,whip,sword"],
+    "tune": [f"{DUEL} --stat WS", f"{DUEL} --stat weapon"],
     "worth": [DUEL],
     "adventure": ["a.toml --roster warband.csv --party Cultist*2 --trials 100"],
 }

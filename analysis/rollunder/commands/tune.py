@@ -1,6 +1,9 @@
 """`tune`: the value of one lever that comes nearest a goal."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -8,13 +11,16 @@ import pandas as pd
 
 from rollunder import parsing
 from rollunder.commands._declare import command
-from rollunder.commands._options import FightQuestion, roster_from
+from rollunder.commands._options import FightQuestion, as_varied, roster_from, roster_options
 from rollunder.commands._results import JudgedResult, basis, full_name
+from rollunder.commands._tuned_adventure import AdventureTuning, adventure_measure
 from rollunder.errors import RollunderError
 from rollunder.game.combat.circumstances import Circumstances
-from rollunder.game.roster.characters import whose
+from rollunder.game.roster.characters import side_label, whose
 from rollunder.game.roster.reading import RosterLike
+from rollunder.montecarlo.intervals import Estimate
 from rollunder.montecarlo.sampler import Sampling
+from rollunder.options import FightOptions, keywords_of
 from rollunder.output.charts import Chart, Lines, short
 from rollunder.output.charts.makers import named_bars
 from rollunder.output.key_figures import KeyFigures, Unit, named
@@ -24,8 +30,8 @@ from rollunder.search.levers.base import ItemLever, Value
 from rollunder.search.match_up import MatchUp
 from rollunder.search.measures import WIN_SHARE, Measure
 from rollunder.search.tuning import Tuning
-from rollunder.search.win_rates import Shares
-from rollunder.words import ranging
+from rollunder.studies.adventures import read_adventure
+from rollunder.words import SideLabel, ranging
 
 
 class TuneResult(JudgedResult):
@@ -78,21 +84,42 @@ class TuneResult(JudgedResult):
         )
 
 
+class TunedAdventure(TuneResult):
+    """What `tune` returns for an adventure. Side `a` is the party, and `b` the adventure's name."""
+
+    @property
+    def subject(self) -> str:
+        return f"{self.b}, for {self.a.in_words}"
+
+    @property
+    def stored_subject(self) -> str:
+        return self.subject
+
+    @property
+    def short_subject(self) -> str:
+        return short(str(self.b))
+
+    @property
+    def sides(self) -> Mapping[str, str]:
+        return {"a": "the party", "b": "its foes"}
+
+
 @command(
     "ROSTER",
-    "A",
-    "B",
+    "[A]",
+    "[B]",
     examples=[
         "warband.csv Guardsman Ogryn --stat WS --goal 50%",
         "warband.csv Citizen Ogryn --stat count --range 1..6",
         "warband.csv Guardsman Ogryn --stat weapon",
         "warband.csv Guardsman Ogryn --stat Ogryn:health --measure any_out --goal 25%",
+        "adventure.toml --stat health --goal 90% --range 1..20 --trials 20k",
     ],
 )
 def tune(
     roster: RosterLike,
-    a: Sides,
-    b: Sides,
+    a: Sides | None = None,
+    b: Sides | None = None,
     *,
     stat: str,
     goal: Share | None = None,
@@ -102,12 +129,15 @@ def tune(
 ) -> TuneResult:
     """The statistic, skill, weapon or head count that comes nearest a goal.
 
+    It also takes an adventure file in place of a roster and two sides.
+
     Parameters
     ----------
     stat : str
         A statistic, a skill such as Dodge, health, attacks, armour, weapon, worn (one of the rules'
         armours), one of the rules' columns, or count: how many of the first named. It is side A's,
-        unless it names one character on either side, as Ghoul:health.
+        unless it names one character on either side, as Ghoul:health. In an adventure, it can
+        also be players.
     goal : float or str
         The value of the measure that is wanted. Default: 50%, if that is a chance.
     range : range or str
@@ -124,6 +154,10 @@ def tune(
     >>> ru.tune("warband.csv", "Guardsman", "Ogryn", stat="WS").table.value.tolist()
     [41]
     """
+    if b is None and isinstance(roster, str | Path) and Path(roster).suffix.lower() == ".toml":
+        return _in_an_adventure(Path(roster), a, stat, goal, measure, range, options)
+    if a is None or b is None:
+        raise RollunderError("Give a roster and two sides, or else an adventure's .toml file.")
     roster = roster_from(roster, options)
     circumstances = Circumstances.read(roster.rules, options)
     owner, typed = whose(stat, roster)
@@ -143,7 +177,8 @@ def tune(
     if not tuning.matters() and not np.ptp(shares.p):
         notes = [f"These fights do not use {key}, so no value of it changes the {judged_by.words}."]
     else:
-        notes = _why_not_met(f"{key} {_span([*fights])}", shares, wanted, judged_by)
+        fair = shares[~shares.stalled].estimate
+        notes = _why_not_met(f"{key} {_span([*fights])}", fair, wanted, judged_by)
     curve = pd.DataFrame({"value": list(fights), **shares.columns(judged_by)}).sort_values("value")
     found = {end: confirmed.columns(judged_by)[end] for end in ("p", "low", "high")}
     # Items that the user named need no note on how they were chosen.
@@ -158,6 +193,45 @@ def tune(
         notes=notes + about,
         ok=not notes,
         assumed=match_up.assumed,
+    )
+
+
+def _in_an_adventure(
+    file: Path,
+    party: Sides | None,
+    stat: str,
+    goal: Share | None,
+    measure: str,
+    asked: Values | None,
+    options: FightQuestion,
+) -> TuneResult:
+    judged_by, vary = adventure_measure(measure), partial(as_varied, options=options)
+    wanted = _goal(goal, judged_by)
+    fights = {
+        name: value
+        for name, value in options.items()
+        if name in keywords_of(FightOptions) and value is not None
+    }
+    read = read_adventure(file, party, fights=fights, vary=vary, **roster_options(options))
+    tuning = AdventureTuning(read, stat, asked)
+    with read.sampling(Sampling.read(options)).start() as sampler:
+        tried, chances, best, confirmed = tuning.nearest(wanted, judged_by, sampler)
+    key, now = tuning.key, tuning.now
+    notes = _why_not_met(f"{key} {_span(tried)}", chances, wanted, judged_by)
+    if len(tried) > 1 and not np.ptp(chances.p):
+        notes = [f"In this adventure, no {key} {_span(tried)} changes the {judged_by.words}."]
+    source = basis(read.roster, dict.fromkeys(tuning.planner.used), sampler)
+    return TunedAdventure(
+        pd.DataFrame({"stat": [key], "value": [best], **confirmed.columns(), "before": [now]}),
+        replace(source, inputs=[*source.inputs, file]),
+        side_label(read.party),
+        SideLabel(read.title),
+        judged_by,
+        pd.DataFrame({"value": tried, **chances.columns()}),
+        wanted,
+        notes=notes,
+        ok=not notes,
+        assumed=[*dict.fromkeys(tuning.planner.assumed)],
     )
 
 
@@ -176,9 +250,8 @@ def _span(values: list[Value]) -> str:
     return f"from {min(values)} to {max(values)}" if len(values) > 1 else f"of {values[0]}"
 
 
-def _why_not_met(tried: str, shares: Shares, wanted: float, measure: Measure) -> list[str]:
-    """A note, if the goal is outside what the values that were `tried` give."""
-    fair = shares[~shares.stalled]
+def _why_not_met(tried: str, fair: Estimate, wanted: float, measure: Measure) -> list[str]:
+    """A note, if the goal is outside what the values `tried` give in fights that finish."""
     if not fair.p.size:
         fault = "leaves over 1% of fights unfinished, and a stalemate is not balance"
         return [f"Every {tried} {fault}."]

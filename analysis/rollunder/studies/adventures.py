@@ -44,6 +44,15 @@ class Adventure:
     def planner(self, watch: Watch = "nothing") -> Planner:
         return Planner(self.roster, self.party, self.file.values, str(self.path), watch)
 
+    def for_players(self, players: object) -> "Adventure":
+        """With only so many of the party, from the first."""
+        if (count := parsing.whole(players, "number of players", 1)) > len(self.party):
+            raise RollunderError(
+                f"{count} players are more than the party has, which is {len(self.party)}. "
+                f"Name the largest party in {self.path}."
+            )
+        return replace(self, party=self.party[:count])
+
     def sampling(self, asked: Sampling) -> Sampling:
         """With the file's own trials and seed, where none are asked for."""
         if asked.method == "exact":
@@ -106,14 +115,8 @@ def read_adventure(
         members = cast.side(party)
     except RollunderError as error:
         raise RollunderError(f"{path}, party: {error}") from None
-    if players is not None:
-        if (count := parsing.whole(players, "number of players", 1)) > len(members):
-            raise RollunderError(
-                f"--players {count} takes the first {count} of the party, which has only "
-                f"{len(members)}. Name the largest party in {path}, or with --party."
-            )
-        members = members[:count]
-    return Adventure(file.title or path.stem, file, cast, members, path)
+    adventure = Adventure(file.title or path.stem, file, cast, members, path)
+    return adventure if players is None else adventure.for_players(players)
 
 
 def inherited(study: Study, path: Path) -> dict[str, Any]:

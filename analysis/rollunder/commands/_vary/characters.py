@@ -67,10 +67,10 @@ def columns_of(roster: Roster) -> list[str]:
     levers = (
         [key for lever in LEVER_CLASSES for key in lever.keys(roster)] if rules.can_fight else []
     )
-    return [*dict.fromkeys([*levers, *_cells_of(roster), *rules.tactical_columns])]
+    return [*dict.fromkeys([*levers, *cells_of(roster), *rules.tactical_columns])]
 
 
-def _cells_of(roster: Roster) -> list[str]:
+def cells_of(roster: Roster) -> list[str]:
     """The numbers that are just one cell, and so need no rules for fights."""
     settings = roster.rules.settings
     keys = [*settings.statistics, *settings.columns, *roster.skills]
@@ -81,7 +81,7 @@ def with_values(
     roster: Roster, values: Mapping[str, Setting], options: Sequence[str]
 ) -> VariedRoster:
     """The roster with each of these keys at its value. A misspelt key may be one of `options`."""
-    varied = VariedRoster(**{each.name: getattr(roster, each.name) for each in fields(Roster)})
+    varied = VariedRoster(**{each.name: getattr(roster, each.name) for each in fields(roster)})
     # From the widest to the narrowest, so that one character's value outranks everyone's.
     for typed in sorted(values, key=lambda key: (not _is_everyones(key, roster), "+" in key)):
         varied = _with_value(varied, typed, values[typed], options)
@@ -97,13 +97,13 @@ def _with_value(
     roster: VariedRoster, typed: str, value: Setting, options: Sequence[str]
 ) -> VariedRoster:
     if _is_everyones(typed, roster):
-        key = _column(roster, typed.rpartition(":")[2], [] if ":" in typed else options)
+        key = column_named(roster, typed.rpartition(":")[2], [] if ":" in typed else options)
         if key == "count":
             raise RollunderError(f"Say whose number to vary, as {roster.names[-1]}:count.")
         return replace(roster, characters=tuple(map(_change(roster, key, value), roster)))
     owner, word = whose(typed, roster)
     assert owner is not None
-    if (key := _column(roster, word, ["count"])) == "count":
+    if (key := column_named(roster, word, ["count"])) == "count":
         count = parsing.whole(value, "head count", 0, limits.COMBATANTS)
         return replace(roster, counts={**roster.counts, _build(owner): count})
     changed = _change(roster, key, value)(owner)
@@ -112,7 +112,8 @@ def _with_value(
     return replace(roster, characters=tuple(changed if c is owner else c for c in roster))
 
 
-def _column(roster: Roster, word: str, others: Sequence[str]) -> str:
+def column_named(roster: Roster, word: str, others: Sequence[str], option: str = "--vary") -> str:
+    """The column that a word means. If it is misspelt, it may be one of the `others`."""
     known = columns_of(roster)
     try:
         return roster.column(word.strip(), *known, "count")
@@ -124,13 +125,13 @@ def _column(roster: Roster, word: str, others: Sequence[str]) -> str:
                 f"{quoted(word)} is worked out by the rules. Vary what it rests on "
                 f"({listed(roster.rules.inputs([name]))}), or the setting derived.{name}."
             )
-    raise RollunderError(unknown("key for --vary", word, [*known, *others]))
+    raise RollunderError(unknown(f"key for {option}", word, [*known, *others]))
 
 
 def _change(roster: Roster, key: str, value: Setting) -> _Change:
     """What gives a character this value. Beyond a plain cell, it is the lever of `tune`."""
     rules, what = roster.rules, f"value of {key}"
-    if key in _cells_of(roster):
+    if key in cells_of(roster):
         number = parsing.whole(value, what)
         return lambda character: replace(
             character.changed({key: number}),

@@ -12,6 +12,7 @@ from rollunder.errors import RollunderError, choose
 from rollunder.game.combat.compile.compiler import Compiler, Side
 from rollunder.game.roster.characters import Character, Roster
 from rollunder.game.roster.derived import Profile
+from rollunder.game.rules.rules import Rules
 from rollunder.words import listed
 
 Value: TypeAlias = int | str  # a number, or the name of an item
@@ -215,8 +216,7 @@ class NumberLever(Lever):
         return now, {value: self.side_with(a, value) for value in nearest_first}
 
     def usual_range(self, a: Side, b: Side, now: int) -> Iterable[int]:
-        most = max(100, 3 * self.rules.settings.characters.ordinary, 2 * now)
-        return range(1, min(most, limits.VALUE) + 1)
+        return usual_values(self.rules, now)
 
     def side_value(self, side: Side) -> int | None:
         """The value that `tune` starts from, which is the first character's."""
@@ -381,3 +381,9 @@ class ItemLever(Lever):
         self, character: Character, most_change: float, asked: Sequence[int] | None
     ) -> Sequence[str]:
         return self.alternatives(character)
+
+
+def usual_values(rules: Rules, now: int) -> range:
+    """What `tune` tries of a statistic or a skill."""
+    most = max(100, 3 * rules.settings.characters.ordinary, 2 * now)
+    return range(1, min(most, limits.VALUE) + 1)
