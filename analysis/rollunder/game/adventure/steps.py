@@ -132,8 +132,10 @@ class StepPlanner:
                 r"[a-ce-z_]", parts[part], re.IGNORECASE
             ):
                 raise RollunderError(f"lose.{name}: a loss is written with no minus sign.")
-            self.values.formula(parts[part], f"lose.{name}", self._rolled, "picked")
-            entries.append((name, f"lose.{name}", f"-max({parts[part]}, 0)", f"-{parts[part]}"))
+            loss = parts[part]
+            self.values.formula(loss, f"lose.{name}", self._rolled, "picked")
+            shown = f"-{loss}" if loss.isalnum() else f"-({loss})"
+            entries.append((name, f"lose.{name}", f"-max({loss}, 0)", shown))
         found: list[tuple[Change, StepFormula]] = []
         for name, key, text, shown in entries:
             of_the_other, value = self.values.changed(name)
