@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from rollunder.errors import RollunderError, quoted, refuse_all
@@ -72,7 +71,7 @@ def find_table(sheets: list[Sheet], rules: Rules | None, renames: Mapping[str, s
 
 
 def _without_statistics(sheets: list[Sheet], game: Headings) -> Layout | None:
-    """A file's only table, if it has names and mostly numbers, such as skills, but no statistic.
+    """A file's only table, if it has names and many numbers, such as skills, but no statistic.
 
     One that has the statistics of some preset is more likely to be under the wrong rules.
     """
@@ -82,9 +81,12 @@ def _without_statistics(sheets: list[Sheet], game: Headings) -> Layout | None:
     if any(_is_convincing(each.layout) for each in _candidates(sheet, _presets_with({}))):
         return None
     # With no statistic to go by, each character is taken to have a row, and not a column.
-    for start, (header, first) in enumerate(pairwise(_corner(sheet))):
-        is_header = "name" in game.named_in(header) and not any(map(cells.is_number, header))
-        if is_header and 2 * sum(map(cells.is_number, first)) >= sum(map(bool, first)) > 1:
+    corner = _corner(sheet)
+    for start, header in enumerate(corner):
+        if "name" not in game.named_in(header) or any(map(cells.is_number, header)):
+            continue
+        below = [cell for row in corner[start + 1 :] for cell in row if cell]
+        if 3 * sum(map(cells.is_number, below)) > len(below):
             return Layout(in_full(sheet), False, start, game, 0)
     return None
 
