@@ -85,6 +85,24 @@ def test_one_who_is_down_stands_again_once_healed_from_zero(healing):
     assert (fates(result, "Duellist").standing, mean(result, "health", "Duellist")) == (1, 2)
 
 
+def test_more_full_health_heals_one_who_is_down_from_zero():
+    steps = {"who": "Guardsman", "lose": {"health": 40}}, {"on_pass": {"T": 4}}
+    result = run(*steps, party="Guardsman,Duellist", trials=10)
+    assert (fates(result, "Guardsman").standing, mean(result, "health")) == (1, 2)
+
+
+def test_a_shooter_who_is_out_brings_no_volley():
+    # The volley would use up the round that the ambush costs.
+    Path("r.csv").write_text(
+        "name,WS,BS,S,T,I,weapon,ranged\nAnn,50,50,50,50,50,knife,D3\n"
+        "Bo,90,0,50,10,90,99,\nRat,90,0,50,10,10,99,"
+    )
+    rules = {"rules": "imperium", "set": {"fight.ambush": "0"}}
+    alone = ru.fight("r.csv", "Bo", "Rat", ambush="a", **rules, trials=200_000, seed=2).table.p[0]
+    steps = {"who": "Ann", "lose": {"health": 99}}, {"fight": "Rat", "ambush": "a"}
+    assert run(*steps, roster="r.csv", party="Ann,Bo", **rules).through.p == near(alone, 60_000)
+
+
 def test_the_dying_are_not_healed_unless_a_step_saves_them():
     cast = {**game("coc7"), "party": "Boxer,Sailor", "trials": 20_000}
     fall = [{"who": "Boxer", "lose": {"health": 7}, "repeat": 2}]
@@ -197,6 +215,15 @@ def test_five_sanity_at_once_is_madness_and_five_in_all_is_not():
     assert final(result, "SAN").tolist() == near(np.array([0.1] * 5 + [0.5]))
     assert mean(result, "mad") == near(0.2)
     assert mean(run({"lose": {"SAN": 4}, "repeat": 3}, madness, **cast), "mad") == 0
+
+
+def test_a_characters_level_is_not_taken_for_the_rolls():
+    Path("r.csv").write_text("name,Might,Wits,level\nAnn,50,40,3")
+    cast = {"roster": "r.csv", "rules": "embers", "party": "Ann", "values": {"hope": 0}}
+    step = {"test": "Wits", "on_fail": {"hope": "level if test_level <= failure else 99"}}
+    assert final(run(step, **cast), "hope").to_dict() == {0: near(0.4), 3: near(0.6)}
+    with pytest.raises(ru.RollunderError, match="The roll's is test_level"):
+        run({"test": "Wits", "on_fail": {"hope": "level == failure"}}, **cast)
 
 
 def test_a_modifier_in_a_fight_is_each_members_own():

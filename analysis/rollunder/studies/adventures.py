@@ -76,7 +76,13 @@ def _file(path: Path) -> AdventureFile:
         step = steps[int(found[1]) - 1]
         return step_place(str(path), int(found[1]), isinstance(step, dict) and step.get("name"))
 
-    return validated(AdventureFile, document, source_of)
+    try:
+        return validated(AdventureFile, document, source_of)
+    except RollunderError as error:
+        # The step has been named already.
+        raise RollunderError(
+            re.sub(r", step\[\d+\](?=:)|(?<=, )step\[\d+\]\.", "", str(error))
+        ) from None
 
 
 def read_adventure(

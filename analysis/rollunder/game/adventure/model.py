@@ -64,6 +64,9 @@ class PartyTest:
 class PartyFight:
     fight: Fight
     modifier: Program  # gives a member's "modifier" to hit, if that is a formula
+    # Where the fight has volleys only because these members can shoot: the fight without them.
+    shooters: Sequence[int] = ()
+    without_volleys: Fight | None = None
 
 
 @dataclass(frozen=True)

@@ -134,6 +134,8 @@ class Party:
         new = np.where(
             full < was, np.minimum(old, np.maximum(full, full + old - was)), old + full - was
         )
+        if state == HEALTH:
+            new = np.where(full > was, self._to_heal(member, trials) + full - was, new)
         self.state[state][:, member, trials] = new.clip(-limits.VALUE, limits.VALUE)
         if state == HEALTH:
             emptied = ((new <= 0) & (old > 0)).any(axis=0) & (self.fate[member].take(trials) < DOWN)

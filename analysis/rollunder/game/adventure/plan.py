@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rollunder import limits
-from rollunder.errors import RollunderError, choose, notice, quoted, refuse_all
+from rollunder.errors import RollunderError, choose, notice, notices_held, quoted, refuse_all
 from rollunder.game.adventure.model import (
     FAILED,
     PASSED,
@@ -19,7 +19,7 @@ from rollunder.game.adventure.model import (
     Takers,
 )
 from rollunder.game.adventure.scene import Scene
-from rollunder.game.adventure.schema import AdventureStep, FightSection, step_place
+from rollunder.game.adventure.schema import AdventureStep, FightSection, Names, step_place
 from rollunder.game.adventure.steps import StepPlanner
 from rollunder.game.adventure.values import FULL_HEALTH, HEALTH, Values
 from rollunder.game.combat.circumstances import Circumstances
@@ -168,9 +168,8 @@ class Planner:
             # A repeated step meets its own changes.
             changed = frozenset(self._changed) if step.repeat > 1 else before
             changed |= {TO_HIT} if isinstance(step.modifier_a, str) else set()
-            event = PartyFight(
-                self._fight(step, step.fight, changed - {HEALTH}), own.modifier_to_hit()
-            )
+            is_first = number == 0 and step.repeat == 1
+            event = self._party_fight(own, step.fight, changed - {HEALTH}, is_first)
             keys.add(HEALTH)
         elif step.rest:
             event = Rest(step.rest, self._rates(own))
@@ -260,12 +259,29 @@ class Planner:
         names = scene.for_members(own.members)
         return names.giving({key: names.whole(each.formula) for key, each in parsed.items()})
 
-    def _fight(self, step: AdventureStep, named: str | list[str], changed: frozenset[str]) -> Fight:
+    def _party_fight(
+        self, own: StepPlanner, named: Names, changed: frozenset[str], all_stand: bool
+    ) -> PartyFight:
         """The fight against the foes `named`, in which the `changed` values vary by trial."""
-        circumstances = Circumstances.read(self.rules, step.options(FightSection))
+        usual, foes = (
+            Circumstances.read(self.rules, own.step.options(FightSection)),
+            self.roster.side(named),
+        )
+        event = PartyFight(self._fight(usual, foes, changed), own.modifier_to_hit())
+        volleys = self._compilers[usual].volleys
+        shooters = [n for n, member in enumerate(self.party) if volleys([member])]
+        if all_stand or volleys(foes) or len(shooters) in (0, len(self.party)):
+            return event
+        with notices_held():  # they would be of volleys that the file did not turn off
+            without = self._fight(replace(usual, volleys=0), foes, changed)
+        return replace(event, shooters=shooters, without_volleys=without)
+
+    def _fight(
+        self, circumstances: Circumstances, foes: list[Character], changed: frozenset[str]
+    ) -> Fight:
         if circumstances not in self._compilers:
             self._compilers[circumstances] = Compiler(self.rules, circumstances)
-        compiler, foes = self._compilers[circumstances], self.roster.side(named)
+        compiler = self._compilers[circumstances]
         if (key := (compiler, changed, *foes)) not in self._fights:
             compiler.admit(everyone := [*self.party, *foes])
             self.used += compiler.keys(everyone)

@@ -142,7 +142,7 @@ class StepPlanner:
             if of_the_other and not self.step.pick:
                 raise RollunderError(f"{key} is for one who is picked, and this step has no pick.")
             if any(change[:2] == (value, of_the_other) for change, _ in found):
-                raise RollunderError(f"{label} changes {value} twice.")
+                raise RollunderError(f"{key} changes {value} a second time. Keep one change.")
             (self.others if of_the_other else self.own).add(value)
             parsed = self._parsed(text, key, self._rolled)
             assert parsed is not None

@@ -13,7 +13,7 @@ from rollunder.game.adventure.watcher import Watcher
 from rollunder.game.combat.endings import DOWN, DYING, FATES, STANDING
 from rollunder.game.combat.engine.randomness import DiceByFighter, RandomSource
 from rollunder.game.combat.engine.simulate import played
-from rollunder.game.combat.model import CHANGE, TO_HIT
+from rollunder.game.combat.model import CHANGE, TO_HIT, Fight
 from rollunder.game.combat.program.instructions import readers
 from rollunder.game.rolls.tables import FACES
 from rollunder.montecarlo import draws
@@ -247,17 +247,26 @@ class Turns:
 
     def _fight(self, event: PartyFight, taking: Flags) -> Flags:
         """Hand the party to the engine, and take it back. Gives [trial]: whether it won."""
-        party, fight, won = self.party, event.fight, np.zeros(self.size, bool)
-        if not (trials := np.flatnonzero(taking.any(axis=0))).size:
-            return won
+        won, fighting = np.zeros(self.size, bool), np.asarray(taking.any(axis=0))
+        if event.without_volleys:
+            can_shoot = taking[[*event.shooters]].any(axis=0)
+            self._fight_in(event, event.without_volleys, fighting & ~can_shoot, won)
+            fighting &= can_shoot
+        self._fight_in(event, event.fight, fighting, won)
+        return won
+
+    def _fight_in(self, event: PartyFight, fight: Fight, among: Flags, won: Flags) -> None:
+        """Play it in some of the trials, and write how they went into `won`."""
+        party = self.party
+        if not (trials := np.flatnonzero(among)).size:
+            return
         batch = self.watcher.batch(fight, len(trials), self._dice("fight", fight.sizes, trials))
         party.enter(batch, trials)
-        for member in (
-            range(party.size) if event.modifier and CHANGE + TO_HIT in batch.state else ()
-        ):
-            party.begin_turn("modifier", member)
-            modifier = party.worked_out(event.modifier, member, trials)["modifier"]
-            batch.state[CHANGE + TO_HIT][0, member] = modifier
+        if event.modifier and CHANGE + TO_HIT in batch.state:
+            for member in range(party.size):
+                party.begin_turn("modifier", member)
+                modifier = party.worked_out(event.modifier, member, trials)["modifier"]
+                batch.state[CHANGE + TO_HIT][0, member] = modifier
         with self.watcher.fighting():
             # The batch drops trials as they end, and `trials` follows it.
             for over in played(batch):
@@ -266,4 +275,3 @@ class Turns:
                 party.leave(batch, ended, ended_in_block)
                 party_stands, foes_stand = batch.standing.take(ended, 1) > 0
                 won[ended_in_block] = party_stands & ~foes_stand
-        return won

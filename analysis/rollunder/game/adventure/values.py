@@ -28,6 +28,8 @@ HEALTH, FULL_HEALTH = "health", "full_health"
 # Each of these starts a name in its one spelling. No name that can be typed has a space.
 VALUE, LOST, OF_THE_ROLL = "value ", "lost ", "roll "
 _ONLY_IN_A_FIGHT = ("foes", "ambushed", "engaged", "fleeing", "parry")
+# As in a combat step named "test". It is needed where a character has a value such as `level`.
+_OF_THE_TEST = "test_"
 _OF_THE_PARTY = ("allies",)
 _FATES = [name for name in OF_TACTICS if name.startswith(FATE)]
 _BUILT_IN_VALUES = ("armour", "attacks", "initiative", "flees_at")
@@ -106,6 +108,13 @@ class Values:
         might be, and "anyone" if plain names do too.
         """
         formula = Formula(text, place, self.rules.settings.rounding, dice=True)
+        reads_an_outcome = formula.names & {*outcome_names(self.rules)}
+        if (
+            "level" in self.keys
+            and reads_an_outcome
+            and formula.names & {"level", "test_level"} == {"level"}
+        ):
+            raise RollunderError(f"{place}: level is the character's. The roll's is test_level.")
         own, others, is_personal = set[str](), set[str](), False
         waiting: list[tuple[ast.AST, bool]] = [(formula.tree, False)]
         while waiting:
@@ -140,10 +149,10 @@ class Values:
             return "", found
         if name in outcome_names(self.rules):
             return "", name
-        if name in ROLLED:
-            if name not in rolled:
+        if (of_the_roll := name.removeprefix(_OF_THE_TEST)) in ROLLED:
+            if of_the_roll not in rolled:
                 raise RollunderError(f"Only what follows a test's roll can read {name}.")
-            return "", OF_THE_ROLL + name
+            return "", OF_THE_ROLL + of_the_roll
         bare = name.removeprefix(ITS)
         found = "self" if name == f"{ITS}self" else self._of_a_character(bare)
         if not found:
