@@ -19,9 +19,10 @@ from rollunder.output.key_figures import KeyFigures, means, named
 from rollunder.output.result import Result
 from rollunder.output.shapes import plus_minus, wide
 from rollunder.output.tables import Percents, Table, grid, listing
-from rollunder.words import SideLabel, briefly, listed, percent, spaced
+from rollunder.words import SideLabel, listed, percent, spaced
 
 _MOST_BARS = 25  # past so many moments, survival is a line
+_MOST_NAMED = 6  # steps or characters in one sentence
 
 
 class AdventureResult(Result):
@@ -114,11 +115,11 @@ class AdventureResult(Result):
             rows = self.endings[self.endings[end] > 0].sort_values(end, ascending=False)
             places = zip(rows.ending, rows[end], strict=True)
             if steps := [f"{quoted(step)} ({percent(p, 0)})" for step, p in places]:
-                told.append(f"Parties {words} at {briefly(steps)}.")
+                told.append(f"Parties {words} at {listed(steps, _MOST_NAMED)}.")
         cells = wide(self.fates, "name", "fate")
         if (deaths := (cells.dying + cells.dead).sort_values(ascending=False)).any():
             each = [f"{name} ({percent(p, 0)})" for name, p in deaths.items() if p]
-            told.append(f"Those who die are {briefly(each)}.")
+            told.append(f"Those who die are {listed(each, _MOST_NAMED)}.")
         return told
 
     def tables(self) -> list[Table]:
