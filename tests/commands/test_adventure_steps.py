@@ -321,6 +321,11 @@ def test_tune_with_no_name_leaves_a_foe_from_the_same_row_and_takes_a_fights_opt
     assert ru.tune(path, **asked, trials=100_000, seed=1).table.p[0] == near(duel)
 
 
+def test_tune_leaves_out_the_values_that_leave_no_health():
+    path = written({"fight": "Cultist"}, set={"fight.health": "T - 30"})
+    assert ru.tune(path, stat="T", trials=500, seed=1).curve.value.min() == 31
+
+
 def test_tune_says_what_it_lacks():
     with pytest.raises(ru.RollunderError, match="two sides, or else an adventure"):
         ru.tune("warband.csv", "Guardsman", stat="WS")

@@ -69,6 +69,16 @@ class AdventureTuning:
                 f"{self.owner.name} is in neither the party nor any of its fights."
             )
         self.now, self.values = self._values(asked)
+        # The lowest values of a statistic may leave somebody no health to fight with.
+        while len(self.values) > 1 and not self._can_be_played(self.values[0]):
+            del self.values[0]
+
+    def _can_be_played(self, value: Value) -> bool:
+        try:
+            self.plan(value)
+        except RollunderError:
+            return False
+        return True
 
     def _owners_side(self) -> list[Character]:
         """Those who change, in the first side that has any."""
@@ -80,19 +90,13 @@ class AdventureTuning:
     def _values(self, asked: parsing.Values | None) -> tuple[Value | None, list[Value]]:
         """The value now, and those to choose among."""
         roster, changed, column = self.adventure.roster, self._owners_side(), self.column
-        if column in (_PLAYERS, *cells_of(roster)):
-            now = len(changed) if column == _PLAYERS else changed[0].numbers.get(column)
-            usual = (
-                range(1, len(changed) + 1)
-                if column == _PLAYERS
-                else usual_values(roster.rules, now or 0)
-            )
-            return now, sorted(
-                usual if asked is None else parsing.values(asked, f"value of {column}")
-            )
-        others = max(
-            self.sides[1:] if changed[0] in self.sides[0] else self.sides[:1], key=len, default=[]
-        )
+        if column == _PLAYERS:
+            return len(changed), _asked_or(range(1, len(changed) + 1), asked, column)
+        if column in cells_of(roster):
+            now = changed[0].numbers.get(column)
+            return now, _asked_or(usual_values(roster.rules, now or 0), asked, column)
+        party, *fights = self.sides
+        others = max(fights, key=len, default=[]) if changed[0] in party else party
         lever = Levers(roster, Compiler(roster.rules)).named(column)
         found, sides = lever.sides_to_tune(changed, others, asked)
         return found, sorted(sides)
@@ -131,11 +135,9 @@ class AdventureTuning:
 
         def change(place: int) -> int:
             value = values[place]
-            return (
-                abs(value - now)
-                if isinstance(value, int) and isinstance(now, int)
-                else value != now
-            )
+            if isinstance(value, int) and isinstance(now, int):
+                return abs(value - now)
+            return value != now
 
         if is_item:
             measured(range(len(values)))
@@ -149,6 +151,10 @@ class AdventureTuning:
         )
         chances = Estimate.stacked([found[n] for n in sorted(found)])
         return Tuned([values[n] for n in sorted(found)], chances, best, tally.estimate)
+
+
+def _asked_or(usual: range, asked: parsing.Values | None, column: str) -> list[Value]:
+    return [*(usual if asked is None else sorted(parsing.values(asked, f"value of {column}")))]
 
 
 def _chance(measure: str, counts: Counts, trials: int) -> Estimate:
