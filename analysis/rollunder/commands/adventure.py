@@ -106,7 +106,7 @@ def adventure(
         raise RollunderError(f"{file}: no step changes a value, and the party has no health.")
     with read.sampling(sampling).start() as sampler:
         if replay:
-            teller, sampler.trials_run = replays.Teller(planner.setups), 1
+            teller, sampler.trials_run = replays.Teller(planner.fights.setups), 1
             play(plan, generator(sampler.effort.seed), 1, teller)
         else:
             roll = partial(play, plan, shared=sampler.varied)

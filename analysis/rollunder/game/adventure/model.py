@@ -3,14 +3,15 @@
 Each `Program` here works some of a step's formulas out for one member, and gives them by name.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rollunder.arrays import Floats
 from rollunder.game.adventure.schema import Share
 from rollunder.game.combat.model import Fight
 from rollunder.game.combat.program.instructions import Program
+from rollunder.game.combat.program.nodes import Node
 from rollunder.game.rolls.attempt import Attempt
 from rollunder.game.rolls.tables import Targets
 from rollunder.game.rules.rules import Rules
@@ -63,7 +64,7 @@ class PartyTest:
 @dataclass(frozen=True)
 class PartyFight:
     fight: Fight
-    modifier: Program  # gives a member's "modifier" to hit, if that is a formula
+    modifier: Program = ()  # gives a member's "modifier" to hit, if that is a formula
     # Where the fight has volleys only because these members can shoot: the fight without them.
     shooters: Sequence[int] = ()
     without_volleys: Fight | None = None
@@ -89,20 +90,32 @@ class Takers:
     pick: Program = ()
 
 
+_NOBODY, _NO_CHANGES = Takers(members=()), ChangeSet()
+
+
 @dataclass(frozen=True)
 class Stage:
     """A step, with its names looked up and its formulas and fight compiled."""
 
     name: str
     place: str  # the file and the step, for messages
-    event: PartyTest | PartyFight | Rest | None
-    takers: Takers
     only_if: Sequence[tuple[int, int]]  # earlier stages, each with the outcome that it must have
     repeat: int
     required: bool
-    changes: Mapping[bool, ChangeSet]  # by whether a member passed
-    becomes: ChangeSet
-    touches: frozenset[str]  # the keys of all the values that it can move
+    takers: Takers = _NOBODY
+    event: PartyTest | PartyFight | Rest | None = None
+    changes: Mapping[bool, ChangeSet] = field(default_factory=dict)  # by whether a member passed
+    becomes: ChangeSet = _NO_CHANGES
+    touches: frozenset[str] = frozenset()  # the keys of all the values that it can move
+
+    def amounts(self) -> Iterator[tuple[Change, Node]]:
+        """Each change to a value that it can make, with what works out its amount."""
+        sets = [*self.changes.values()]
+        for retry in self.event.retries if isinstance(self.event, PartyTest) else ():
+            sets += [retry.price, retry.on_fail]
+        for changes, program in sets:
+            if program:
+                yield from zip(changes, program[-1].operands.values(), strict=True)
 
 
 @dataclass(frozen=True)

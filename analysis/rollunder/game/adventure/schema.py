@@ -206,6 +206,11 @@ class AdventureStep(TestSection, FightSection):
         tables += [table for each in self.second_chance for table in (each.lose, each.on_fail)]
         return [name for table in tables for name in table]
 
+    @property
+    def text(self) -> str:
+        """All that it says, to search for names in before its formulas can be parsed."""
+        return str(dict(self))
+
     def under(self, fights: dict[str, Any]) -> "AdventureStep":
         """With these options, if it is a fight and does not give its own."""
         taken = {key: value for key, value in fights.items() if key not in self.model_fields_set}
