@@ -68,6 +68,7 @@ def test_the_key_columns_tell_the_rows_apart(cli, monkeypatch, line):
     assert printed, ran.err
     table, keys = printed[0].table, printed[0].key_columns
     assert len(table)
+    assert printed[0].command == line.split()[0]
     assert not table.duplicated(keys).any()
     assert printed[0].measure in (None, *table)
 

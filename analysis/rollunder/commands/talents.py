@@ -11,7 +11,7 @@ from rollunder import limits, parsing
 from rollunder.commands._declare import command
 from rollunder.commands._options import FightQuestion, roster_from
 from rollunder.commands._results import STALLED, basis
-from rollunder.commands._talent_results import PairsResult, TalentsResult, VerdictsResult, titled
+from rollunder.commands._talents_results import PairsResult, TalentsResult, VerdictsResult, titled
 from rollunder.errors import RollunderError, notice_ignored
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler, Side

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from rollunder import parsing
 from rollunder.commands._adventure_results import AdventureResult
-from rollunder.commands._talent_results import PairsResult, TalentsResult, VerdictsResult
+from rollunder.commands._talents_results import PairsResult, TalentsResult, VerdictsResult
 from rollunder.commands._vary.keys import without_varied
 from rollunder.commands.actions import ActionsResult
 from rollunder.commands.adventure import adventure

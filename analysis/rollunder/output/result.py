@@ -238,7 +238,8 @@ class Result(_Record):
     @property
     def command(self) -> str:
         """The name of the command that made it."""
-        return type(self).__module__.rpartition(".")[2]
+        # A command's results are in its own file, or in one such as _talents_results.py.
+        return type(self).__module__.rpartition(".")[2].removesuffix("_results").lstrip("_")
 
     @property
     def key_columns(self) -> list[str]:

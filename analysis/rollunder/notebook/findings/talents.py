@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rollunder.commands._talent_results import PairsResult, VerdictsResult
+from rollunder.commands._talents_results import PairsResult, VerdictsResult
 from rollunder.notebook.findings import finding
 from rollunder.studies.claims import Finding
 from rollunder.studies.selection import Selection
