@@ -240,6 +240,18 @@ def test_an_opposed_step_is_won_as_often_as_that_opposed_test(against):
     assert chance(run({"test": "WS", "against": against, "needs": 1}), 1) == near(won)
 
 
+def test_a_second_chance_in_an_opposed_test_must_still_beat_the_opponents_roll():
+    # Listen 50 has a hard success on 1 to 25. The opponent's 40 fails on 41 and up, and is hard on 20.
+    cast, step = investigator(Listen=50, Luck=10), {"test": "Listen", "against": 40, "needs": 1}
+    plain = ru.opposed(50, 40, rules="coc7").table.set_index("outcome").p.a_wins
+    # A regular success beats a fail, and a regular success at a lower skill.
+    bought = run(step | {"second_chance": LUCK}, **cast)
+    assert chance(bought, 1) == near(plain + 0.1 * 0.8)
+    assert final(bought, "Luck")[10] == near(0.9)
+    # 51 to 99 are pushed, against the same roll.
+    assert chance(run(step | {"second_chance": {}}, **cast), 1) == near(plain + 0.49 * plain)
+
+
 def test_an_opposed_action_can_be_a_step():
     table = ru.actions("warband.csv", action="arm-wrestle", against="Cultist").table
     won = table.set_index("name").p["Guardsman"]

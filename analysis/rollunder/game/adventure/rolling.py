@@ -36,6 +36,7 @@ class Rolls:
         changes = test.attempt.changes
         self.rollers = Roller.for_rows(rules, self.table, changes) if changes else []
         self.faces = np.zeros(len(self.rows), np.uint8)
+        self.opposing_faces: Ints | None = None  # which stand through a second chance
         self.results = {name: np.zeros(len(self.rows), np.int32) for name in {*names, "passed"}}
 
     @property
@@ -45,17 +46,21 @@ class Rolls:
     @property
     def may_try_again(self) -> Flags:
         """The fails that the rules let anything be done about."""
-        ruled_out = ~may_be_rerolled(self.rules, self.table)[self.rows, self.faces]
-        return np.asarray(~(self.passed | self.stopped | ruled_out))
+        allowed = may_be_rerolled(self.rules, self.table) & ~self.table.passed
+        return np.asarray(allowed[self.rows, self.faces] & ~self.passed & ~self.stopped)
 
     def roll(self, picks: Ints, rng: Generator, plain_faces: Ints | None = None) -> None:
         """Roll in these of the trials. A roll that nothing changes can take `plain_faces`."""
-        table, rows = self.table, self.rows.take(picks)
+        rows = self.rows.take(picks)
         faces = self._faces(rows, rng) if plain_faces is None or self.rollers else plain_faces
-        won = self._contested(rows, faces, rng) if self.contests else None
-        self.faces[picks], cells = faces, rows * FACES + faces
+        self._settle(picks, faces, rng)
+
+    def _settle(self, picks: Ints, faces: Ints, rng: Generator) -> None:
+        """Work out the results of these faces."""
+        won = self._contested(picks, faces, rng) if self.contests else None
+        self.faces[picks], cells = faces, self.rows.take(picks) * FACES + faces
         for name, numbers in self.results.items():
-            numbers[picks] = table.broadcast(table.scope[name]).take(cells)
+            numbers[picks] = self.table.broadcast(self.table.scope[name]).take(cells)
         passed = self.results["passed"]
         passed[picks] = (passed.take(picks) if won is None else won) & ~self.stopped.take(picks)
 
@@ -68,19 +73,32 @@ class Rolls:
             faces[own] = roller(rng, len(own))
         return faces
 
-    def _contested(self, rows: Ints, faces: Ints, rng: Generator) -> Flags:
+    def _contested(self, picks: Ints, faces: Ints, rng: Generator) -> Flags:
         """Whether each is won. Where the rules call for new rolls, `faces` gets the last."""
         assert self.contests is not None
-        outcomes = self.contests.outcomes(rows, faces, rng)
+        if self.opposing_faces is None:
+            self.opposing_faces = draws.faces(rng, FACES, len(self.rows))
+        rows, theirs = self.rows.take(picks), self.opposing_faces
+        outcomes = self.contests.outcomes(rows, (faces, theirs.take(picks)), rng)
         for _ in range(_MOST_CONTESTS):
             if not (again := np.flatnonzero(outcomes == AGAIN)).size:
                 return np.asarray(outcomes == A_WINS)
-            faces[again] = self._faces(rows.take(again), rng)
-            outcomes[again] = self.contests.outcomes(rows.take(again), faces.take(again), rng)
+            fresh = self._faces(rows.take(again), rng), draws.faces(rng, FACES, len(again))
+            faces[again], theirs[picks.take(again)] = fresh
+            outcomes[again] = self.contests.outcomes(rows.take(again), fresh, rng)
         raise RollunderError(f"its opposed test is still undecided after {_MOST_CONTESTS:,} rolls.")
 
-    def make_passes(self, picks: Ints) -> None:
-        """Turn these fails into the game's plainest pass."""
+    def make_passes(self, picks: Ints, rng: Generator) -> None:
+        """Turn these fails into the game's plainest pass, which may yet lose an opposed test."""
+        if self.contests:
+            table = self.table
+            roll, margin, level = (
+                table.broadcast(table.scope[n]) for n in ("roll", "margin", "level")
+            )
+            # Of the faces that pass, that of the lowest level and margin, and then the highest roll.
+            plainest_faces = np.lexsort((-roll, margin, level, ~table.passed))[:, 0]
+            self._settle(picks, plainest_faces.take(self.rows.take(picks)), rng)
+            return
         zero = np.zeros(1, int)
         plainest = roll_table(self.rules, Targets(zero, zero, zero, no_roll="pass")).scope
         for name in self.results.keys() & {"passed", "margin", "level"}:

@@ -167,7 +167,9 @@ class Turns:
             watcher.retried(party, member, retry)
             self._change(retry.price, member, trials[picks], other, rolls.of(picks))
             if retry.passes:
-                rolls.make_passes(picks)
+                rolls.make_passes(picks, rng)
+                if test.against:
+                    watcher.tested(party, member, test, rolls.results, False)
                 continue
             rolls.roll(picks, rng)
             watcher.tested(party, member, test, rolls.results, False)

@@ -93,9 +93,8 @@ class Contests:
         parts = [(table.scope, table.passed.shape) for table in self.tables]
         self.ranks = np.split(ranked(self.settings.rank, parts), 2)
 
-    def outcomes(self, pairs: Ints, faces_a: Ints, rng: Generator) -> Ints:
-        """[trial]: A_WINS, B_WINS, TIE, NEITHER or AGAIN, once B has rolled against A's face."""
-        faces = faces_a, draws.faces(rng, FACES, len(pairs))
+    def outcomes(self, pairs: Ints, faces: tuple[Ints, Ints], rng: Generator) -> Ints:
+        """[trial]: A_WINS, B_WINS, TIE, NEITHER or AGAIN, for these faces of A's die and B's."""
         mine, theirs = (ranks[pairs, own] for ranks, own in zip(self.ranks, faces, strict=True))
         a, b = (table.passed[pairs, own] for table, own in zip(self.tables, faces, strict=True))
         found = _decided(self.settings, mine, theirs, ~a & ~b)
