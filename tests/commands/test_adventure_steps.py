@@ -188,7 +188,7 @@ def test_a_modifier_reads_the_whole_party():
     assert chance(run(step, party=THREE), 1) == near(0.40 + 0.15 + 0.07)
 
 
-LUCK = {"when": "roll - target <= Luck", "lose": {"Luck": "roll - target"}, "passes": True}
+LUCK = {"lose": {"Luck": "roll - target"}, "passes": True}
 PUSH = {"on_fail": {"SAN": -5}}
 
 

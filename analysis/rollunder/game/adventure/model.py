@@ -31,6 +31,10 @@ class Change(NamedTuple):
     of_the_other: bool  # whether it is for the one who is picked
     text: str  # its formula, as it was typed
 
+    def whom(self, member: int, other: int | None) -> int:
+        """Whom it is for, of the member who takes the step and any whom that one picked."""
+        return other if self.of_the_other and other is not None else member
+
 
 class ChangeSet(NamedTuple):
     """Changes that are all worked out before any is made."""

@@ -1,11 +1,20 @@
 """Plays one repeat of one stage, in many trials: who takes it, and each one's turn."""
 
 from collections.abc import Iterator, Mapping
+from typing import TypeAlias
 
 import numpy as np
 
 from rollunder.arrays import Flags, Ints
-from rollunder.game.adventure.model import HOLDS, ChangeSet, PartyFight, PartyTest, Rest, Stage
+from rollunder.game.adventure.model import (
+    HOLDS,
+    Change,
+    ChangeSet,
+    PartyFight,
+    PartyTest,
+    Rest,
+    Stage,
+)
 from rollunder.game.adventure.party import Party
 from rollunder.game.adventure.rolling import Rolls
 from rollunder.game.adventure.values import HEALTH, OF_THE_ROLL
@@ -18,6 +27,9 @@ from rollunder.game.combat.program.instructions import readers
 from rollunder.game.rolls.tables import FACES
 from rollunder.montecarlo import draws
 from rollunder.montecarlo.blocks import generator
+
+_Rolled: TypeAlias = Mapping[str, Ints]  # a test's results, by name
+_Amounts: TypeAlias = list[tuple[Change, Ints]]
 
 
 class Turns:
@@ -161,11 +173,17 @@ class Turns:
             if not waiting.size:
                 break
             holds = party.worked_out(retry.when, member, trials[waiting], other, rolls.of(waiting))
-            picks, waiting = waiting[holds[HOLDS] > 0], waiting[holds[HOLDS] <= 0]
+            if not (picks := waiting[holds[HOLDS] > 0]).size:
+                continue
+            price = self._amounts(retry.price, member, trials[picks], other, rolls.of(picks))
+            if retry.passes:
+                paid = self._can_pay(price, member, trials[picks], other)
+                picks, price = picks[paid], [(change, amount[paid]) for change, amount in price]
+            waiting = np.setdiff1d(waiting, picks, assume_unique=True)
             if not picks.size:
                 continue
             watcher.retried(party, member, retry)
-            self._change(retry.price, member, trials[picks], other, rolls.of(picks))
+            self._apply(price, member, trials[picks], other)
             if retry.passes:
                 rolls.make_passes(picks, rng)
                 if test.against:
@@ -199,20 +217,30 @@ class Turns:
         return faces
 
     def _change(
-        self,
-        changes: ChangeSet,
-        member: int,
-        trials: Ints,
-        other: int | None,
-        rolled: Mapping[str, Ints],
+        self, changes: ChangeSet, member: int, trials: Ints, other: int | None, rolled: _Rolled
     ) -> None:
         """All are worked out first, so that none sees the effect of another."""
+        self._apply(self._amounts(changes, member, trials, other, rolled), member, trials, other)
+
+    def _amounts(
+        self, changes: ChangeSet, member: int, trials: Ints, other: int | None, rolled: _Rolled
+    ) -> _Amounts:
         if not (changes.changes and trials.size):
-            return
+            return []
+        amounts = self.party.worked_out(changes.program, member, trials, other, rolled).values()
+        return [*zip(changes.changes, amounts, strict=True)]
+
+    def _can_pay(self, price: _Amounts, member: int, trials: Ints, other: int | None) -> Flags:
+        """[trial]: whether no value would go below 0."""
+        can_pay = np.ones(len(trials), bool)
+        for change, amount in price:
+            can_pay &= self.party.value(change.key, change.whom(member, other), trials) >= -amount
+        return can_pay
+
+    def _apply(self, amounts: _Amounts, member: int, trials: Ints, other: int | None) -> None:
         party = self.party
-        amounts = party.worked_out(changes.program, member, trials, other, rolled).values()
-        for change, amount in zip(changes.changes, amounts, strict=True):
-            whom = other if change.of_the_other and other is not None else member
+        for change, amount in amounts:
+            whom = change.whom(member, other)
             if change.key == HEALTH and HEALTH in party.sheets.carried:
                 party.heal(whom, trials[amount > 0], amount[amount > 0])
                 self.watcher.changed(party, whom, change, amount)
@@ -224,9 +252,7 @@ class Turns:
                 self.watcher.changed(party, whom, change, amount)
             self._rouse(whom, trials)
 
-    def _give_fates(
-        self, member: int, trials: Ints, other: int | None, rolled: Mapping[str, Ints]
-    ) -> None:
+    def _give_fates(self, member: int, trials: Ints, other: int | None, rolled: _Rolled) -> None:
         """Of each of the two characters' fates, the first whose condition holds."""
         party, becomes = self.party, self.stage.becomes
         if not becomes.changes:
@@ -234,7 +260,7 @@ class Turns:
         conditions = party.worked_out(becomes.program, member, trials, other, rolled).values()
         undecided = np.ones((2, len(trials)), bool)  # [whether it is the other's, trial]
         for fate, holds in zip(becomes.changes, conditions, strict=True):
-            whom = other if fate.of_the_other and other is not None else member
+            whom = fate.whom(member, other)
             open_ = undecided[int(fate.of_the_other)]
             if (own := trials[open_ & (holds > 0)]).size:
                 party.give_fate(whom, own, FATES.index(fate.key))
