@@ -241,7 +241,7 @@ def test_an_opposed_step_is_won_as_often_as_that_opposed_test(against):
 
 
 def test_a_second_chance_in_an_opposed_test_must_still_beat_the_opponents_roll():
-    # Listen 50 has a hard success on 1 to 25. The opponent's 40 fails on 41 and up, and is hard on 20.
+    # The opponent's 40 is a hard success or better on 1 to 20.
     cast, step = investigator(Listen=50, Luck=10), {"test": "Listen", "against": 40, "needs": 1}
     plain = ru.opposed(50, 40, rules="coc7").table.set_index("outcome").p.a_wins
     # A regular success beats a fail, and a regular success at a lower skill.
@@ -282,6 +282,23 @@ def test_players_takes_the_first_of_the_party_and_can_be_varied():
     assert through == near(np.cumprod([0.55, 0.72, 0.4]))
     with pytest.raises(ru.RollunderError, match="more than the party has"):
         ru.adventure(path, players=4)
+
+
+def test_a_fights_option_can_be_varied():
+    curve = ru.adventure(
+        written({"fight": "Ogryn"}), vary="modifier_a=-20,20", trials=50_000, seed=1
+    )
+    for modifier, result in curve.results.items():
+        duel = ru.fight("warband.csv", "Guardsman", "Ogryn", modifier_a=modifier).table.p[0]
+        assert result.through.p == near(duel, 50_000)
+    assert "modifier" not in curve.conditions
+
+
+def test_a_value_that_changes_only_who_is_lost_is_not_called_idle():
+    path = written({"test": "WS", "on_fail": {"health": -99}}, party=THREE)
+    for key, is_idle in (("Ogryn:WS", False), ("Ld", True)):
+        curve = ru.adventure(path, vary=f"{key}=20,80", trials=500, seed=1)
+        assert ("changes anything" in " ".join(curve.notes)) == is_idle
 
 
 # Tuning.

@@ -119,6 +119,10 @@ def _keywords(
     for key, value in point.values.items():
         if key.kind == "option":
             keywords[key.name] = _option(key, value, parameters[key.name])
+        elif key.kind == "fights":
+            so_far = keywords.get("fights") or layer_from(given.get("fights")).settings
+            others = {name: each for name, each in so_far.items() if name != key.name}
+            keywords["fights"] = others if value == "none" else {**others, key.name: value}
         elif key.kind == "setting":
             so_far = keywords.get("set") or layer_from(given.get("set")).settings
             truths: dict[Setting, bool] = {"true": True, "false": False}
@@ -140,12 +144,16 @@ def _option(key: VariedKey, value: Setting, parameter: inspect.Parameter) -> obj
 
 
 def _is_idle(place: int, answers: Mapping[Values, Result]) -> bool:
-    """Whether a key leaves every table as it is. The dice are the same, so that can be seen."""
+    """Whether a key leaves every figure as it is. The dice are the same, so that can be seen."""
     firsts: dict[Values, Result] = {}
-    return all(
-        firsts.setdefault(values[:place] + values[place + 1 :], result).table.equals(result.table)
-        for values, result in answers.items()
-    )
+    for values, result in answers.items():
+        first = firsts.setdefault(values[:place] + values[place + 1 :], result)
+        if not (
+            first.table.equals(result.table)
+            and first.key_figures().rows.equals(result.key_figures().rows)
+        ):
+            return False
+    return True
 
 
 def _idle_note(key: VariedKey, whole: VariedResult) -> str:

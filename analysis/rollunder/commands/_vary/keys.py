@@ -13,7 +13,7 @@ from typing import Any, Literal
 from rollunder import limits, parsing
 from rollunder.errors import RollunderError, quoted
 from rollunder.game.rules.schema import Settings
-from rollunder.options import Vary
+from rollunder.options import FightOptions, Vary, keywords_of
 from rollunder.output.curve import Setting
 
 EVERYONE = "everyone"  # as in everyone:armour, where armour alone would be an option
@@ -36,7 +36,7 @@ class VariedKey:
     """One KEY=RANGE."""
 
     typed: str
-    kind: Literal["option", "setting", "column"]
+    kind: Literal["option", "fights", "setting", "column"]  # "fights" is an option within --fights
     name: str  # for an option, its keyword
     values: tuple[Setting, ...]
 
@@ -84,6 +84,8 @@ def _key(typed: str, given: object, parameters: Mapping[str, Parameter]) -> Vari
         )
     if keyword in parameters:
         return VariedKey(typed, "option", keyword, values)
+    if "fights" in parameters and keyword in keywords_of(FightOptions):
+        return VariedKey(typed, "fights", keyword, values)
     if ":" not in typed and ("." in typed or typed in Settings.model_fields):
         return VariedKey(typed, "setting", typed, values)
     return VariedKey(typed, "column", typed, values)
