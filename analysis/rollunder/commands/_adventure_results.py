@@ -18,7 +18,7 @@ from rollunder.output.charts.makers import distribution, named_bars, some_lines
 from rollunder.output.key_figures import KeyFigures, means, named
 from rollunder.output.result import Result
 from rollunder.output.shapes import plus_minus, wide
-from rollunder.output.tables import Percents, Table, grid, listing
+from rollunder.output.tables import Means, Percents, Table, grid, listing
 from rollunder.words import SideLabel, listed, percent, spaced
 
 _MOST_BARS = 25  # past so many moments, survival is a line
@@ -180,7 +180,7 @@ class AdventureResult(Result):
         asides = [f"chance that somebody is {LOSSES[measure]}" for measure in self.losses.measure]
         lost = named(self.losses, asides)
         if self.by == "losses":
-            return KeyFigures(lost, "chance")
+            return KeyFigures(lost, "chance", asides=asides[:1] if self._kills else asides[1:])
         ends = pd.DataFrame([vars(self.through), vars(self.turned_back), vars(self.wiped_out)])
         names = ["chance to get through", "chance to turn back", "chance to be wiped out"]
         rows = pd.concat([named(ends.astype(float), names), lost])
@@ -199,6 +199,11 @@ class AdventureResult(Result):
         if view is None and self.by == "ending":
             return named_bars(self.endings, self.endings.ending, self.headline)
         return self._survival_chart()
+
+    def _interval_in(self, view: str | None) -> str:
+        if view in self._stats:
+            return Means(self.course[self.course.stat == self._stats[view]]).footnote
+        return super()._interval_in(view)
 
     def _survival_chart(self) -> Chart:
         """Where the parties stand after each step."""

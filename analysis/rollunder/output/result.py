@@ -334,13 +334,17 @@ class Result(_Record):
         """Print the result with every assumption and house rule, as `--explain` does."""
         print(terminal.as_text(self.printout()))
 
+    def _interval_in(self, view: str | None) -> str:
+        """A sentence on the widest interval in a chart."""
+        return self.percents().footnote if "low" in self.table else ""
+
     def _chart_and_footer(
         self, view: str | None, title: str | None = None, style: Style | None = None
     ) -> tuple[Chart, str]:
         """The chart with the user's choices in place, and the small print that goes under it."""
         if view is not None:
             view = choose(f"view of {self.command}", view.replace("-", "_"), self.views)
-        interval = self.percents().footnote if "low" in self.table else ""
+        interval = self._interval_in(view)
         assumed = "Rests on assumed rules." if self.assumptions else ""
         look = STYLES[STYLES.index(choose("style", style or "screen", STYLES))]
         chart = self.chart(view)
