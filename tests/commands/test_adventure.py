@@ -229,6 +229,8 @@ def test_a_statistic_that_reaches_zero_does_what_the_game_says():
         ({"test": "WS", "who": "Orgyn"}, 'Did you mean "Ogryn"'),
         ({"test": "WS", "difficulty": "hard"}, 'write situations = "hard"'),
         ({"fight": "Ogryn", "who": "Guardsman"}, "a fight has no `who`"),
+        ({"on_pass": {"mad": 1}}, "values = { mad = 0 }"),
+        ({"values": {"mad": 0}}, "move values above the first step"),
         ({"when": "foes > 1"}, "only in a fight"),
         ({"when": "its_health < 5"}, "nobody is"),
         ({"when": "Nv_lots > 1"}, "Unknown name"),

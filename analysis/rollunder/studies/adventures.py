@@ -70,6 +70,15 @@ def _file(path: Path) -> AdventureFile:
     elif "step" in document:
         raise RollunderError(f"{path}: start each step with [[step]], in two brackets.")
 
+    for number, step in enumerate(steps if isinstance(steps, list) else [], 1):
+        # In TOML, a line below [[step]] belongs to that step.
+        misplaced = (
+            step.keys() & AdventureFile.model_fields.keys() if isinstance(step, dict) else ()
+        )
+        if misplaced:
+            place = step_place(str(path), number, step.get("name"))
+            raise RollunderError(f"{place}: move {min(misplaced)} above the first step.")
+
     def source_of(key: str) -> str:
         if not (found := re.match(r"step\[(\d+)\]", key)) or not isinstance(steps, list):
             return str(path)

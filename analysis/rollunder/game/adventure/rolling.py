@@ -95,7 +95,7 @@ class Rolls:
             roll, margin, level = (
                 table.broadcast(table.scope[n]) for n in ("roll", "margin", "level")
             )
-            # Of the faces that pass, that of the lowest level and margin, and then the highest roll.
+            # Of the faces that pass: the lowest level, then margin, and then the highest roll.
             plainest_faces = np.lexsort((-roll, margin, level, ~table.passed))[:, 0]
             self._settle(picks, plainest_faces.take(self.rows.take(picks)), rng)
             return

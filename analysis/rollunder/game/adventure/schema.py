@@ -61,7 +61,7 @@ class TestSection(_section_with(TargetOptions, RollOptions)):  # type: ignore[mi
     def _no_named_difficulty(cls, given: object) -> object:
         for side in ("", "_a", "_b") if isinstance(given, dict) else ():
             named = dict(given).get(f"difficulty{side}")  # type: ignore[call-overload]
-            if isinstance(named, str) and named.strip()[:1].isalpha():
+            if isinstance(named, str) and re.fullmatch(r"[^\d]+", named):
                 raise RollunderError(
                     f"difficulty{side} is a number to take from the target. A named difficulty is "
                     f"one of the game's situations: write situations{side} = {quoted(named)}."

@@ -86,6 +86,8 @@ class Values:
 
     def key(self, name: str) -> str:
         if (found := self.find(name)) is None:
+            if name in self._of_a_fighter:
+                raise RollunderError(f"The game works {name} out. A step can only read it.")
             raise RollunderError(unknown("value", name, self.keys))
         return found
 
@@ -93,6 +95,12 @@ class Values:
         """For the name in a change: whether it is of the one who is picked, and its key."""
         if name.startswith(ITS) and not self.find(name):
             return True, self.key(name.removeprefix(ITS))
+        if not self.find(name) and name not in self._of_a_fighter:
+            known = sorted(self.keys, key=lambda key: key != HEALTH)
+            raise RollunderError(
+                f"{unknown('value', name, known)} For one of your own, write "
+                f"values = {{ {name} = 0 }} above the first step."
+            )
         return False, self.key(name)
 
     def lost_in(self, text: str) -> set[str]:
