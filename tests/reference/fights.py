@@ -32,7 +32,9 @@ class Fight:
                 if order is None or not battle.once:
                     order = self.initiative([n for n in battle.everyone if self.health[n]])
                 for group in order:
-                    if phase != "charge" and self.retreat(group):
+                    # A charge is a turn too, but only for the side that makes it.
+                    turns = [n for n in group if phase != "charge" or battle.takes_part(n, phase)]
+                    if self.retreat(turns):
                         return self
                     able = [n for n in group if battle.takes_part(n, phase) and n not in surprised]
                     for _ in range(attacks):
