@@ -42,9 +42,11 @@ class Mothership(Fighter):
 
     def take_wound(self, wound):
         self.health -= wound
-        while self.health <= 0 and self.fate == "standing":
-            self.wounds -= 1
-            if self.wounds:
-                self.health += self.full
-            if self.wounds == 0 or self.die(10) == 1:
+        while self.health <= 0:
+            self.wounds = max(self.wounds - 1, 0)
+            if self.wounds == 0:
+                self.fate = "dying"
+                return
+            self.health += self.full
+            if self.die(10) == 1:
                 self.fate = "dying"
