@@ -87,7 +87,16 @@ class Battle:
 
     def initiative_of(self, n):
         row = self.rows[n]
-        return row["I"] if self.game == "imperium" else derived_now(row, "initiative")
+        if self.game == "imperium":
+            return row.get("initiative", row["I"])
+        return derived_now(row, "initiative")
+
+    def attacks_of(self, n, phase):
+        in_a_turn = self.rows[n].get("attacks", self.attacks_each)
+        return min(in_a_turn, 1) if phase == "charge" else in_a_turn
+
+    def modifier_of(self, n):
+        return self.of_side(n, "modifier")
 
     @cached_property
     def scores(self):
@@ -131,7 +140,7 @@ class Battle:
         found = {"melee": {}, "charge": {}, "shot": {}, "pistol": {}}
         for n in self.everyone:
             for way, (me, attack, modifier) in self.ways_to_attack(n).items():
-                modifier += self.of_side(n, "modifier")
+                modifier += self.modifier_of(n)
                 found[way][n] = {
                     foe: blow_with(self.game, me, defenders[foe], attack, modifier)
                     for foe in self.foes[n]

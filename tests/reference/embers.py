@@ -53,7 +53,9 @@ UNARMED = WEAPONS["unarmed"]
 
 
 class Fighter:
-    def __init__(self, row, targeting):
+    modifier = 0  # to its attacks
+
+    def __init__(self, row, targeting, weapons=WEAPONS):
         self.might, self.agility, self.wits = row["Might"], row["Agility"], row["Wits"]
         self.level, self.armour = row.get("level", 1), row.get("armour", 0)
         self.talents = {name.strip() for name in row.get("talents", "").split(",")} - {""}
@@ -64,7 +66,7 @@ class Fighter:
         self.in_back_row = row.get("row") == "back"
         self.targeting = row.get("targets", targeting)
         self.flees_at = int(row["flees_at"].removesuffix("%")) if "flees_at" in row else None
-        carried = [WEAPONS[row[column]] for column in ("weapon", "ranged") if column in row]
+        carried = [weapons[row[column]] for column in ("weapon", "ranged") if column in row]
         self.weapons = sorted(carried, key=self.mean_harm, reverse=True) or [UNARMED]
         self.melee_weapon = next((one for one in self.weapons if not one.shot), UNARMED)
 
@@ -89,6 +91,9 @@ class Fighter:
 
     def is_empty(self, weapon):
         return self.shots.get(weapon) == 0
+
+    def can_reload(self):
+        return self.is_empty(self.weapons[0]) and self.weapons[0].reload > 0
 
     def reload(self):
         weapon = self.weapons[0]
@@ -133,10 +138,11 @@ class Embers:
         retreat_b=None,
         volleys=0,
         seed=1,
+        weapons=WEAPONS,
     ):
         self.rng, self.volleys = random.Random(seed), volleys
-        self.a = [Fighter(row, targeting_a) for row in a]
-        self.b = [Fighter(row, targeting_b) for row in b]
+        self.a = [Fighter(row, targeting_a, weapons) for row in a]
+        self.b = [Fighter(row, targeting_b, weapons) for row in b]
         for side, foes, retreat in ((self.a, self.b, retreat_a), (self.b, self.a, retreat_b)):
             for fighter in side:
                 fighter.side, fighter.foes = side, foes
@@ -156,9 +162,15 @@ class Embers:
 
     def play(self):
         """Fight to the end, and say how many rounds it took."""
-        everyone = self.a + self.b
-        for fighter in everyone:
+        self.start()
+        return self.play_rounds()
+
+    def start(self):
+        for fighter in self.a + self.b:
             fighter.start_fight()
+
+    def play_rounds(self):
+        everyone = self.a + self.b
         for number in range(1, ROUND_LIMIT + 1):
             self.round = number
             for fighter in sorted(everyone, key=self.initiative, reverse=True):
@@ -187,7 +199,7 @@ class Embers:
             self.fireball(me)
         elif me.uses["hex"] and (foes := [foe for foe in standing(me.foes) if not foe.stunned]):
             self.hex(me, foes)
-        elif me.is_empty(me.weapons[0]) and not self.engaged(me):
+        elif me.can_reload() and not self.engaged(me):
             me.reload()
         else:
             self.attack(me)
@@ -274,7 +286,7 @@ class Embers:
         """The rolls of one attack, and what came of them."""
         if not weapon.shot:
             foe.attacked_in = self.round
-        target = me.skill(weapon)
+        target = me.skill(weapon) + me.modifier
         if any("leader" in ally.talents and ally is not me for ally in standing(me.side)):
             target += 10
         roll = self.die(100)

@@ -28,7 +28,7 @@ class Fight:
             and not self.passes("ambush", n, battle.ambush_target(n))
         ]
         while True:
-            for phase, attacks in battle.phases(self.round):
+            for phase, _ in battle.phases(self.round):
                 if order is None or not battle.once:
                     order = self.initiative([n for n in battle.everyone if self.health[n]])
                 for group in order:
@@ -37,8 +37,9 @@ class Fight:
                     if self.retreat(turns):
                         return self
                     able = [n for n in group if battle.takes_part(n, phase) and n not in surprised]
-                    for _ in range(attacks):
-                        self.strike_together(phase, able)
+                    attacks = {n: battle.attacks_of(n, phase) for n in able}
+                    for made in range(max(attacks.values(), default=0)):
+                        self.strike_together(phase, [n for n in able if attacks[n] > made])
                         if battle.outcome(self.health) != "unfinished":
                             return self
             if self.round == ROUND_LIMIT or battle.stalemate(self.health, self.round + 1):

@@ -38,7 +38,7 @@ class Coc7(Fighter):
         return (self.row["CON"] + self.row["SIZ"]) // 10
 
     def rank(self):
-        return self.row["DEX"] + 50 * self.weapon.shot, self.skill
+        return self.row.get("initiative", self.row["DEX"] + 50 * self.weapon.shot), self.skill
 
     def start_fight(self):
         super().start_fight()

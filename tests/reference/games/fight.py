@@ -32,6 +32,7 @@ class Fighter:
     order_is_rolled_once = False
     lasting = ()  # the states that an adventure carries from step to step
     volleys = 0
+    modifier = 0  # to its rolls to hit
 
     def __init__(self, row, fight):
         self.row, self.fight, self.die = row, fight, fight.die
@@ -54,8 +55,8 @@ class Fighter:
         raise KeyError("skill")
 
     def with_chance(self, weapon):
-        chance = weapon.chance or self.row.get("skill") or self.usual_skill(weapon)
-        return replace(weapon, chance=chance)
+        chance = weapon.chance or self.row.get("skill")
+        return replace(weapon, chance=self.usual_skill(weapon) if chance is None else chance)
 
     def carried(self):
         for column in ("weapon", "ranged", "thrown"):
@@ -91,11 +92,11 @@ class Fighter:
     def test(self, target):
         return read(self.game, target, SYSTEMS[self.game].faces[self.die(100) - 1])
 
-    def attack_test(self, *how):
-        result = self.test(*how)
+    def attack_test(self, target, *how):
+        result = self.test(target + self.modifier, *how)
         if not result.passed and self.rerolls and self.may_reroll(result):
             self.rerolls -= 1
-            return self.test(*how)
+            return self.test(target + self.modifier, *how)
         return result
 
     def may_reroll(self, result):
@@ -205,17 +206,14 @@ class Fight:
     def play(self):
         """Fight to the end, and say how many rounds it took."""
         self.start()
-        return self.play_on()
-
-    def start(self):
-        for fighter in self.a + self.b:
-            fighter.start_fight()
-
-    def play_on(self):
         self.play_rounds()
         for side in (self.a, self.b):
             self.game.after_fight(side)
         return self.round
+
+    def start(self):
+        for fighter in self.a + self.b:
+            fighter.start_fight()
 
     def play_rounds(self):
         everyone, self.round = self.a + self.b, 0
