@@ -599,7 +599,6 @@ def test_a_fight_that_cannot_end_turns_the_party_back(tmp_path):
     assert_agrees(tmp_path, plan, rows, trials=5)
 
 
-@pytest.mark.xfail(strict=True, reason="First aid after the trap also treats Ann")
 def test_a_trap_for_everyone_brings_no_first_aid_to_one_who_was_dying(tmp_path):
     steps = [
         {"who": "Ann", "becomes": {"dying": "D6 > 1"}},

@@ -172,9 +172,15 @@ class Party:
         self.batch.run(self.sheets.scene.phases["melee"][member].programs["accident"], frame)
         self._count()
 
-    def give_aid(self, among: Flags) -> None:
-        """Run the game's steps for after a fight, such as first aid."""
+    def give_aid(self, among: Flags, fates_before: Ints) -> None:
+        """Run the game's steps for after a fight, such as first aid.
+
+        As in a fight, those who were out before and still are take no part.
+        """
+        absent = (fates_before >= DOWN) & (self.fate == fates_before)
+        self.fate[absent] = EMPTY
         finish(self.batch, among)
+        self.fate[absent] = fates_before[absent]
         self.batch.is_over = True
         self._count()
 

@@ -59,7 +59,7 @@ class Turns:
         """Gives, as [trial], where it was taken and not skipped, and where it then passed."""
         party, event, takers = self.party, self.event, self.stage.takers
         party.roll_with(self._dice("scene", party.batch.fight.sizes, np.arange(self.size)))
-        taking, won = self._takers(playing), playing
+        taking, won, fates_before = self._takers(playing), playing, party.fate.copy()
         if isinstance(event, PartyFight):
             won = self._fight(event, taking)
         for member in takers.members:
@@ -68,7 +68,7 @@ class Turns:
             if (trials := np.flatnonzero(taking[member] & self._is_able(member, after=True))).size:
                 self._take_turn(member, trials, won.take(trials))
         if self.left_dying.any():
-            party.give_aid(self.left_dying)
+            party.give_aid(self.left_dying, fates_before)
             for member in range(party.size):
                 self._rouse(member, np.flatnonzero(self.left_dying))
         if not isinstance(event, PartyTest):
