@@ -260,16 +260,21 @@ class Session(Selection):
     def talents(
         self, party: Sides | None = None, foes: Sides | None = None, **keywords: Any
     ) -> TalentsResult | None:
-        """`talents`, by default for the study's party among its foes. None if it has no party.
+        """`talents`, by default for the study's party among its foes.
 
-        By talent, a note says who is in the party, or how to name one.
+        It is None, with a note, where there are no talents or no party. By talent, a note says who
+        is in the party.
         """
+        if not self.rules.talents:
+            self.note("These rules have no talents. A rule file adds each as [talents.NAME].")
+            return None
         party, foes, said = self.sides(party, foes)
         if keywords.get("by") != "pair":
             self.note(said)
         if not party:
             return None
         usual = {"seed": self.study.seed, **self.fight_options}
+        usual = without_varied(usual, keywords.get("vary"), inspect.signature(talents).parameters)
         return talents(self._whole_roster, party, among=foes, **usual | keywords)
 
     def adventure(self, file: str, **keywords: Any) -> AdventureResult:
