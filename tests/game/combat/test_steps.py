@@ -361,3 +361,17 @@ def test_worth_answers_where_the_attacks_read_a_state(game):
 def test_too_many_attacks_are_blamed_on_whoever_has_them(game):
     with pytest.raises(ru.RollunderError, match="Ann has 30 attacks, and a turn has at most 20"):
         game(ann={"attacks": 30})
+
+
+def test_a_state_on_each_location_resets_each_turn_by_that_location(game):
+    house = """
+    [combat.locations]
+    head = { on = "1" }
+    body = { on = "2" }
+    [combat.state]
+    spikes = { starts = "armour", per = "location", resets = "each turn" }
+    [combat.attack.hit]
+    locate = "1"
+    hurt.foe = "spikes"
+    """
+    assert rounds(game(house, ann={"armour": 1, "armour_head": 5}, by="rounds")) == {2: 1}

@@ -1,5 +1,7 @@
 """Compiles each moment of a fight: the rule file's steps, and the engine's own work around them."""
 
+from collections.abc import Iterator
+
 from rollunder import limits
 from rollunder.game.combat.compile import attacks
 from rollunder.game.combat.compile.keys import CompileOptions
@@ -45,7 +47,8 @@ def _turn(steps: StepCompiler) -> None:
         stop_if_out()
     for name, state in steps.combat.state.items():
         if state.resets == "each turn":
-            _start_again(steps, name, names.whole(state.starts))
+            for _ in _each_location(steps, name):
+                writer.set_state(name, names.whole(state.starts))
     steps.run("turn")
     stop_if_out()
     if not is_a_charge:
@@ -59,12 +62,18 @@ def _turn(steps: StepCompiler) -> None:
     writer.emit("result", count)
 
 
-def _start_again(steps: StepCompiler, state: str, start: Node) -> None:
-    """Give a state this value, on every location if it has them."""
+def _each_location(steps: StepCompiler, state: str) -> Iterator[None]:
+    """Go to each location on which a state has a value, or else to the first."""
     names = steps.names
     for place in range(len(names.places)) if steps.combat.state[state].per else [0]:
         with names.at(steps.build.constant(place)):
-            steps.writer.set_state(state, start)
+            yield
+
+
+def _start_again(steps: StepCompiler, state: str, start: Node) -> None:
+    """Give a state the one value on all its locations, as a fight's start does."""
+    for _ in _each_location(steps, state):
+        steps.writer.set_state(state, start)
 
 
 def _afresh(steps: StepCompiler) -> None:
