@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -52,6 +51,8 @@ def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
     if len(table) == 1:
         return table, np.zeros(1, np.intp)
     if len(table) > 10_000 * table.shape[1]:
+        import pandas as pd  # only here, so that the engine loads without it
+
         # A long and narrow table is hashed a column at a time, which needs no sorting.
         which = np.zeros(len(table), np.intp)
         for column in table.T:
