@@ -46,7 +46,7 @@ class Rolls:
     @property
     def may_try_again(self) -> Flags:
         """The fails that the rules let anything be done about."""
-        allowed = may_be_rerolled(self.rules, self.table) & ~self.table.passed
+        allowed = may_be_rerolled(self.rules, self.table)
         return np.asarray(allowed[self.rows, self.faces] & ~self.passed & ~self.stopped)
 
     def roll(self, picks: Ints, rng: Generator, plain_faces: Ints | None = None) -> None:

@@ -55,15 +55,10 @@ def _preference(table: RollTable, advantage: int) -> Ints:
     return table.ranks(direction * table.level, direction * table.margin)
 
 
-def _rerolled(rules: Rules, table: RollTable) -> Flags:
-    """[test, face]: whether it is a fail that may be rolled again."""
-    return ~table.passed & may_be_rerolled(rules, table)
-
-
 def may_be_rerolled(rules: Rules, table: RollTable) -> Flags:
-    """[test, face]: whether the rules would allow that, were it a fail."""
+    """[test, face]: whether it is a fail that may be rolled again."""
     allowed = rules.settings.test.reroll
-    return np.broadcast_to(allowed.holds(table.scope) if allowed else True, table.passed.shape)
+    return ~table.passed & (allowed.holds(table.scope) if allowed else True)
 
 
 def face_weights(rules: Rules, table: RollTable, changes: RollChanges) -> Floats:
@@ -86,7 +81,7 @@ def face_weights(rules: Rules, table: RollTable, changes: RollChanges) -> Floats
         kept = FACES * np.diff(at_most, axis=1, prepend=0) / np.where(equal > 0, equal, 1)
         weights = weights * np.take_along_axis(kept, preference, axis=1)
     if changes.reroll:
-        again = _rerolled(rules, table)
+        again = may_be_rerolled(rules, table)
         reroll_chance = (weights * again).sum(axis=1, keepdims=True) / FACES
         # A face is kept if it comes up first and stands, or comes up on the reroll.
         weights = weights * (~again + reroll_chance)
@@ -109,7 +104,7 @@ class Roller:
         rolls = rolls_of(rules)
         flipped = _flipped(rolls, table).astype(np.uint8)
         preference = _preference(table, changes.advantage).astype(np.uint8)
-        rows = zip(flipped, preference, _rerolled(rules, table), strict=True)
+        rows = zip(flipped, preference, may_be_rerolled(rules, table), strict=True)
         return [Roller(changes, _by_digits(rolls), *row) for row in rows]
 
     def __call__(self, rng: Generator, trials: int) -> Ints:
