@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rollunder.arrays import Floats
-from rollunder.commands._results import LOSSES, losses_chart
+from rollunder.commands._results import LOSSES, losses_chart, says_who_dies
 from rollunder.errors import NothingToChartError, RollunderError, quoted
 from rollunder.game.adventure.model import ENDS, OUTCOMES, AdventurePlan, Counts
 from rollunder.game.combat.endings import FATES, MEASURES
@@ -105,8 +105,7 @@ class AdventureResult(Result):
 
     @property
     def _kills(self) -> bool:
-        rules = self.basis.rules
-        return bool(self._lost["dead"]) or (rules.can_fight and rules.combat.kills)
+        return says_who_dies(self.basis.rules, self.losses)
 
     def where_and_who(self) -> list[str]:
         """Sentences on the steps at which parties turn back or are wiped out, and on who dies."""

@@ -40,6 +40,12 @@ def labels(names: Iterable[str], picks: Ints) -> pd.api.extensions.ExtensionArra
     return pd.Index(list(names)).take(picks).array
 
 
+def says_who_dies(rules: Rules, losses: pd.DataFrame) -> bool:
+    """Whether deaths are worth telling. `losses` has the chance of each measure."""
+    kills = rules.can_fight and rules.combat.kills
+    return kills or bool(losses.p[losses.measure == "dead"].any())
+
+
 def losses_chart(title: str, cells: pd.DataFrame) -> Chart:
     """For chances as [who and how they are lost, how many]."""
     if cells.shape[1] > _MOST_SHADES:

@@ -8,14 +8,13 @@ import pandas as pd
 
 from rollunder.commands._declare import command
 from rollunder.commands._options import FightQuestion, roster_from
-from rollunder.commands._results import LOSSES, VersusResult, basis, losses_chart
+from rollunder.commands._results import LOSSES, VersusResult, basis, losses_chart, says_who_dies
 from rollunder.errors import RollunderError, notice
 from rollunder.game.combat.circumstances import Circumstances
 from rollunder.game.combat.compile.compiler import Compiler
 from rollunder.game.combat.compile.setup import Asking
 from rollunder.game.roster.characters import numbered, side_label
 from rollunder.game.roster.reading import RosterLike
-from rollunder.game.rules.rules import Rules
 from rollunder.montecarlo.intervals import Estimate
 from rollunder.montecarlo.sampler import Sampling
 from rollunder.output.charts import Bars, Chart, Stacks, short
@@ -105,7 +104,7 @@ class FightResult(VersusResult):
 
     @property
     def _kills(self) -> bool:
-        return _says_who_dies(self.basis.rules, self.losses)
+        return says_who_dies(self.basis.rules, self.losses)
 
     def _cells(self) -> pd.DataFrame:
         """Chances as [fighter, fate], or by losses as [side and measure, how many]."""
@@ -203,10 +202,6 @@ class FightResult(VersusResult):
         """Each side's wins, and any other ending that happens."""
         table = self.table[self.table.outcome.isin(self._wins) | (self.table.p > 0)]
         return table.set_index("outcome").rename(index=self._wins)
-
-
-def _says_who_dies(rules: Rules, losses: pd.DataFrame) -> bool:
-    return rules.combat.kills or bool(losses.p[losses.measure == "dead"].any())
 
 
 class MeasuresResult(FightResult):
@@ -365,7 +360,7 @@ def fight(
             )
         found = one_fight(compiler, side_a, side_b, who, by, sampler)
     notes += ["Nobody can hurt anybody, so the fight is unfinished."] if found.harmless else []
-    if by in ("fate", "losses") and not _says_who_dies(roster.rules, found.losses):
+    if by in ("fate", "losses") and not says_who_dies(roster.rules, found.losses):
         notes.append(_NO_DEATH)
     return (MeasuresResult if by == "measure" else FightResult)(
         found.table,
