@@ -29,7 +29,6 @@ class TalentsResult(JudgedResult):
 
     keys = ("name", "talent", "other")
     measure = "gain"
-    command = "talents"
 
     def chart(self, view: str | None) -> Chart:
         """Each of the two subclasses has its own."""
