@@ -1,5 +1,6 @@
 """Compiles what one step does: its test, names, location, states, blows and fates."""
 
+import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -231,12 +232,36 @@ class StepKeys(ABC):
         names = self.names
         facts = {} if names.location is None else {"location": names.location}
         outcomes = {outcome.name for outcome in names.rules.settings.test.outcomes}
-        for name in sorted(formula.names - names.locals.keys() - outcomes):
-            # A branch that is never taken may name what the sheet lacks.
+        counted = self._where_read(formula)
+        for name in sorted(counted.keys() - names.locals.keys() - outcomes):
+            # A part that is never reached, as after an `and`, may name what the sheet lacks.
             with suppress(RollunderError):
                 if (node := names.named(name)).static or name.endswith("armour"):
-                    facts[f"read {name}"] = node
+                    read = self.build.op("if", counted[name], node, names.zero)
+                    facts[f"read {name}"] = self.writer.kept(read)
         return facts
+
+    def _where_read(self, formula: Formula) -> dict[str, Node]:
+        """Whether each name in a formula counts. It does not in a branch that is not taken."""
+        names, build = self.names, self.build
+        counted: dict[str, Node] = {}
+        waiting: list[tuple[ast.AST, Node]] = [(formula.tree, names.one)]
+        while waiting:
+            tree, taken = waiting.pop()
+            if isinstance(tree, ast.Name) and tree.id in formula.names:
+                counted[tree.id] = build.op("or", counted.get(tree.id, names.zero), taken)
+            elif isinstance(tree, ast.IfExp):
+                waiting.append((tree.test, taken))
+                with suppress(RollunderError), names.inside(formula), names.only_if(taken):
+                    rolls = build.rolls_made
+                    holds = names.truth(tree.test)
+                    # Dice in the condition would be rolled again, so its branches go untold.
+                    if build.rolls_made == rolls:
+                        waiting.append((tree.body, build.all([taken, holds])))
+                        waiting.append((tree.orelse, build.all([taken, build.negated(holds)])))
+            else:
+                waiting += [(child, taken) for child in ast.iter_child_nodes(tree)]
+        return counted
 
     def hurt(
         self, name: str, formula: str, amount: Node, facts: Results, by_the_other: bool = False

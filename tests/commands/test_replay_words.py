@@ -1,0 +1,28 @@
+"""What a replay says is what happened, in the order in which it happened."""
+
+import pandas as pd
+import pytest
+
+import rollunder as ru
+
+# STR + SIZ gives no damage bonus, so an extreme blow with a club is its most, 8.
+BRAWLER = {"STR": 50, "CON": 80, "SIZ": 50, "DEX": 50, "skill": 60, "weapon": "club"}
+BRAWLERS = [{"name": name, "defence": "fight back", **BRAWLER} for name in ("Ann", "Bo")]
+
+
+@pytest.fixture(scope="module")
+def events():
+    fights = (
+        ru.fight(BRAWLERS, "Ann*3", "Bo*3", rules="coc7", replay=True, seed=seed).table
+        for seed in range(4)
+    )
+    return pd.concat(fights, ignore_index=True)
+
+
+def test_a_blow_shows_only_the_numbers_that_went_into_it(events):
+    attack_level = events.outcome.where(events.step == "attack").ffill()
+    hits = events[events.step == "hit"]
+    extreme = attack_level[hits.index].isin(["extreme", "critical"])
+    assert extreme.any()
+    assert not extreme.all()
+    assert hits.text.str.contains("extreme_blow 8").tolist() == extreme.tolist()
