@@ -26,3 +26,11 @@ def test_a_blow_shows_only_the_numbers_that_went_into_it(events):
     assert extreme.any()
     assert not extreme.all()
     assert hits.text.str.contains("extreme_blow 8").tolist() == extreme.tolist()
+
+
+def test_an_attacker_misses_before_the_foe_strikes_back(events):
+    struck = events[events.step == "fought_back"]
+    before = events.loc[struck.index - 1]
+    assert len(struck) > 3
+    assert set(before.event) == {"miss"}
+    assert before.name.tolist() == struck.name.tolist()

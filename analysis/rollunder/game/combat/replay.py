@@ -49,6 +49,7 @@ class _Attack:
     names: tuple[str, str] | None = None  # the attacker and its foe, once it has rolled to hit
     passed: bool = False
     landed: bool = False
+    struck_back: int | None = None  # the place among the events where the attacker was first hurt
 
 
 class Replay:
@@ -158,14 +159,19 @@ class Replay:
         elif (attack := self._attacks.pop()).names and not attack.landed:
             name, foe = attack.names
             self._tell("miss", f"{name} misses {foe}.", name=name, foe=foe)
+            if attack.struck_back is not None:
+                # A miss is known only now, but whoever fell to the answering blow missed first.
+                self.events.insert(attack.struck_back, self.events.pop())
 
     def _is_told(self, event: str, step: str, name: str) -> bool:
-        """Note any harm to an attack's foe. A blow of nothing is told only if it was a hit."""
+        """Note any harm to either fighter. A blow of nothing is told only if it was a hit."""
         if not (self._attacks and (attack := self._attacks[-1]).names):
             return True
         if event == "stop":
             # The miss that follows says as much, but only if the step has shown itself already.
             return attack.landed or (attack.passed and self.events[-1].get("step") != step)
+        if name == attack.names[0] and attack.struck_back is None:
+            attack.struck_back = len(self.events)
         lands = name == attack.names[1] and (event != "unhurt" or attack.passed)
         attack.landed |= lands
         return lands or event != "unhurt" or bool(self._dice and name != attack.names[1])
