@@ -50,11 +50,12 @@ def test_each_ending_is_counted_at_its_step_with_the_losses():
     assert result.survival.turned_back.tolist() == near(np.array([0, 0.25, 1 - on, 1 - on]))
     dead = result.loss_counts[result.loss_counts.measure == "dead"]
     assert dead.p.tolist() == near(np.array([1 - on * 0.68, on * 0.56, on * 0.12]))
-    assert "turns back in 44% and is wiped out in 7%. Somebody dies in 38%" in result.summary
+    assert "turns back in 44% and is wiped out in 7%." in result.summary
+    assert "Somebody ends up dying or dead in 38%" in result.summary
     assert result.where_and_who() == [
         'Parties turn back at "Step 1" (44%).',
         'Parties are wiped out at "Step 2" (7%).',
-        "Those who die are Bo (34%) and Ann (11%).",
+        "The dying or dead are Bo (34%) and Ann (11%).",
     ]
 
 
@@ -326,7 +327,7 @@ def test_tune_gives_the_monsters_health_for_a_chance_of_a_death():
     less, at, more = (each.losses.p[1] for each in around.results.values())
     assert less < 0.4 < more
     assert result.table.p[0] == near(at, 10_000)
-    assert "chance that somebody dies" in repr(result)
+    assert "chance that somebody is dying or dead" in repr(result)
 
 
 @pytest.mark.parametrize(

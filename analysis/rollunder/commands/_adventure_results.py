@@ -96,7 +96,7 @@ class AdventureResult(Result):
             ends += [f"{words} in {written(float(chance.p))}"] if chance.p else []
         lost, text = self._lost, listed(ends)
         if lost["dead"] or (lost["out"] and self._kills):
-            return f"{text}. Somebody dies in {written(lost['dead'])}"
+            return f"{text}. Somebody ends up dying or dead in {written(lost['dead'])}"
         return f"{text}. Somebody ends up out in {written(lost['out'])}" if lost["out"] else text
 
     @property
@@ -118,7 +118,7 @@ class AdventureResult(Result):
         cells = wide(self.fates, "name", "fate")
         if (deaths := (cells.dying + cells.dead).sort_values(ascending=False)).any():
             each = [f"{name} ({percent(p, 0)})" for name, p in deaths.items() if p]
-            told.append(f"Those who die are {listed(each, _MOST_NAMED)}.")
+            told.append(f"The dying or dead are {listed(each, _MOST_NAMED)}.")
         return told
 
     def tables(self) -> list[Table]:

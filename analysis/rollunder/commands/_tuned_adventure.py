@@ -29,7 +29,7 @@ _MEASURES = {
     "turned_back": "chance to turn back",
     "wiped_out": "chance to be wiped out",
     "any_out": "chance that somebody is out",
-    "any_dead": "chance that somebody dies",
+    "any_dead": "chance that somebody is dying or dead",
 }
 _AS_OF_A_FIGHT = {"win_share": "through", "all_out": "wiped_out"}
 _PLAYERS = "players"

@@ -80,9 +80,9 @@ class Thresholds:
                 "Fair is between."
             )
         return (
-            f"Easy: the party wins at least {easy}, and somebody dies at most {few} of the time. "
-            f"Deadly: it wins under {deadly}, or somebody dies over {many} of the time. "
-            "Fair is between."
+            f"Easy: the party wins at least {easy}, and has somebody dying or dead at most {few} "
+            f"of the time. Deadly: it wins under {deadly}, or has somebody dying or dead over "
+            f"{many} of the time. Fair is between."
         )
 
 

@@ -158,7 +158,7 @@ class FightResult(VersusResult):
         p = table.set_index("outcome").p
         share = with_interval(pd.Series([p.a_wins + (p.draw + p.unfinished) / 2]), self.trials)
         deaths = losses[(losses.side == "a") & (losses.measure == "dead")]
-        death = "chance of a death on side A"
+        death = "chance that one of side A is dying or dead"
         rows = pd.concat(
             [named(share, ["win share of side A"]), named(deaths, [death] * len(deaths))]
         )

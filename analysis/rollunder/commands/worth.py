@@ -171,7 +171,7 @@ class _PartyResult(WorthResult):
     def _loss(self) -> tuple[str, str]:
         """Its column and its name. Some rules do not say who dies."""
         kills = self.basis.rules.combat.kills
-        return ("any_dead", "a death") if kills else ("any_out", "anyone out")
+        return ("any_dead", "dying or dead") if kills else ("any_out", "anyone out")
 
     def tables(self) -> list[Table]:
         table, percents, (loss, called) = self.table, self.percents(), self._loss

@@ -125,7 +125,7 @@ WIN_SHARE = Measure("win_share", "win share", 1, "wins")
 _OF_ANY_GAME = (
     WIN_SHARE,
     Measure("any_out", "chance that somebody is out", -1, "fates"),
-    Measure("any_dead", "chance that somebody dies", -1, "fates"),
+    Measure("any_dead", "chance that somebody is dying or dead", -1, "fates"),
     Measure("all_out", "chance that all are out", -1, "fates"),
 )
 
