@@ -108,6 +108,14 @@ def test_a_statistic_at_zero_stops_the_test(here, caplog, way):
     assert "STR is at zero for Scholar" in caplog.text
 
 
+def test_an_unclear_cell_costs_only_its_own_character(here, caplog):
+    Path("three.csv").write_text("name,WS\nAnn,55\nBo,4O\nCy,40\n")
+    assert_group(ru.group("three.csv", tests="WS", rules="imperium"), PAIR)
+    assert "Left out: Bo. three.csv" in caplog.text
+    with pytest.raises(ru.RollunderError, match="4O"):
+        ru.group("three.csv", "Ann,Bo", tests="WS", rules="imperium")
+
+
 def test_a_study_takes_values_or_a_party(here, caplog):
     Path("study.toml").write_text(
         'roster = "warband.csv"\n'

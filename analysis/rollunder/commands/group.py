@@ -14,10 +14,11 @@ from numpy.random import Generator
 
 from rollunder import limits, parsing
 from rollunder.arrays import Array, Flags, Ints
+from rollunder.commands._able import able
 from rollunder.commands._declare import command
 from rollunder.commands._options import GroupQuestion, roster_from, rules_from
 from rollunder.commands._results import basis, full_name
-from rollunder.errors import RollunderError, notice_ignored, quoted, refuse_all
+from rollunder.errors import RollunderError, notice, notice_ignored, quoted, refuse_all
 from rollunder.game.actions import action_labels, attempt_at, unopposed_action
 from rollunder.game.rolls import odds
 from rollunder.game.rolls.attempt import ROLL_OPTIONS, Attempt
@@ -131,7 +132,7 @@ def group(
     roster : path, DataFrame, list of dicts or Roster
         The characters, if they do not come first.
     party : str or list of str
-        Who rolls, such as "Guardsman*3,Ogryn". Default: the whole roster.
+        Who rolls, such as "Guardsman*3,Ogryn". Default: all of the roster who can.
 
     Returns
     -------
@@ -165,7 +166,7 @@ def group(
         if given and party is not None:
             raise RollunderError("The party is given twice: after the roster, and with --party.")
         named = parsing.names(given or party)
-        members = source.side(named) if given or party is not None else list(source)
+        members = source.side(named) if given or party is not None else None
         asked = _party(source, members, str(tests), options)
     targets = asked.attempt.targets(asked.rules, asked.values)
     with Sampling.read(options).start() as sampler:
@@ -206,14 +207,26 @@ def _typed(rules: Rules, given: list[object], attempt: Attempt) -> _Group:
     return _Group(rules, names, np.array(values), np.ones(len(values), bool), attempt)
 
 
-def _party(roster: Roster, members: list[Character], name: str, given: GroupQuestion) -> _Group:
+def _faults(character: Character, roster: Roster, key: str) -> list[str]:
+    if key in roster.skills and key not in character.numbers:
+        return [character.lacks(key)]
+    return missing([character], roster.rules, [key])
+
+
+def _party(
+    roster: Roster, named: list[Character] | None, name: str, given: GroupQuestion
+) -> _Group:
+    """Those `named` must all be able to test. With None, it is all of the roster who are."""
+    members = list(roster) if named is None else named
     limits.at_most(len(members), limits.GROUP, "members of a group")
     refuse_all([] if members else ["The roster has nobody to test."])
     rules, action = roster.rules, unopposed_action(roster, name)
     key = action.tests
-    if key in roster.skills:
-        refuse_all([c.lacks(key) for c in members if key not in c.numbers])
-    refuse_all(missing(members, rules, [key]))
+    faults = {c: _faults(c, roster, key) for c in members}
+    sound, left_out = able(faults, least=1 if named is None else len(faults))
+    members = [c for c in members if c in sound]
+    for note in left_out:
+        notice(note)
     tell(members, rules, [key])
     notice_zeros(members, rules)
     notice_ignored("with a roster", skill=given.get("skill"), statistic=given.get("statistic"))
