@@ -139,6 +139,21 @@ def test_uses_last_and_return_as_the_rules_say(lasts, recovery, days, casts):
     assert mean(result, "count") == casts
 
 
+@pytest.mark.parametrize("lasts", [False, True])
+def test_a_state_on_each_location_follows_a_change_to_that_locations_armour(lasts):
+    rules = {
+        "combat.state.plate": {"starts": "armour", "per": "location", "lasts": lasts},
+        "combat.state.seen": {"starts": 0, "lasts": True},
+        "combat.start.look": {"set": {"seen": "10 * plate_head + plate_body"}},
+    }
+    cast = game("wfrp4", armour=1, armour_head=3)
+    member, foe = ru.load_roster("r.csv", rules="wfrp4").names[:2]
+    fight = {"fight": foe, "required": False, "retreat_b": 1}
+    steps = [{"on_pass": {"armour_head": 2, "T": 900}}, fight, {"on_pass": {"count": "seen"}}]
+    result = run(*steps, **cast, party=member, trials=20, values={"count": 0}, set=rules)
+    assert mean(result, "count") == 51
+
+
 @pytest.mark.parametrize(
     ("rules", "wins_again"),
     [

@@ -363,15 +363,35 @@ def test_too_many_attacks_are_blamed_on_whoever_has_them(game):
         game(ann={"attacks": 30})
 
 
-def test_a_state_on_each_location_resets_each_turn_by_that_location(game):
+@pytest.mark.parametrize("resets", ["", ', resets = "each turn"', ', resets = "each round"'])
+def test_a_state_on_each_location_starts_at_that_locations_value(game, resets):
     house = """
     [combat.locations]
     head = { on = "1" }
     body = { on = "2" }
     [combat.state]
-    spikes = { starts = "armour", per = "location", resets = "each turn" }
+    spikes = { starts = "armour", per = "location"RESETS }
     [combat.attack.hit]
     locate = "1"
     hurt.foe = "spikes"
-    """
+    """.replace("RESETS", resets)
     assert rounds(game(house, ann={"armour": 1, "armour_head": 5}, by="rounds")) == {2: 1}
+
+
+def test_a_state_on_each_location_has_that_locations_most(game):
+    house = """
+    [combat.locations]
+    head = { on = "1" }
+    body = { on = "2" }
+    [combat.state]
+    spikes = { starts = "0", most = "armour", per = "location" }
+    [combat.attack.hit]
+    locate = "1"
+    hurt.foe = "0"
+    set.spikes = "spikes + 300"
+    [combat.attack.spiked]
+    when = "attack_passed"
+    hurt.foe = "floor(spikes / 100)"
+    """
+    # 3 in the first round, and 4 in each later one.
+    assert rounds(game(house, ann={"armour": 1, "armour_head": 400}, by="rounds")) == {3: 1}

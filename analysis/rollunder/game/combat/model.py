@@ -123,7 +123,7 @@ class Fight:
 
     sizes: tuple[int, int]  # of the largest sides
     starts: Mapping[str, Ints]  # each state's first value: [location, fighter, line-up]
-    # By phase, the states that start afresh in such a round, and at what: [fighter, line-up].
+    # By phase, the states that start afresh in such a round, and at what, as in `starts`.
     resets: Mapping[str, Mapping[str, Ints]]
     fates: Ints  # [fighter, line-up], as the fight begins
     groups: Sequence[InitiativeGroup]  # in the order that they act

@@ -187,7 +187,7 @@ class Assembly(Setup):
 
     def _resets(self, phase: str, needed: Container[str]) -> dict[str, Ints]:
         return {
-            name: self.known(state.starts, phase)
+            name: self.of_state(state, state.starts, phase)
             for name, state in self.combat.state.items()
             if state.resets == "each round" and name in needed
         }

@@ -47,8 +47,7 @@ def _turn(steps: StepCompiler) -> None:
         stop_if_out()
     for name, state in steps.combat.state.items():
         if state.resets == "each turn":
-            for _ in _each_location(steps, name):
-                writer.set_state(name, names.whole(state.starts))
+            _start_again(steps, name)
     steps.run("turn")
     stop_if_out()
     if not is_a_charge:
@@ -62,18 +61,17 @@ def _turn(steps: StepCompiler) -> None:
     writer.emit("result", count)
 
 
-def _each_location(steps: StepCompiler, state: str) -> Iterator[None]:
-    """Go to each location on which a state has a value, or else to the first."""
-    names = steps.names
-    for place in range(len(names.places)) if steps.combat.state[state].per else [0]:
-        with names.at(steps.build.constant(place)):
-            yield
+def _each_start(steps: StepCompiler, name: str) -> Iterator[Node]:
+    """Go to each location on which a state has a value, and give what it starts at there."""
+    names, state = steps.names, steps.combat.state[name]
+    for place in map(steps.build.constant, range(len(names.places))) if state.per else [None]:
+        with names.at(place):
+            yield names.whole(state.starts)
 
 
-def _start_again(steps: StepCompiler, state: str, start: Node) -> None:
-    """Give a state the one value on all its locations, as a fight's start does."""
-    for _ in _each_location(steps, state):
-        steps.writer.set_state(state, start)
+def _start_again(steps: StepCompiler, name: str) -> None:
+    for start in _each_start(steps, name):
+        steps.writer.set_state(name, start)
 
 
 def _afresh(steps: StepCompiler) -> None:
@@ -81,13 +79,11 @@ def _afresh(steps: StepCompiler) -> None:
     names, build = steps.names, steps.build
     first_round = build.op("==", build.given("round", 1, limits.ROUNDS), names.one)
     for name, state in steps.combat.state.items():
-        # An adventure hands over those that last.
-        if (
-            not (state.lasts and not state.resets)
-            and not (start := names.whole(state.starts)).static
-        ):
+        if state.lasts and not state.resets:
+            continue  # an adventure hands it over
+        if [start for start in _each_start(steps, name) if not start.static]:
             with steps.writer.where(names.one if state.resets == "each round" else first_round):
-                _start_again(steps, name, start)
+                _start_again(steps, name)
 
 
 def _rules_say_when_to_flee(names: SideNames) -> bool:
@@ -126,7 +122,7 @@ def _accident(steps: StepCompiler) -> None:
     names, facts = steps.names, {}
     for name, state in steps.combat.state.items():
         if not state.lasts and name in names.bounds:
-            _start_again(steps, name, names.whole(state.starts))
+            _start_again(steps, name)
     if names.places:
         facts["location"] = names.location = steps.build.given("location", 0, len(names.places) - 1)
     steps.hurt("", "", steps.build.given("amount", 1, 2 * limits.VALUE), facts)

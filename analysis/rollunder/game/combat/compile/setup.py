@@ -40,6 +40,7 @@ from rollunder.game.formulas.formula import Formula
 from rollunder.game.initiative.procedure import Procedure
 from rollunder.game.initiative.scores import ScoreTable
 from rollunder.game.rules.combat_references import BUILT_IN_MEASURES
+from rollunder.game.rules.combat_schema import State
 from rollunder.game.rules.names import formulas
 
 # How much of a fight's end a question rests on. Each takes in those before it. The steps after a
@@ -150,20 +151,27 @@ class Setup:
         """The kinds of round that the fight has. A charge is only the start of one."""
         return ["melee", "volley"] if self.volleys[0] else ["melee"]
 
-    def _in_any_phase(self, formula: Formula) -> Ints:
-        return np.array([self.known(formula, phase) for phase in ("start", *self.main_phases)])
+    def _by_location(
+        self, value: Callable[[FightNames], Node], what: str, located: bool, phase: str = "melee"
+    ) -> Ints:
+        """As `beforehand`, but [location, fighter, line-up], with one location unless `located`."""
+
+        def at(place: int, names: FightNames) -> Node:
+            with names.at(names.build.constant(place) if located else None):
+                return value(names)
+
+        places = range(len(self.combat.locations) if located else 1)
+        return np.array([self.beforehand(partial(at, place), what, phase) for place in places])
+
+    def of_state(self, state: State, formula: Formula, phase: str) -> Ints:
+        """[location, fighter, line-up]: one of a state's formulas, such as what it starts at."""
+        return self._by_location(lambda n: n.whole(formula), formula.place, bool(state.per), phase)
 
     @cached_property
     def full_health(self) -> Ints:
         """[location, fighter, line-up]"""
-
-        def at(place: int, names: FightNames) -> Node:
-            with names.at(names.build.constant(place)):
-                return names.named("full_health")
-
-        places = len(self.combat.locations) if self.combat.health_by_location else 1
-        what = self.combat.health.place
-        health = [self.beforehand(lambda names: at(n, names), what) for n in range(places)]  # noqa: B023
+        what, located = self.combat.health.place, self.combat.health_by_location
+        health = self._by_location(lambda names: names.named("full_health"), what, located)
         return np.where(self.line_ups.each(lambda fighter: fighter.dead), 0, health)
 
     @cached_property
@@ -219,18 +227,21 @@ class Setup:
     def _start_of(self, name: str) -> tuple[Ints, int, int]:
         """A rule file's own state: its first value, and the least and most that it can be."""
         state = self.combat.state[name]
-        low = int(self._in_any_phase(state.least).min()) if state.least else -limits.VALUE
-        high = int(self._in_any_phase(state.most).max()) if state.most else limits.VALUE
+
+        def in_each_phase(formula: Formula) -> Ints:
+            phases = ("start", *self.main_phases)
+            return np.array([self.of_state(state, formula, phase) for phase in phases])
+
+        low = int(in_each_phase(state.least).min()) if state.least else -limits.VALUE
+        high = int(in_each_phase(state.most).max()) if state.most else limits.VALUE
         if self.changed and any(self._rests_on_a_change(each) for _, each in formulas(state)):
             low, high = -limits.VALUE, limits.VALUE
         if state.is_truth:
             low, high = 0, 1
         if state.remembers:
             low, high = 0, sum(self.sizes)
-        fresh = self._in_any_phase(state.starts)
-        locations = len(self.combat.locations) if state.per else 1
-        start = np.tile(self.known(state.starts, "start"), (locations, 1, 1))
-        return start, min(low, int(fresh.min())), max(high, int(fresh.max()))
+        fresh = in_each_phase(state.starts)
+        return fresh[0], min(low, int(fresh.min())), max(high, int(fresh.max()))
 
     def _rests_on_a_change(self, formula: Formula) -> bool:
         return (
