@@ -2,16 +2,18 @@ import csv
 import gc
 import io
 import json
+import random
 import shutil
 import signal
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import matplotlib
 import pytest
 
 from rollunder.cli.program import run
-from rollunder.montecarlo import progress
+from rollunder.montecarlo import progress, sampler
 
 matplotlib.use("agg")
 SAMPLES = Path(__file__).parent / "samples"
@@ -32,6 +34,13 @@ def one_core(request, monkeypatch):
 def no_progress_lines(monkeypatch):
     """Or a test of what goes to standard error would depend on the speed of the machine."""
     monkeypatch.setattr(progress, "FIRST_WAIT", 10**6)
+
+
+@pytest.fixture(autouse=True)
+def same_fresh_seeds(request, monkeypatch):
+    """A question with no seed draws one. Each test gets the same ones at every run."""
+    seeds = random.Random(request.node.name)
+    monkeypatch.setattr(sampler, "secrets", SimpleNamespace(randbelow=seeds.randrange))
 
 
 @dataclass
