@@ -415,6 +415,30 @@ def test_a_block_that_is_too_broken_to_read_is_named_and_spoils_no_other():
     assert "page.md, line 6 and line 7: not read" in roster.notices[0]
 
 
+LABELS, VALUES = "M WS BS S T I Ag Dex Int WP Fel W", "4 40 38 36 35 33 34 30 29 35 32 12"
+
+
+@pytest.mark.parametrize(
+    ("profile", "says"),
+    [
+        (f"{LABELS}\n{VALUES.replace('40', '4O')}", '"4O" is not a number'),
+        (f"{LABELS}\n{VALUES.replace('40', 'l0')}", '"l0" is not a number'),
+        (f"{LABELS.replace('WS', 'WZ')}\n{VALUES}", "WS"),
+        (LABELS, "12 labels stand over no values"),
+        (f"{LABELS}\nCHAPTER NINE 112\n{VALUES}", "line 8 and line 11: not read"),
+        (VALUES, "line 6 and line 9: not read"),
+        ("WS: 4O0x\nBS: 38", "not read"),
+    ],
+)
+def test_a_slip_in_a_profile_gives_nothing_to_the_block_above(profile, says):
+    troll = f"Troll\n{LABELS}\n{VALUES}\nTraits: Weapon +9"
+    alone = held(pasted(troll, "wfrp4"))
+    page = f"{troll}\n\nAl\n{profile}\nSkills: Dodge 44, Climb 50\nTraits: Weapon +7"
+    roster = pasted(page, "wfrp4")
+    assert held(roster)[:1] == alone
+    assert says in " ".join([*ru.sheet(roster).unable.why, *roster.notices])
+
+
 def test_a_clean_roster_keeps_the_tables_of_weapons_that_it_needs():
     page = "|name|STR|CON|SIZ|DEX|skill|weapon|\n|-|-|-|-|-|-|-|\n|Al|50|50|50|50|40|Gaff|\n"
     roster = pasted(f"{page}\n## Weapons\n|Name|Damage|\n|-|-|\n|Gaff|1D6+1|\n", "coc7")

@@ -21,6 +21,7 @@ from rollunder.game.roster.traits import entries, traits_in
 
 _LABELS = {SKILLS: "Skills", TRAITS: "Traits"}
 _A_SKILL = re.compile(r"(?:\D{1,40} \d{1,3} ?%\.? ?)+")
+_A_SLIP = re.compile(r"[^\W\d]\d{1,2}")  # such as l5, which its cell then names as no number
 _IN_A_SENTENCE = re.compile(r"(?i)\b(\d*d\d+(?:[-+]\d+)?) (?:damage|dmg|dam)\b")
 
 
@@ -99,7 +100,7 @@ class Filler:
             return
         if self.labels.takes_words(key):
             self._set(piece, key, text.rstrip("."))
-        elif VALUE.fullmatch(text.rstrip(".")) or piece.line.fault:
+        elif VALUE.fullmatch(text.rstrip(".")) or piece.line.fault or _A_SLIP.fullmatch(text):
             self._set(piece, key, _plain_value(key, text))
             if text.casefold() == "varies" and key not in self.labels.statistics:
                 says = f"{quoted(self._whole(piece))} gives no value, so the rules' own is used."

@@ -21,6 +21,8 @@ _MOST_ROWS_OF_VALUES = 5
 _A_CHANCE = re.compile(r"^(\d+)|(\d+) ?%")  # 40 (20/8), or Handgun 40%
 _REPEATS = {"half", "hard", "fifth", "extreme", "15", "12"}  # the last two are 1/5 and 1/2
 _PRINTED_VALUE = re.compile(rf"(?:\d+|{DASH}{{1,2}})\*?(?: ?\(\d+\))?(?= |$)")
+_A_CELL = re.compile(rf"{_PRINTED_VALUE.pattern}|\S+")
+_A_LABEL = re.compile(r"[^\W\d_]\w*")  # with any slip, as in S1Z
 
 
 def without_tables(lines: Sequence[Line], game: Headings) -> Iterator[Line]:
@@ -54,19 +56,18 @@ def _spaced_table(lines: Sequence[Line], start: int, game: Headings) -> tuple[Li
             rows.append([])
         rows[-1] += values
         at += 1
-    if not rows[0]:
-        return None
     line = Line(lines[start].number, _paired(labels, rows), starts=lines[start].starts)
     # A short row of bonuses cannot be lined up, since its spaces are lost.
     if odd := [row for row in rows if len(row) != len(labels)]:
-        fault = f"{len(labels)} labels stand over a line of {len(odd[0])} values."
+        under = f"a line of {len(odd[0])}" if odd[0] else "no"
+        fault = f"{len(labels)} labels stand over {under} values."
         line = line._replace(text=_paired(labels, [["0"] * len(labels)]), fault=fault)
     return line, at
 
 
 def _are_labels(text: str, game: Headings, follows_some: bool) -> bool:
     words = text.split()
-    if not words or len(words) > 30 or not all(word.isalpha() for word in words):
+    if not words or len(words) > 30 or not all(_A_LABEL.fullmatch(word) for word in words):
         return False
     unknown = [word for word in words if not game.meanings(word)]
     is_mostly_known = follows_some or len(unknown) <= len(words) / 2 or len(text) == 1
@@ -74,7 +75,10 @@ def _are_labels(text: str, game: Headings, follows_some: bool) -> bool:
 
 
 def _values_in(text: str) -> list[str]:
-    return [] if _PRINTED_VALUE.sub("", text).strip() else _PRINTED_VALUE.findall(text)
+    """A line of values may have a few slips, such as 4O. Each then spoils only its own cell."""
+    found = _A_CELL.findall(text)
+    slips = [each for each in found if not _PRINTED_VALUE.fullmatch(each)]
+    return found if len(slips) <= len(found) / 4 and all(len(each) < 5 for each in slips) else []
 
 
 def _paired(labels: Sequence[str], rows: Grid) -> str:

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import TypeAlias
 
 from rollunder import limits
 from rollunder.game.dice.notation import has_dice
@@ -21,6 +23,8 @@ from rollunder.game.roster.text.shapes import (
 from rollunder.game.roster.traits import traits_in
 
 _NEAR = 6  # lines, between two parts of one run
+_VALUES = re.compile(r"(?:\b\d{1,3}[ |]+){5}\d")  # a row of them, which has lost its labels
+_Group: TypeAlias = tuple[list[int], set[str]]  # the indexes of some lines, and their statistics
 
 
 @dataclass
@@ -53,7 +57,8 @@ class Splitter:
 
     def blocks(self, known: set[str]) -> list[StatBlock]:
         """`known` has the casefolded names of the characters who were read from elsewhere."""
-        runs = list(self._runs())
+        groups = self._groups()
+        runs = [(lines[0], lines[-1]) for lines, keys in groups if self._is_a_run(lines, keys)]
         limits.at_most(len(runs), limits.CHARACTERS, "stat blocks")
         shares = Counter(self.under[first] for first, _ in runs)
         found: dict[int, StatBlock] = {}
@@ -72,7 +77,8 @@ class Splitter:
                 own = [pieces[0]._replace(label=""), *pieces[1:]]
                 asides.append(StatBlock(pieces[0].label, n, 0, own, has_statistics=False))
                 self.pieces[n] = []
-        self._fill(found, {n for first, last in runs for n in range(first, last + 1)})
+        in_runs = {n for first, last in runs for n in range(first, last + 1)}
+        self._fill(found, self._broken(groups) - in_runs)
         return [*(found[start] for start in sorted(found)), *asides]
 
     def _is_heading(self, n: int) -> bool:
@@ -98,9 +104,9 @@ class Splitter:
             for piece in pieces
         )
 
-    def _runs(self) -> Iterator[tuple[int, int]]:
-        """The first and last line of each group that has enough different statistics."""
-        groups: list[tuple[list[int], set[str]]] = []
+    def _groups(self) -> list[_Group]:
+        """Lines with statistics that are near one another, and repeat none."""
+        groups: list[_Group] = []
         for n in range(len(self.lines)):
             if not (keys := self._statistics_on(n)):
                 continue
@@ -110,14 +116,25 @@ class Splitter:
                 groups.append(([], set()))
             groups[-1][0].append(n)
             groups[-1][1].update(keys)
+        return groups
+
+    def _is_a_run(self, lines: list[int], keys: set[str]) -> bool:
+        """Whether a group has enough different statistics to be a character's."""
         game = self.labels.game
         stand_in = game.rules.settings.characters.stand_in
-        for numbers, keys in groups:
-            # Where one value stands for the rest, a block may have little more than that.
-            beside = [piece for n in numbers for piece in self.pieces[n]]
-            is_brief = stand_in and len(beside) > 1 and (stand_in in keys or len(beside) > 2)
-            if is_brief or len(keys) >= min(3, len(game.statistics)):
-                yield numbers[0], numbers[-1]
+        # Where one value stands for the rest, a block may have little more than that.
+        beside = [piece for n in lines for piece in self.pieces[n]]
+        is_brief = stand_in and len(beside) > 1 and (stand_in in keys or len(beside) > 2)
+        return bool(is_brief) or len(keys) >= min(3, len(game.statistics))
+
+    def _broken(self, groups: list[_Group]) -> set[int]:
+        """The lines where another character's statistics seem to start, even if too few to read."""
+        found = {lines[0] for (_, seen), (lines, keys) in pairwise(groups) if len(keys & seen) > 1}
+        for n, line in enumerate(self.lines):
+            has_no_label = not any(piece.key or piece.label for piece in self.pieces[n])
+            if len(self._statistics_on(n)) > 1 or (has_no_label and _VALUES.search(line.text)):
+                found.add(n)
+        return found
 
     def _named(self, first: int, floor: int, is_alone: bool) -> StatBlock:
         """Name the run that starts at line `first`, by a line no higher than `floor`.
@@ -196,10 +213,10 @@ class Splitter:
                 return above
         return n
 
-    def _fill(self, blocks: dict[int, StatBlock], in_runs: set[int]) -> None:
+    def _fill(self, blocks: dict[int, StatBlock], broken: set[int]) -> None:
         """Give each block its pieces, as far as a heading that is not under its own.
 
-        It also ends at the statistics of another that has too few of them to be read.
+        It also ends at a `broken` line, so that it takes no other character's attacks.
         """
         block, is_open = None, False
         for n, line in enumerate(self.lines):
@@ -209,9 +226,9 @@ class Splitter:
                     continue
             elif block and self._is_heading(n) and not 0 < block.level < line.level:
                 is_open = False
-            elif block and block.has_statistics and n not in in_runs:
-                is_open &= len(self._statistics_on(n)) < 2
-            if not is_open and self._has_values(n):
+            elif block and block.has_statistics:
+                is_open &= n not in broken
+            if not is_open and (n in broken or self._has_values(n)):
                 self.strays.append(line.number)
             if block:
                 (block.pieces if is_open else block.beyond).extend(self.pieces[n])
