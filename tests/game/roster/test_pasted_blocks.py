@@ -439,6 +439,25 @@ def test_a_slip_in_a_profile_gives_nothing_to_the_block_above(profile, says):
     assert says in " ".join([*ru.sheet(roster).unable.why, *roster.notices])
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "\nOptional: Armour 2, Corruption (Minor), Ranged +8, Size (Large)",
+        "\n\n**Optional Traits:** Armour 2, Ranged +8 (50)",
+        "\nOptional: Night\nVision, Fear 2,\nRanged +8, Armour 2",
+        " Optional: Armour 2, Ranged +8",
+    ],
+)
+@pytest.mark.parametrize("armour", ["", "Armour 1, "])
+def test_optional_traits_are_named_and_not_used(armour, options):
+    block = f"Gor\n{LABELS}\n{VALUES}\nTraits: {armour}Weapon +7"
+    plain = held(pasted(block, "wfrp4"))
+    result = ru.sheet(roster := pasted(block + options, "wfrp4"))
+    assert held(roster) == plain
+    assert result.unable.empty
+    assert "What is optional is not used" in " ".join(roster.notices)
+
+
 def test_a_clean_roster_keeps_the_tables_of_weapons_that_it_needs():
     page = "|name|STR|CON|SIZ|DEX|skill|weapon|\n|-|-|-|-|-|-|-|\n|Al|50|50|50|50|40|Gaff|\n"
     roster = pasted(f"{page}\n## Weapons\n|Name|Damage|\n|-|-|\n|Gaff|1D6+1|\n", "coc7")

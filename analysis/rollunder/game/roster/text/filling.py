@@ -16,10 +16,12 @@ from rollunder.game.roster.text.shapes import (
     is_an_attack,
     is_subtitle,
     numbers_in,
+    words_of,
 )
 from rollunder.game.roster.traits import entries, traits_in
 
 _LABELS = {SKILLS: "Skills", TRAITS: "Traits"}
+_OPTIONAL = "optional"  # a list of what a creature may be given, and does not have
 _A_SKILL = re.compile(r"(?:\D{1,40} \d{1,3} ?%\.? ?)+")
 _A_SLIP = re.compile(r"[^\W\d]\d{1,2}")  # such as l5, which its cell then names as no number
 _IN_A_SENTENCE = re.compile(r"(?i)\b(\d*d\d+(?:[-+]\d+)?) (?:damage|dmg|dam)\b")
@@ -154,7 +156,11 @@ class Filler:
             whole = piece.text  # after such a label as Secondary
         numbers = numbers_in(whole) if len(whole) < 1000 else None
         is_wrapped = is_new_line and not piece.line.starts and not piece.label
-        if introduces_attacks(piece.label or piece.text) and not cells.is_number(piece.text):
+        if _OPTIONAL in words_of(piece.label) or (self.list == _OPTIONAL and is_wrapped):
+            self.list, self.has_items = _OPTIONAL, True
+            says = f"What is optional is not used: {quoted(piece.text)}."
+            self.remarks.append((self._field(piece, TRAITS, piece.text), says))
+        elif introduces_attacks(piece.label or piece.text) and not cells.is_number(piece.text):
             self.list, self.has_items = "weapon", False
             self._extend(piece, piece.text if piece.label else "", is_wrapped=False)
         elif is_an_attack(whole) and (self.list in WEAPONS or not self.attacks_ended):

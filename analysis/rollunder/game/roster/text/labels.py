@@ -19,7 +19,7 @@ _BEFORE_A_VALUE = re.compile(
 _A_DASH = re.compile(rf"{DASH} ?(?=\d)")
 _AVERAGE = re.compile(r"(?i)(?:average|avg\.?|total|max(?:imum)?\.?) $")
 _BREAK = re.compile(
-    r"(?:[|\N{MIDDLE DOT}\N{BULLET}]|(?<=[\w)%])\.(?= )| (?=[A-Z]{1,4}:\d))(?![^()]*\))"
+    r"(?:[|\N{MIDDLE DOT}\N{BULLET}]|(?<=[\w)%])\.(?= )| (?=[A-Z]{1,4}:\d|Optional\b))(?![^()]*\))"
 )
 _OTHER_LABEL = re.compile(
     rf"((?![a-z]){WORD}\d*(?:[ /&-]+{WORD}){{0,3}}(?: ?\([^()]+\))?) ?:(?: |$)"
@@ -113,6 +113,8 @@ class Labels:
             start = next((n for n in starts if self.key_of(text[n : found.end(1)])), None)
             if start is None or text.count("(", 0, start) > text.count(")", 0, start):
                 continue
+            if text.endswith("Optional ", 0, start):
+                continue  # Optional Traits are not its traits
             key, has_colon = self.key_of(text[start : found.end(1)]), bool(found["colon"])
             # In "STR-12" and "HP - 12" the dash is no minus sign.
             dash = _A_DASH.match(text, found.end()) if key in (*self.statistics, "health") else None
