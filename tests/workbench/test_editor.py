@@ -18,6 +18,8 @@ STEPS = '[[step]]\ntest = "Might"\n\n[[step]]\nname = "Lair (deep)"\nfight = "Go
     ("name", "text", "line", "says"),
     [
         ("house.toml", f'{HEAD}[opposed]\ntie = "c"\n', 5, "Unknown choice"),
+        ("house.toml", f'{HEAD}[talents.idle]\nsays = "3 more damage."\n', 4, "changes no fight"),
+        ("house.toml", f'{HEAD}[talents.cleave]\nsays = "Mine."\n', 4, "embers has a talent of"),
         ("house.toml", f'{HEAD}[opposed]\ntei = "a"\n', 5, 'Did you mean "tie"'),
         ("house.toml", f"{HEAD}[opposed]\ntie = a\n", 5, ""),
         ("house.toml", 'format = 1\nextends = "ember"\n', 2, 'Did you mean "embers"'),

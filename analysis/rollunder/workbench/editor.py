@@ -12,7 +12,7 @@ import tomlkit
 from rollunder import files, limits
 from rollunder.decoding import decode
 from rollunder.errors import RollunderError, notices_held, unknown
-from rollunder.game.combat.compile.notices import notice_idle_rules
+from rollunder.game.combat.compile.notices import notice_idle_rules, notice_mistaken_talents
 from rollunder.game.rules.combat_references import names_of_a_fighter
 from rollunder.game.rules.documents import read_toml
 from rollunder.game.rules.layers import preset_file
@@ -108,6 +108,7 @@ def mistakes(path: Path, text: str) -> list[Mistake]:
                 read_study(path)
             elif (rules := load_rules(path)).can_fight:
                 notice_idle_rules(rules)
+                notice_mistaken_talents(rules, rules.talents)
         # The notices of a study or an adventure are about its roster, and go with its answer.
         found = notices if kind == "rules" else []
     except RollunderError as error:

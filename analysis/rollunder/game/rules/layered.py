@@ -104,6 +104,11 @@ class LayeredSettings:
         ]
         return self._layers[max(numbers, default=-1)].source
 
+    def is_later(self, key: str, sections: Sequence[str]) -> bool:
+        """Whether a setting was made by a later file than all of these sections."""
+        others = (n for known, n in self._origins.items() if _touches(known, sections))
+        return self._origins[key] > max(others)
+
     def marked(self) -> list[tuple[str, object, Status]]:
         """Every setting, and how far to trust it.
 

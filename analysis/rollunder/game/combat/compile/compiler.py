@@ -295,6 +295,8 @@ class Compiler:
         notices.notice_situations(self.rules, self.circumstances)
         self.procedure.notice_replaced()
         notices.notice_idle_rules(self.rules)
+        held = dict.fromkeys(name for character in characters for name in character.talents)
+        notices.notice_mistaken_talents(self.rules, held)
 
     def notice_equipment(self, characters: Side) -> None:
         """Say what the steps will not read of these characters, and what they only presume."""

@@ -1,6 +1,6 @@
 """Names what a roster or an option gives, but a fight will ignore or only presume."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from rollunder.errors import notice, quoted
 from rollunder.game.combat.circumstances import Circumstances
@@ -8,7 +8,7 @@ from rollunder.game.combat.fighter import AttackKind, Fighter
 from rollunder.game.combat.model import Phase
 from rollunder.game.rolls.tables import notice_unused, situations_for
 from rollunder.game.rules.combat_references import idle_steps
-from rollunder.game.rules.combat_schema import FOE
+from rollunder.game.rules.combat_schema import FOE, ITS, Parts
 from rollunder.game.rules.names import formulas
 from rollunder.game.rules.rules import Rules
 from rollunder.words import listed
@@ -103,6 +103,30 @@ def notice_idle_rules(rules: Rules) -> None:
             notice(f'The routine {key} never runs. Give a step do = "{key.rpartition(".")[2]}".')
         else:
             notice(f"The step {key} changes nothing. Should it go `before` another?")
+
+
+def notice_mistaken_talents(rules: Rules, names: Collection[str]) -> None:
+    """Of these talents, those that do nothing, or other than a house rule says that they do."""
+    for name in names:
+        place, talent = f"talents.{name}", rules.talents[name]
+        where = f"{rules.source_of(f'{place}.says')}, {place}"
+        own = [f"{place}.{part}" for part in ("adds", *Parts.model_fields) if getattr(talent, part)]
+        if not own and not _is_read(rules, name):
+            notice(
+                f"{where}: it changes no fight, since `says` only describes it. Give it `adds` or "
+                f"a step, or let a formula read {name}."
+            )
+        elif own and talent.says and rules.is_later(f"{place}.says", own):
+            notice(
+                f"{where}: {rules.source_of(own[0])} has a talent of this name, and its rules "
+                "still apply. For a new talent, choose another name."
+            )
+
+
+def _is_read(rules: Rules, talent: str) -> bool:
+    spellings = {talent, FOE + talent, ITS + talent}
+    every = formulas([rules.combat, rules.settings])
+    return any(spellings & formula.names for _, formula in every)
 
 
 def notice_situations(rules: Rules, circumstances: Circumstances) -> None:
