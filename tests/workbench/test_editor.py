@@ -95,11 +95,11 @@ def test_the_talent_that_embers_gives_to_copy_is_sound_and_does_what_it_says(sta
     base = visitor.page("edit?kind=rules").select_one("details pre").text
     copied = [line.removeprefix("#   ") for line in base.splitlines() if line.startswith("#   ")]
     assert visitor.edit("house.toml", HEAD + "\n".join(copied))["mistakes"] == []
-    plain, bully = (
-        ru.fight("roster.csv", who, "Orc", rules="house.toml", trials=3000, seed=1).table
-        for who in ("Knight", "Knight+bully")
-    )
-    assert bully.low[0] > plain.high[0]
+    # With 1000 Might, each attack is a critical, and an axe's deals 10.
+    sheet = {"Might": 1000, "Agility": 0, "Wits": 0, "weapon": "axe", "health": 50}
+    roster = [{"name": "Al", **sheet, "Agility": 100}, {"name": "Bo", **sheet}]
+    told = ru.fight(roster, "Al+bully", "Bo", rules="house.toml", replay=True, seed=1).table
+    assert told.query("event == 'hurt' and name == 'Bo'").damage.tolist()[:2] == [10, 13]
 
 
 def test_a_test_that_passes_whatever_is_rolled_says_so(visitor):
