@@ -139,6 +139,12 @@ def test_an_answer_of_another_kind_is_not_set_beside_the_old(visitor, changes):
     assert reply["state"] == "done" and not reply["answer"].select(".compared")
 
 
+def test_encounters_on_the_same_sides_has_that_foe_alone(visitor):
+    answer = visitor.ask(f"{DUEL}*2", {"trials": "200"})["answer"]
+    address = answer.find("a", string="Encounters")["href"].rpartition("/")[2]
+    assert [row[0] for row in first_table(visitor.ask(address))[1:]] == ["Ogryn"]
+
+
 def test_advice_is_applied_to_the_roster(visitor):
     reply = visitor.ask("tune?a=Guardsman&b=Ogryn&stat=Ogryn:T")
     header, row = first_table(reply)

@@ -1,5 +1,6 @@
 """What a page shows of a result, and the files that it can be taken away as."""
 
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -55,7 +56,9 @@ class Shown:
         """By title, the address of each other question that can be asked of the same sides."""
         if self.task.question.command != "fight":
             return {}
-        shared = {**self.given, "party": self.given["a"]}
+        # Encounters tries each foe at several head counts.
+        foes = [*dict.fromkeys(re.sub(r"\*\d+$", "", word) for word in self.given["b"])]
+        shared = {**self.given, "party": self.given["a"], "foes": foes}
         addresses = {}
         for command in ("encounters", "tune", "worth", "spend"):
             known = parameters_of(command).keys() - {"by"}
