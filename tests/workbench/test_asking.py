@@ -145,6 +145,12 @@ def test_encounters_on_the_same_sides_has_that_foe_alone(visitor):
     assert [row[0] for row in first_table(visitor.ask(address))[1:]] == ["Ogryn"]
 
 
+def test_a_note_names_a_control_and_not_an_option(visitor):
+    reply = visitor.ask("encounters?party=Ogryn&foes=Cultist&count=1", {"trials": "200"})
+    assert 'A larger "How many of each" may find' in reply["answer"].text
+    assert "--count" in command_of(reply)
+
+
 def test_advice_is_applied_to_the_roster(visitor):
     reply = visitor.ask("tune?a=Guardsman&b=Ogryn&stat=Ogryn:T")
     header, row = first_table(reply)

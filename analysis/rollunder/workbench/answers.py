@@ -4,11 +4,12 @@ import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
 from rollunder import files, spreadsheets
-from rollunder.errors import RollunderError, choose, notices_held
+from rollunder.errors import RollunderError, choose, notices_held, quoted
 from rollunder.game.roster.characters import Character
 from rollunder.output import exports
 from rollunder.output.charts.chart import STYLES, Style
@@ -37,7 +38,14 @@ class Shown:
 
     @cached_property
     def printout(self) -> Printout | None:
-        return self.result.printout() if self.result else None
+        if self.result is None:
+            return None
+        plain = self.result.printout()
+        tables = [replace(each, footnote=self.worded(each.footnote)) for each in plain.tables]
+        return replace(plain, tables=tables, notes=[*map(self.worded, plain.notes)])
+
+    def worded(self, text: str) -> str:
+        return with_labels(self.task.question.command, text)
 
     @cached_property
     def has_chart(self) -> bool:
@@ -102,6 +110,17 @@ class Shown:
                 yield f"{label_of(command, name)}: {', '.join(old.get(name, ())) or 'as usual'}"
         if earlier.stamp != self.task.stamp:
             yield "the files as they were"
+
+
+def with_labels(command: str, text: str) -> str:
+    """A message with its page's own label in place of each option, such as --count."""
+    known = parameters_of(command)
+
+    def label(option: re.Match[str]) -> str:
+        name = option[1].replace("-", "_")
+        return quoted(label_of(command, name)) if name in known else option[0]
+
+    return re.sub(r"(?<![\w-])--([a-z][a-z-]*)", label, text)
 
 
 def _width(table: Table) -> int:

@@ -96,7 +96,8 @@ def follow(task_id: str) -> dict[str, Any]:
     task, seen = _task(task_id), request.args.get("seen", 0, int)
     tasks.wait(task, seen)
     reply: dict[str, Any] = {key: getattr(task, key) for key in ("state", "doing", "share")}
-    reply |= {"problem": harmless(task.problem), "seen": seen}
+    problem = answers.with_labels(task.question.command, harmless(task.problem))
+    reply |= {"problem": problem, "seen": seen}
     if task.answers:
         shown, before = answers.Shown(task), tasks.find(request.args.get("before", ""))
         before = before if before and shown.is_comparable and shown.is_like(before) else None
