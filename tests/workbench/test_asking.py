@@ -151,6 +151,31 @@ def test_a_note_names_a_control_and_not_an_option(visitor):
     assert "--count" in command_of(reply)
 
 
+def test_a_weapon_can_be_changed_and_a_change_that_does_nothing_is_told(started):
+    visitor, fight = started("wfrp4"), "fight?a=Soldier&b=Burglar&trials=300"
+    boxes = {
+        box["name"].rpartition(":")[2] for box in visitor.page(fight).select("[name^=suppose]")
+    }
+    assert {"S", "weapon"} <= boxes
+    assert "SB" not in boxes
+    old = visitor.ask(fight)
+    assert "--suppose" not in command_of(old)
+    # Only the tens digit of Strength counts in a fight.
+    strength = ru.load_roster("roster.csv", "wfrp4")["Soldier"].numbers["S"] // 10 * 10 + 9
+    for key, value, is_same in [("weapon", "Axe 60%, 9", False), ("S", str(strength), True)]:
+        new = visitor.ask(fight, {f"suppose.Soldier:{key}": value}, before=old["id"])
+        assert new["problem"] == ""
+        assert ("made no difference" in new["answer"].text) == is_same
+
+
+def test_a_sure_win_that_takes_longer_is_a_difference(visitor):
+    fight = "fight?a=Ogryn*9&b=Cultist&trials=200"
+    old = visitor.ask(fight)
+    new = visitor.ask(fight, {"suppose.Cultist:health": "60"}, before=old["id"])
+    assert first_table(new) == first_table(old)
+    assert "made no difference" not in new["answer"].text
+
+
 def test_advice_is_applied_to_the_roster(visitor):
     reply = visitor.ask("tune?a=Guardsman&b=Ogryn&stat=Ogryn:T")
     header, row = first_table(reply)

@@ -98,6 +98,11 @@ class Shown:
         is_same_kind = was.command == self.task.question.command and bool(earlier.answers)
         return is_same_kind and was.given.get("by") == self.given.get("by")
 
+    def equals(self, earlier: "Shown") -> bool:
+        """Whether every figure is as it was. The seed is the same, so a change had no effect."""
+        now, was = self.result, earlier.result
+        return bool(now and was and now.table.equals(was.table) and now.tables() == was.tables())
+
     def differences(self, earlier: Task) -> Iterator[str]:
         """What an earlier question had, where this one has something else."""
         old, command = earlier.question.given, earlier.question.command

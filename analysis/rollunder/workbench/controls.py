@@ -162,7 +162,11 @@ class Controls:
                 value = [supposed.pop(typed, str(now))]
                 slider = Control(f"suppose.{typed}", spaced(key), "slider", value, [str(now)])
                 sliders.append(replace(slider, span=(min(now, 0), most)))
-            sheets.append(Control("", character.name, "sheet", inner=sliders))
+            typed, weapon = f"{character.name}:weapon", [character.weapons.get("weapon", "")]
+            value = [supposed.pop(typed)] if typed in supposed else weapon
+            box = Control(f"suppose.{typed}", "weapon", "text", value, weapon)
+            box.options = [*self.game.roster.rules.settings.weapons]
+            sheets.append(Control("", character.name, "sheet", inner=[*sliders, box]))
         others = [f"{key}={value}" for key, value in supposed.items()]
         typed_in = replace(control, label="Anything else", kind="lines", values=others)
         return replace(control, kind="sheets", inner=[*sheets, typed_in])
@@ -185,7 +189,14 @@ class Controls:
             fought = {*compiler.columns_read(able), "health", "armour", "attacks", "skill"}
             for character in able[:_MOST_WITH_SLIDERS]:
                 own = {each.key: each.value(character) for each in levers.numbers(KINDS)}
-                found[character] = {k: n for k, n in own.items() if n is not None and k in fought}
+                # A slider would not follow the statistic that its column's default rests on.
+                follows = {
+                    key
+                    for key, column in roster.rules.combat_columns.items()
+                    if key not in character.numbers and column.default and column.default.names
+                }
+                kept = fought - follows
+                found[character] = {k: n for k, n in own.items() if n is not None and k in kept}
         return found
 
     def read(self, form: MultiDict[str, str], file: str = "") -> Question:
