@@ -139,12 +139,6 @@ def test_an_answer_of_another_kind_is_not_set_beside_the_old(visitor, changes):
     assert reply["state"] == "done" and not reply["answer"].select(".compared")
 
 
-def test_encounters_on_the_same_sides_has_that_foe_alone(visitor):
-    answer = visitor.ask(f"{DUEL}*2", {"trials": "200"})["answer"]
-    address = answer.find("a", string="Encounters")["href"].rpartition("/")[2]
-    assert [row[0] for row in first_table(visitor.ask(address))[1:]] == ["Ogryn"]
-
-
 def test_a_note_names_a_control_and_not_an_option(visitor):
     reply = visitor.ask("encounters?party=Ogryn&foes=Cultist&count=1", {"trials": "200"})
     assert 'A larger "How many of each" may find' in reply["answer"].text
@@ -196,9 +190,9 @@ def test_nobody_is_offered_a_talent_that_it_has(started):
 
 
 def test_a_fight_leads_to_advice_on_the_same_sides(visitor):
-    reply = visitor.ask(f"{DUEL}&volleys=2", {"trials": "200"})
+    reply = visitor.ask(f"{DUEL}*2&volleys=2", {"trials": "200"})
     link = reply["answer"].find("a", string="Encounters")["href"]
-    assert link == "/encounters?volleys=2&trials=200&party=Guardsman"
+    assert link == "/encounters?volleys=2&trials=200&party=Guardsman&foes=Ogryn"
 
 
 def test_charts_and_tables_download(visitor):
