@@ -34,3 +34,9 @@ def test_an_attacker_misses_before_the_foe_strikes_back(events):
     assert len(struck) > 3
     assert set(before.event) == {"miss"}
     assert before.name.tolist() == struck.name.tolist()
+
+
+def test_one_who_waits_out_a_volley_is_told_why():
+    gunman = BRAWLERS[1] | {"weapon": "revolver", "skill": 1}
+    table = ru.fight([BRAWLERS[0], gunman], "Ann", "Bo", rules="coc7", volleys=1, replay=True).table
+    assert table.query("event == 'idle'").text.iloc[0] == "Ann cannot shoot in this volley."

@@ -216,12 +216,13 @@ class Replay:
     ) -> Told:
         value, dice, (_, key) = facts["value"], self._working(), quote
         shown = ("yes" if value else "no") if facts.get("truth") else value
+        in_a_volley = self.batch.round <= self.batch.fight.volleys
         if event == "out":
             verb, fate = "has" if facts["fate"] == FLED else "is", FATES[facts["fate"]]
             again = " again" if facts["fate"] == STANDING else ""
             return f"{name} {verb} {fate}{again}{dice}", {"outcome": fate}
         return {
-            "idle": f"{name} cannot attack",
+            "idle": f"{name} cannot {'shoot in this volley' if in_a_volley else 'attack'}",
             "reroll": f"{name} spends a reroll",
             "let": f"{key} is {shown}{dice}" if value or dice else "",
             "action": f"{name} spends the turn on this",
