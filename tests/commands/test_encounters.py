@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import pytest
 
 import rollunder as ru
@@ -65,3 +66,10 @@ def test_thresholds_the_wrong_way_round_are_refused():
         ru.encounters(WARBAND, "Ogryn", easy="40%")
     with pytest.raises(ru.RollunderError, match="is above --deadly-deaths"):
         ru.encounters(WARBAND, "Ogryn", easy_deaths="60%")
+
+
+def test_a_chart_names_no_foe_as_the_costliest_of_equals(here):
+    frame = pd.read_csv("warband.csv").set_index("name")
+    roster = frame.loc[["Guardsman", "Ogryn", "Ogryn"]].assign(name=["Al", "Bo", "Cy"])
+    result = ru.encounters(roster.reset_index(drop=True), "Al", count=1)
+    assert result.chart("any_out").title == "No foe is clearly the costliest for Al"

@@ -188,9 +188,11 @@ class EncountersResult(Result):
         """A title that names the foes who cause the most losses, over all the head counts."""
         # Foes are told apart only by more than the intervals allow.
         foes = self._losses(view).groupby("foe", sort=False)[["low", "high"]].mean()
-        worst = foes.index[foes.high >= foes.low.max() - 1e-9]
-        word = "Deadliest" if view == "any_dead" else "Costliest"
-        return f"{word} for {short(self.subject)}: {listed(map(short, worst), 3)}"
+        worst = foes[foes.high >= foes.low.max() - 1e-9].sort_values("low", ascending=False).index
+        word, party = "Deadliest" if view == "any_dead" else "Costliest", short(self.subject)
+        if len(worst) == len(foes) > 1:
+            return f"No foe is clearly the {word.lower()} for {party}"
+        return f"{word} for {party}: {listed(map(short, worst), 3)}"
 
     def key_figures(self) -> KeyFigures:
         table = self.table
