@@ -116,6 +116,11 @@ def test_an_unclear_cell_costs_only_its_own_character(here, caplog):
         ru.group("three.csv", "Ann,Bo", tests="WS", rules="imperium")
 
 
+def test_a_skill_that_nobody_has_can_be_added():
+    with pytest.raises(ru.RollunderError, match="add a column of that name to the roster"):
+        ru.group([{"name": "Ann", "STR": 50}], tests="SAN", rules="coc7")
+
+
 def test_a_study_takes_values_or_a_party(here, caplog):
     Path("study.toml").write_text(
         'roster = "warband.csv"\n'

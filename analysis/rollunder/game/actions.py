@@ -25,7 +25,9 @@ def action_named(roster: Roster, name: str) -> Action:
     known |= {skill: Action(tests=skill) for skill in roster.skills} | rules.settings.actions
     action = known.get(name) or {plain(label): known[label] for label in known}.get(plain(name))
     if action is None:
-        raise RollunderError(unknown("statistic, skill or action", name, known))
+        has_skills = rules.settings.characters.other_columns == "skills"
+        how = " For a new skill, add a column of that name to the roster." if has_skills else ""
+        raise RollunderError(unknown("statistic, skill or action", name, known) + how)
     key = rules.character_names.get(action.tests, action.tests)
     if key in rules.settings.statistics and not rules.settings.test.tests_statistics:
         raise RollunderError(f"{rules.title} does not test statistics, such as {name}.")
