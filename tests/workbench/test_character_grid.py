@@ -101,6 +101,7 @@ def test_what_stops_a_character_is_marked_on_its_cell_until_it_is_mended(folder)
     visitor = study_of("r.csv", TWINS.replace("42", "4x").encode())
     (marked,) = visitor.page("characters").select("[aria-invalid]")
     assert marked["value"] == "4x" and "not a number" in marked["title"]
+    assert ', WS: "4x" is not a number' in visitor.page("characters").select_one(".marks").text
     assert save(visitor, {marked["name"]: "42"}) == {}
     assert not visitor.page("characters").select("[aria-invalid]")
 

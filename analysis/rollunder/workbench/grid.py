@@ -64,7 +64,8 @@ class RosterGrid:
                 (f for f in every if says.startswith(f"{f.place}:")), origin.fields["name"]
             )
             _, row, column = self.layout.cell(field.row, field.column)
-            found[row, column].append(says.removeprefix(f"{field.place}: "))
+            whose = name if field.key == "name" or not field.label else f"{name}, {field.label}"
+            found[row, column].append(f"{whose}: {says.removeprefix(f'{field.place}: ')}")
         return found
 
     def edited(self, texts: Mapping[Spot, str], removed: Iterable[int]) -> bytes:
