@@ -30,3 +30,10 @@ def test_only_a_fight_with_the_talent_names_it(here, caplog, name, rules, says):
     ru.fight(roster, f"Al+{name}", "Bo", rules="house.toml", trials=10)
     assert says in caplog.text
     assert bool(caplog.text) == bool(says)
+
+
+def test_a_comparison_says_that_nobody_has_a_new_talent():
+    house = ru.load_rules("embers").changed({"talents.big.adds.aim": 20}, "house")
+    roster = [{"name": "Al", **SHEET}, {"name": "Bo", **SHEET}]
+    notes = ru.compare("embers", house, roster=roster, targets=50, trials=10).notes
+    assert any(note.startswith("Nobody in these duels has big.") for note in notes)

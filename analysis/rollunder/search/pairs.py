@@ -198,6 +198,13 @@ class Comparer:
         pair.fighters = cast.names
         if left := [name for name in rosters[a.name].names if name not in cast.names]:
             pair.remarks.append(f"Duels are without {listed(left)}, who cannot fight under both.")
+        changed = (c.key.split(".")[1] for c in pair.changes if c.key.startswith("talents."))
+        held = {name for each in fighters.values() for one in each for name in one.talents}
+        if untried := [name for name in dict.fromkeys(changed) if name not in held]:
+            pair.remarks.append(
+                f"Nobody in these duels has {listed(untried, last='or')}. "
+                "`talents` measures what a talent would add."
+            )
         compiler = b.compiler(cast)
         compiler.admit(cast.characters)
         compiler.notice_duels()
