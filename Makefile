@@ -4,7 +4,7 @@ VENV ?= .venv
 DIR ?= my-game
 BIN = $(VENV)/bin
 
-.PHONY: report app test coverage lint system samples bench
+.PHONY: report app test slow coverage lint system samples bench
 
 report: $(VENV)/.base
 	$(BIN)/rollunder report
@@ -16,7 +16,10 @@ app: $(VENV)/.app
 PYTEST = OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto
 
 test: $(VENV)/.test
-	$(PYTEST)
+	$(PYTEST) -m "not slow and not system"
+
+slow: $(VENV)/.test
+	$(PYTEST) -m "slow and not system"
 
 coverage: $(VENV)/.test
 	$(PYTEST) --cov

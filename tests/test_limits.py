@@ -8,7 +8,10 @@ import pytest
 
 from rollunder import commands
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's"),
+    pytest.mark.slow,
+]
 GIGABYTE = 2**30
 
 

@@ -74,6 +74,7 @@ def test_every_command_is_a_function_and_has_an_example_in_its_help(cli, command
 @pytest.mark.parametrize(
     "command", [pytest.param(q, marks=[pytest.mark.system] * (q == "balance")) for q in QUESTIONS]
 )
+@pytest.mark.slow
 def test_the_examples_run_and_fit_80_columns_without_colour(cli, command):
     ru.new(".")
     Path("recruits.csv").write_text("name,WS,BS,S,T,I,Wp,Sg,Nv,Ld\nRecruit" + ",40+2D10" * 9)
@@ -216,6 +217,7 @@ def test_the_shell_can_complete(words, offered):
         "report -o out",
     ],
 )
+@pytest.mark.slow
 def test_long_work_shows_progress_and_ctrl_c_ends_it_cleanly(here, monkeypatch, line):
     import pty
     import termios

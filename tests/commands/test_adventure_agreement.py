@@ -12,6 +12,8 @@ from reference.adventures import Run, shares
 from reference.agreement import assert_samples_alike, chances
 from reference.authors import HURT, KITS, LASTING, Author
 
+pytestmark = pytest.mark.slow
+
 TRIALS, REFERENCE_TRIALS = 4000, 400
 SEEDS = range(2)
 

@@ -23,6 +23,7 @@ HUMAN = {"WS": 50, "S": 50, "T": 50, "I": 50, "weapon": "sword"}
         ("party.csv", "tempestas", "8..40", ["INT", "MIN", "INI", "NOT"]),
     ],
 )
+@pytest.mark.slow
 def test_a_wide_range_brings_both_samples_inside_the_band(cli, roster, game, wide, unused):
     original = Path(roster).read_bytes()
     ran = cli(f"balance {roster} --range {wide} --reshape -o new.csv --format csv")
@@ -69,6 +70,7 @@ def test_only_those_who_share_a_tier_are_levelled(here):
 
 
 @pytest.mark.parametrize(("options", "most"), [({}, 0.2), ({"most_change": "10%"}, 0.1)])
+@pytest.mark.slow
 def test_no_value_moves_further_than_allowed_even_to_succeed(here, options, most):
     result = ru.balance("warband.csv", reshape=True, **options)
     moves = (result.table.after - result.table.before) / result.table.before

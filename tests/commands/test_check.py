@@ -31,6 +31,7 @@ def test_matching_rows_are_summed_and_edges_are_inclusive(here):
 
 
 @pytest.mark.parametrize(("edge", "holds"), [(0.628, True), (0.625, False)])
+@pytest.mark.slow
 def test_a_result_near_an_edge_gets_more_trials_rather_than_luck(here, edge, holds):
     path = study(f"{DUEL % ', trials = 1000'}between = [0.5, {edge}]")  # the truth is 0.62646
     for seed in range(4):

@@ -130,6 +130,7 @@ def texts_of(result):
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
+@pytest.mark.slow
 def test_every_table_and_chart_states_every_condition(here, name):
     arguments, needed, sides = QUESTIONS[name]
     given = {

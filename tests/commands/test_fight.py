@@ -30,6 +30,7 @@ def check_by_playing(battle, rng, fights):
 
 
 @pytest.mark.parametrize(("game", "option"), CASES)
+@pytest.mark.slow
 def test_two_against_one_has_its_exact_odds(game, option):
     rng = random.Random(f"small {game} {option}")
     battle = made_up(rng, game, option, rng.choice([(2, 1), (1, 2)]), most_health=4)
@@ -47,6 +48,7 @@ def test_two_against_two_has_its_exact_odds(game, option):
 
 
 @pytest.mark.parametrize(("game", "option"), CASES)
+@pytest.mark.slow
 def test_fights_go_as_they_do_when_played_roll_by_roll(game, option):
     rng = random.Random(f"played {game} {option}")
     check_by_playing(made_up(rng, game, option, rng.choice([(2, 2), (3, 3), (3, 2)])), rng, 800)
@@ -56,6 +58,7 @@ def test_fights_go_as_they_do_when_played_roll_by_roll(game, option):
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("option", [*TARGETINGS, "zones", "once"])
 @pytest.mark.parametrize("spread", [0, 7])
+@pytest.mark.slow
 def test_identical_troops_have_their_exact_odds(game, option, spread):
     rng = random.Random(f"troops {game} {option} {spread}")
     battle = made_up(rng, game, option, (1, 1), most_health=3)
@@ -73,6 +76,7 @@ def test_allies_who_strike_together_can_waste_blows_on_one_foe(targeting):
 
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("option", TARGETINGS)
+@pytest.mark.slow
 def test_large_fights_go_as_they_do_when_played(game, option):
     rng = random.Random(f"large {game} {option}")
     battle = made_up(rng, game, option, (1, 1))
@@ -94,6 +98,7 @@ def test_a_count_after_a_name_is_that_many_fighters(game):
     ("game", "option"),
     [(game, option) for game, option in CASES if "charge" not in option and "ambush" not in option],
 )
+@pytest.mark.slow
 def test_a_mirror_match_is_even(game, option):
     battle = made_up(random.Random(f"mirror {game} {option}"), game, option, (3, 1))
     mirror = asking(ru.fight, battle, a="A1,A2,A3", b="A1,A2,A3", charge=None, ambush=None)

@@ -25,6 +25,7 @@ def test_games_with_the_same_statistics_start_with_their_own_rosters(here):
         assert name in ru.new(preset, rules=preset)[2].read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_new_study_reports_its_fights_and_a_changed_step(cli):
     cli("new game --rules mothership")
     Path("game/house.toml").write_text(

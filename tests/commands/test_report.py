@@ -18,6 +18,8 @@ from rollunder.studies import agreement, publishing
 from rollunder.studies.exhibits import Exhibit
 from rollunder.studies.study import EXAMPLES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def own_record(tmp_path_factory, monkeypatch):

@@ -101,6 +101,7 @@ def test_a_planted_pair_comes_first_and_is_named(tmp_path):
     assert first.synergy_low - 0.015 < both - keen - cleave + neither < first.synergy_high + 0.015
 
 
+@pytest.mark.slow
 def test_the_intervals_of_gains_and_synergies_cover():
     # Talents that only add to a statistic leave a duel that has an exact answer without them.
     adds = {"talents.deft.adds.WS": 15, "talents.hardy.adds.T": 20}
@@ -121,6 +122,7 @@ def test_the_intervals_of_gains_and_synergies_cover():
     assert np.std([row.gain for row in rows]) == pytest.approx(0.03 / 1.96, rel=0.35)
 
 
+@pytest.mark.slow
 def test_without_foes_it_meets_near_even_sides_and_averages_over_them():
     asked = {"talent": "tough", "name": "Knight", "rules": "embers", "trials": 4_000, "seed": 1}
     result = ru.talents(EMBERS, "Knight,Rogue", **asked)

@@ -32,6 +32,7 @@ def test_what_does_nothing_is_worth_exactly_zero_even_when_simulated(here):
     assert table.low["WS"] > 0
 
 
+@pytest.mark.slow
 def test_paired_dice_give_a_tighter_interval_that_still_covers():
     roster = [{"name": "A", **HUMAN, "I": 60}, {"name": "B", **HUMAN}]
     truth = win_share(roster[0] | {"WS": 55}, roster[1]) - win_share(*roster)

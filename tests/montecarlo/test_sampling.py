@@ -11,6 +11,8 @@ from rollunder.montecarlo import draws
 from rollunder.montecarlo.blocks import generator
 from rollunder.montecarlo.executors import in_process, processes
 
+pytestmark = pytest.mark.slow
+
 
 def assert_fits(counts, chances):
     """A chi-squared test, at about one false alarm in 30,000."""

@@ -14,6 +14,8 @@ from rollunder.studies.parameters import fill
 from rollunder.studies.study import StudyFile
 from rollunder.studies.upgrades import upgrade
 
+pytestmark = pytest.mark.slow
+
 RELEASED = Path(__file__).parents[1] / "samples" / "released-notebooks"
 # The monsters are the largest tier, and come first. The Shade has no skill, so it cannot fight.
 OWN = """\

@@ -30,6 +30,7 @@ def peak_of(work):
 
 @pytest.mark.parametrize("kind", ["json", "csv"])
 @pytest.mark.parametrize("printed", [False, True])
+@pytest.mark.slow
 def test_writing_takes_less_memory_than_the_text_written(here, monkeypatch, kind, printed):
     result, path = ru.opposed("1..80", "1..80"), Path(f"out.{kind}")
     ru.test(1).save(path)

@@ -11,6 +11,8 @@ from reference.games import GAMES, brp, coc7, delta_green, mythras
 from reference.games.fight import Fight
 from reference.games.rosters import fighters, plain
 
+pytestmark = pytest.mark.slow
+
 TRIALS, REFERENCE_TRIALS = 8000, 1500
 COLUMNS = {"fate": ["side", "name", "fate"], "losses": ["side", "measure", "count"]}
 

@@ -10,6 +10,8 @@ from reference.agreement import assert_samples_alike, chances
 from reference.embers import TALENTS, WEAPONS, Embers
 from reference.verdicts import check_fates, check_measures, check_rounds, places
 
+pytestmark = pytest.mark.slow
+
 TRIALS, REFERENCE_TRIALS = 8000, 1200
 TARGETINGS = ["random", "first", "weakest"]
 # In each, one attack is clearly the better, whatever the talents and the foe.

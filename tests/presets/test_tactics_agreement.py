@@ -15,6 +15,8 @@ from reference.games.fight import Fight
 from reference.games.rosters import plain
 from reference.verdicts import check_fates, check_rounds, places
 
+pytestmark = pytest.mark.slow
+
 TRIALS, REFERENCE_TRIALS = 8000, 1000
 # Each game's four, of whom every side has one each: one who only shoots, one who shoots for choice,
 # one who shoots only when it must, and one more. Nobody's two attacks are close in mean harm.

@@ -32,6 +32,7 @@ def edit(name, old, new):
     Path(name).write_text(Path(name).read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_a_report_names_the_edit_and_keeps_the_adventures_seed_and_trials(study):
     ru.report("study.toml", output="old")
     edit("a.toml", "modifier = 0 }]", "modifier = -40 }]\nseed = 77\ntrials = 900")

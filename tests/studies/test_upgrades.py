@@ -131,6 +131,7 @@ def test_changed_values_and_own_cells_stay_beside_todays_code():
     ]
 
 
+@pytest.mark.slow
 def test_a_copy_from_the_first_release_with_own_code_runs_as_written():
     books = {name: copied("0.1.0", name) for name in ("balance", "compare", "expectations")}
     books["balance"].cells[1].source = "import math\n" + books["balance"].cells[1].source

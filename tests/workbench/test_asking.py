@@ -62,6 +62,7 @@ def test_every_option_has_a_control(started, name):
 
 
 @pytest.mark.parametrize("game", ru.rules().table.name)
+@pytest.mark.slow
 def test_every_games_sample_opens_on_a_fight(started, game):
     reply = started(game).ask("fight", {"trials": "300"})
     assert (reply["state"], first_table(reply)[0]) == ("done", ["outcome", "chance"])

@@ -20,6 +20,7 @@ from reference.verdicts import check_against_odds
 
 
 @pytest.mark.parametrize(("game", "option"), CASES)
+@pytest.mark.slow
 def test_a_duel_has_its_exact_odds_with_every_option(game, option):
     rng = random.Random(f"duel {game} {option}")
     battle = made_up(rng, game, option, (1, 1), most_health=9)

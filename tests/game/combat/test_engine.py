@@ -39,6 +39,7 @@ def test_the_engine_agrees_with_the_exact_duel(game, option):
         ("tempestas", "plain"),
     ],
 )
+@pytest.mark.slow
 def test_a_large_battle_agrees_with_the_plain_reference(game, option):
     battle = made_up(random.Random(game), game, option, (1, 1), most_health=6)
     battle, way = troops(replace(battle, b=battle.a), (14, 13)), Way(2_000)

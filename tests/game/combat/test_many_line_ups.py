@@ -18,6 +18,8 @@ from rollunder.game.combat.engine.randomness import CommonRandomNumbers, RandomS
 from rollunder.game.combat.engine.simulate import foregone, play
 from rollunder.montecarlo.blocks import generator
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = Path(__file__).parents[2] / "samples"
 ROSTERS = {"imperium": SAMPLES / "warband.csv", "tempestas": SAMPLES / "party.csv"}
 ROSTERS |= {

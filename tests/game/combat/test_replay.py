@@ -10,6 +10,8 @@ from reference.agreement import assert_sampled
 from reference.replays import Recorded, by_roll
 from reference.scenarios import CASES, asking, made_up
 
+pytestmark = pytest.mark.slow
+
 COLUMNS = "round event step name foe target roll outcome location dice damage health text"
 
 

@@ -529,6 +529,7 @@ RIGHT |= {"attack": "Rusty Hook 45%, 1D6+1D4; 12-gauge shotgun 35%, 4D6, ranged,
     between=st.sampled_from(["\n", "\n\n", " \r\n"]),
     indent=st.sampled_from(["", "  ", "      "]),
 )
+@pytest.mark.slow
 def test_wrapping_order_and_spacing_change_nothing(
     tmp_path_factory, scores, fields, at, width, gap, between, indent
 ):
@@ -572,6 +573,7 @@ WORDS = [
         st.sampled_from([*WORDS, "\n", "\n", "\n\n", "**", "[", "]", "\n|-|-|\n"]), max_size=40
     )
 )
+@pytest.mark.slow
 def test_any_text_gives_a_roster_or_a_message(tmp_path_factory, words):
     path = tmp_path_factory.getbasetemp() / "any.md"
     path.write_text(f"Al\n{STATISTICS}\n{' '.join(words)}")

@@ -22,6 +22,8 @@ from game.roster.kit import (
 )
 from rollunder import limits, load_roster
 
+pytestmark = pytest.mark.slow
+
 MB = 2**20
 SHEET = "xl/worksheets/sheet1.xml"
 

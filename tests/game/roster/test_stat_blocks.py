@@ -289,6 +289,7 @@ HEADINGS += [("mythras", "Head"), *(("dark-heresy2", h) for h in ("T", "Weapon",
 
 @quickly
 @given(st.sampled_from(HEADINGS), texts)
+@pytest.mark.slow
 def test_any_text_is_read_or_gives_our_own_error(where, text):
     game, heading = where
     try:
