@@ -378,6 +378,26 @@ def test_a_state_on_each_location_starts_at_that_locations_value(game, resets):
     assert rounds(game(house, ann={"armour": 1, "armour_head": 5}, by="rounds")) == {2: 1}
 
 
+def test_health_that_rests_on_armour_is_the_same_in_a_fight_as_on_the_sheet(game):
+    house = """
+    [combat]
+    health = "10 + armour"
+    [combat.locations]
+    head = { on = "1" }
+    body = { on = "2" }
+    [combat.attack.hit]
+    locate = "2"
+    hurt.foe = "1"
+    """
+    bo = {"armour": 1, "armour_head": 5}
+
+    def sheet(rows, *_, rules, **__):
+        return ru.sheet(rows, rules=rules)
+
+    health = game(house, sheet, bo=bo).table.health[1]
+    assert rounds(game(house, bo=bo, by="rounds", trials=10)) == {health: 1}
+
+
 def test_a_state_on_each_location_has_that_locations_most(game):
     house = """
     [combat.locations]

@@ -91,22 +91,13 @@ class SceneNames(SideNames):
 
     def on_each_location(self, name: str) -> list[Node]:
         """Health or full health, on each location that has its own."""
-        return self._wherever_kept(HEALTH, partial(self.named, name))
+        return [self.named(name) for _ in self.each_location(HEALTH)]
 
     def start_of(self, state: str) -> list[Node]:
         """What a state would start at now, on each location that has its own."""
         if state == HEALTH:
             return self.on_each_location(FULL_HEALTH)
-        return self._wherever_kept(state, partial(self.whole, self.combat.state[state].starts))
-
-    def _wherever_kept(self, state: str, value: Callable[[], Node]) -> list[Node]:
-        if not self.is_located(state):
-            return [value()]
-        found = []
-        for place in range(len(self.places)):
-            with self.at(self.build.constant(place)):
-                found.append(value())
-        return found
+        return [self.whole(self.combat.state[state].starts) for _ in self.each_location(state)]
 
 
 def _cell(key: str, stance: Stance) -> int:

@@ -450,6 +450,17 @@ class FightNames(Arithmetic):
             return self.combat.health_by_location
         return state in self.combat.state and self.combat.state[state].per is not None
 
+    def each_location(self, state: str) -> Iterator[None]:
+        """Go to each location on which a state has a value of its own.
+
+        With one value for all, health is read at the first location, and any other state at none.
+        """
+        once = self.zero if state == "health" else None
+        every = map(self.build.constant, range(len(self.places)))
+        for location in every if self.is_located(state) else [once]:
+            with self.at(location):
+                yield
+
     def where(self, state: str) -> Node | None:
         """The present location, if this state is kept by location."""
         return self._location_for(state) if self.is_located(state) else None

@@ -1,7 +1,7 @@
 """What is settled before a fight begins: each fighter's stance, health, states and Initiative."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import ClassVar, Literal, TypeAlias
@@ -152,26 +152,31 @@ class Setup:
         return ["melee", "volley"] if self.volleys[0] else ["melee"]
 
     def _by_location(
-        self, value: Callable[[FightNames], Node], what: str, located: bool, phase: str = "melee"
+        self,
+        value: Callable[[FightNames], Node],
+        what: str,
+        places: Iterable[int | None],
+        phase: str = "melee",
     ) -> Ints:
-        """As `beforehand`, but [location, fighter, line-up], with one location unless `located`."""
+        """As `beforehand`, but [location, fighter, line-up]. A place of None is no location."""
 
-        def at(place: int, names: FightNames) -> Node:
-            with names.at(names.build.constant(place) if located else None):
+        def at(place: int | None, names: FightNames) -> Node:
+            with names.at(None if place is None else names.build.constant(place)):
                 return value(names)
 
-        places = range(len(self.combat.locations) if located else 1)
         return np.array([self.beforehand(partial(at, place), what, phase) for place in places])
 
     def of_state(self, state: State, formula: Formula, phase: str) -> Ints:
         """[location, fighter, line-up]: one of a state's formulas, such as what it starts at."""
-        return self._by_location(lambda n: n.whole(formula), formula.place, bool(state.per), phase)
+        places = range(len(self.combat.locations)) if state.per else [None]
+        return self._by_location(lambda names: names.whole(formula), formula.place, places, phase)
 
     @cached_property
     def full_health(self) -> Ints:
         """[location, fighter, line-up]"""
-        what, located = self.combat.health.place, self.combat.health_by_location
-        health = self._by_location(lambda names: names.named("full_health"), what, located)
+        places = range(len(self.combat.locations) if self.combat.health_by_location else 1)
+        what = self.combat.health.place
+        health = self._by_location(lambda names: names.named("full_health"), what, places)
         return np.where(self.line_ups.each(lambda fighter: fighter.dead), 0, health)
 
     @cached_property
