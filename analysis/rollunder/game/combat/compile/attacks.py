@@ -165,9 +165,8 @@ def _scores(names: SideNames, way: str) -> tuple[Node, Node]:
         elif way == "weakest":
             # Blows that land together are all aimed before any of them counts.
             worse = names.state(PENDING_WOUND) if PENDING_WOUND in names.bounds else names.zero
-            for place in range(len(names.places)) if names.combat.health_by_location else [0]:
-                with names.at(names.build.constant(place)):
-                    worse = op("+", worse, names.state("health"))
+            for _ in names.each_location("health"):
+                worse = op("+", worse, names.state("health"))
     return names.one, op("-", names.zero, worse)
 
 

@@ -1,7 +1,5 @@
 """Compiles each moment of a fight: the rule file's steps, and the engine's own work around them."""
 
-from collections.abc import Iterator
-
 from rollunder import limits
 from rollunder.game.combat.compile import attacks
 from rollunder.game.combat.compile.keys import CompileOptions
@@ -9,7 +7,7 @@ from rollunder.game.combat.compile.sides import SideNames
 from rollunder.game.combat.compile.steps import AroundAttacks, StepCompiler
 from rollunder.game.combat.model import MEASURE
 from rollunder.game.combat.program.instructions import Program
-from rollunder.game.combat.program.nodes import ACTOR, Node
+from rollunder.game.combat.program.nodes import ACTOR
 from rollunder.game.rules.names import formulas
 
 
@@ -61,17 +59,9 @@ def _turn(steps: StepCompiler) -> None:
     writer.emit("result", count)
 
 
-def _each_start(steps: StepCompiler, name: str) -> Iterator[Node]:
-    """Go to each location on which a state has a value, and give what it starts at there."""
-    names, state = steps.names, steps.combat.state[name]
-    for place in map(steps.build.constant, range(len(names.places))) if state.per else [None]:
-        with names.at(place):
-            yield names.whole(state.starts)
-
-
 def _start_again(steps: StepCompiler, name: str) -> None:
-    for start in _each_start(steps, name):
-        steps.writer.set_state(name, start)
+    for _ in steps.names.each_location(name):
+        steps.writer.set_state(name, steps.names.whole(steps.combat.state[name].starts))
 
 
 def _afresh(steps: StepCompiler) -> None:
@@ -81,7 +71,8 @@ def _afresh(steps: StepCompiler) -> None:
     for name, state in steps.combat.state.items():
         if state.lasts and not state.resets:
             continue  # an adventure hands it over
-        if [start for start in _each_start(steps, name) if not start.static]:
+        starts = [names.whole(state.starts) for _ in names.each_location(name)]
+        if not all(start.static for start in starts):
             with steps.writer.where(names.one if state.resets == "each round" else first_round):
                 _start_again(steps, name)
 

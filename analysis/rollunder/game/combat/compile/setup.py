@@ -131,10 +131,6 @@ class Setup:
             found.append(node.table.take(names.build.cell_map.cells[..., 0].T, mode="wrap"))
         return np.concatenate(found)
 
-    def known(self, formula: Formula, phase: str = "melee") -> Ints:
-        """The same for a formula."""
-        return self.beforehand(lambda names: names.whole(formula), formula.place, phase)
-
     def _alone(self, phase: str) -> list[SideNames]:
         if phase not in self._names_by_side:
             sides = map(self.line_ups.members, (0, 1))

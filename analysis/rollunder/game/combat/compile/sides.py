@@ -130,10 +130,9 @@ class SideNames(FightNames):
         if percent.high <= 0:
             return self.zero
         low = self.zero
-        for place in range(len(self.places)) if self.combat.health_by_location else [0]:
-            with self.at(constant(place)):
-                left = op("*", self.named("health"), constant(100))
-                low = op("or", low, op("<=", left, op("*", self.named("full_health"), percent)))
+        for _ in self.each_location("health"):
+            left = op("*", self.named("health"), constant(100))
+            low = op("or", low, op("<=", left, op("*", self.named("full_health"), percent)))
         return op("and", low, op("<", self.zero, percent))
 
     def retreats(self) -> Node:
