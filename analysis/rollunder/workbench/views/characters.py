@@ -29,7 +29,8 @@ def characters() -> Reply | str:
         cells = grid.RosterGrid(game)
     except RollunderError as error:
         return render_template("characters.html", problem=str(error), **shown)
-    shown["understood"] = understood = grid.understood(cells.roster)
+    if cells.is_copy:
+        shown["understood"] = grid.understood(cells.roster)
     first = max(request.args.get("from", 0, int), 0)
     rows = list(enumerate(cells.rows))
     top = [] if cells.layout.across or not first else rows[cells.layout.start :][:1]
@@ -41,7 +42,7 @@ def characters() -> Reply | str:
         first=first,
         height=len(rows),
         headings=rows[0 if cells.layout.across else cells.layout.start][1],
-        marks=cells.marks(understood),
+        marks=cells.marks(shown["understood"]),
         version=_roster_version(),
         **shown,
     )
