@@ -160,7 +160,7 @@ def test_a_weapon_can_be_changed_and_a_change_that_does_nothing_is_told(started)
     for key, value, is_same in [("weapon", "Axe 60%, 9", False), ("S", str(strength), True)]:
         new = visitor.ask(fight, {f"suppose.Soldier:{key}": value}, before=old["id"])
         assert new["problem"] == ""
-        assert ("made no difference" in new["answer"].text) == is_same
+        assert ("made no difference" in new["answer"].select_one(".compared").text) == is_same
 
 
 def test_a_sure_win_that_takes_longer_is_a_difference(visitor):
